@@ -371,13 +371,21 @@ struct pmcnode_info {
  * @out_flags: PMCNODE_PMU_*
  * @out_core_type: on a hybrid CPU, bits 31:24 of EAX in CPUID leaf 0x1a
  * @out_general: mask of the general counters that a set may use: those that
- *		 every CPU has, less the anchor's
+ *		 every CPU has, less the anchor's and those that are taken
  * @out_fixed: the same for the fixed counters
- * @out_anchor: the index of the counter through which the module holds the
- *		PMU. It counts reference cycles on Intel and cycles on AMD.
+ * @out_anchor: the index by which a set names the anchor, the perf event that
+ *		keeps other events off a measured thread's counters. It counts
+ *		reference cycles on Intel and cycles on AMD.
  * @out_missing_events: mask of Intel's architectural events that are absent
  * @out_width: bits in a general counter
  * @out_select_mask: the bits that &pmcnode_counter.select may have
+ * @out_watchdog: the counters that the NMI watchdog has taken on this CPU. Bit
+ *		  N is general counter N, and bit 32 + N is fixed counter N.
+ * @out_pinned: likewise, those that other pinned perf events have taken
+ * @out_firmware: those that run without perf's knowledge, as firmware's do
+ * @out_broken: those that CPUID promises, but that did not count when tried
+ *
+ * The call interrupts that CPU to look at its counters.
  */
 struct pmcnode_pmu {
 	__u32 size;
@@ -391,6 +399,10 @@ struct pmcnode_pmu {
 	__u32 out_missing_events;
 	__u32 out_width;
 	__aligned_u64 out_select_mask;
+	__aligned_u64 out_watchdog;
+	__aligned_u64 out_pinned;
+	__aligned_u64 out_firmware;
+	__aligned_u64 out_broken;
 };
 
 /**
@@ -503,6 +515,11 @@ struct pmcnode_selector {
 #define PMCNODE_START_WATCH	(1U << 1)
 #define PMCNODE_START_PRECISE	(1U << 2)
 #define PMCNODE_START_HISTOGRAM	(1U << 3)
+/*
+ * Bound the memory of ended threads: add the sums of the oldest to one entry of
+ * PMCNODE_LIST_TRACKS, and drop their own. See &pmcnode_track_info.nr_folded.
+ */
+#define PMCNODE_START_FOLD	(1U << 4)
 
 #define PMCNODE_NO_CPU		0xffffffffU
 
@@ -523,8 +540,11 @@ struct pmcnode_selector {
  * @sample: read one bracket in so many; 1 for all
  * @software_mask: a bit for each PMCNODE_SW_* that is wanted
  * @out_measurement: the new measurement, or 0 for a watch
- * @out_cpu: on failure, the CPU that could not be had, or PMCNODE_NO_CPU
+ * @out_cpu: on failure, the CPU on which a set did not fit, or PMCNODE_NO_CPU
  * @reserved: zero
+ * @constraints: 0, or for each set an array of PMCNODE_MAX_COUNTERS __u32: the
+ *		 mask of general counters that can count each of its events. The
+ *		 module moves an event to one of them while its own is taken.
  */
 struct pmcnode_start {
 	__u32 size;
@@ -544,6 +564,7 @@ struct pmcnode_start {
 	__aligned_u64 out_measurement;
 	__u32 out_cpu;
 	__u32 reserved;
+	__aligned_u64 constraints;
 };
 
 /**
@@ -642,9 +663,9 @@ struct pmcnode_thread_info {
 	char name[PMCNODE_NAME_SIZE];
 };
 
-/* perf took the counters while it ran: its hardware counts are void. */
+/* Its counters were changed at an unknown time: its hardware counts are void. */
 #define PMCNODE_LOST_EVICTED	(1U << 0)
-/* It ran on a CPU whose PMU could not be had; those brackets are dropped. */
+/* Others had taken its counters for a while; those brackets are dropped. */
 #define PMCNODE_LOST_BUSY	(1U << 1)
 /* An MSR access faulted: its hardware counts are void. */
 #define PMCNODE_LOST_FAULT	(1U << 2)
@@ -667,6 +688,12 @@ struct pmcnode_thread_info {
  * @writing: 1 if the thread is alive and may still finish an update
  * @reserved: zero
  * @name: as it attached
+ * @nr_folded: 0, or this entry is the sum of so many ended threads. It is then
+ *	       the first, its @id never changes, and its @tid is 0. A thread that
+ *	       an earlier list had, and this one has not, is in that sum.
+ *
+ * PMCNODE_MAP goes by the list that its file was last given, so a reader sees
+ * each thread once, whatever is folded meanwhile.
  */
 struct pmcnode_track_info {
 	__aligned_u64 id;
@@ -681,6 +708,7 @@ struct pmcnode_track_info {
 	__u32 writing;
 	__u32 reserved;
 	char name[PMCNODE_NAME_SIZE];
+	__aligned_u64 nr_folded;
 };
 
 /**
