@@ -3,29 +3,31 @@
 
 import sys
 import unittest
+from typing import NoReturn
 
 
-def run_case(case):
-    """A line of TAP but for its number, and the tracebacks behind it."""
+def run_case(case: unittest.TestCase) -> tuple[str, list[str]]:
+    """The case's description for TAP, and the tracebacks of its failures."""
     result = unittest.TestResult()
     case.run(result)
     name = type(case).__name__ + ": " + case.id().rpartition(".test_")[2].replace("_", " ")
-    if result.skipped:
+    traces = [f"{test}\n{trace}" for test, trace in result.errors + result.failures]
+    if result.skipped and not traces:
         name += " # SKIP " + result.skipped[0][1]
-    return name, [f"{test}\n{trace}" for test, trace in result.errors + result.failures]
+    return name, traces
 
 
-def names_of(cls):
+def names_of(cls: type) -> list[str]:
     """Its cases in the order written, inherited ones first."""
-    return dict.fromkeys(name for base in reversed(cls.__mro__) for name in vars(base)
-                         if name.startswith("test_"))
+    return list(dict.fromkeys(name for base in reversed(cls.__mro__) for name in vars(base)
+                              if name.startswith("test_")))
 
 
-def main(*classes):
-    """Arguments choose cases by substring."""
+def main(*classes: type[unittest.TestCase]) -> NoReturn:
+    """The script's arguments choose cases by substring."""
     cases = [cls(name) for cls in classes for name in names_of(cls)
              if all(word in name for word in sys.argv[1:])]
-    failed = False
+    failed = not cases
     print(f"TAP version 13\n1..{len(cases)}", flush=True)
     try:
         for number, case in enumerate(cases, 1):

@@ -1,4 +1,4 @@
-#!/usr/bin/python3
+#!/usr/bin/env -S PYTHONPATH=.. /usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
 """What "make demo-dpdk" runs in the guest: l3fwd-graph, measured for five seconds."""
 
@@ -8,7 +8,8 @@ import time
 from pathlib import Path
 
 import l3fwd
-from program import TOOL, background, wait_for
+from harness import TOOL
+from program import background, wait_for
 
 OPTIONS = ["stat", "--dpdk", "-b", "inst-and-clock,load-blocks"]
 

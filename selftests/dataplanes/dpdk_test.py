@@ -1,4 +1,4 @@
-#!/usr/bin/python3
+#!/usr/bin/env -S PYTHONPATH=.. /usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
 """The adapter and the header in real DPDK, held against DPDK's own statistics."""
 
@@ -10,11 +10,12 @@ import unittest
 from collections import Counter
 from pathlib import Path
 
-import captures
 import l3fwd
 import tap
+from examples import captures
+from harness import TOOL
 from l3fwd import NOT_IP, ROUTED, UNROUTED
-from program import HERE, TOOL, TOOLS, background, nodes_of, output, wait_for
+from program import HERE, TOOLS, background, nodes_of, output, wait_for
 
 ADAPTER = TOOLS / "dpdk/libpmcnode-dpdk.so"
 INPUT = "ethdev_rx-0-0"

@@ -4,7 +4,7 @@
 import re
 from pathlib import Path
 
-import captures
+from examples import captures
 from program import HERE
 
 PROGRAM = HERE / "l3fwd-graph"

@@ -7,9 +7,10 @@ import subprocess
 import time
 from pathlib import Path
 
+from harness import TOP
+
 HERE = Path(__file__).resolve().parent
-TOOLS = HERE.parents[1] / "tools"
-TOOL = TOOLS / "pmcnode-tool/pmcnode-tool"
+TOOLS = TOP / "tools"
 
 
 def output(*command):

@@ -1,4 +1,4 @@
-#!/usr/bin/python3
+#!/usr/bin/env -S PYTHONPATH=.. /usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
 """The plugin in a real VPP, held against VPP's own "show runtime"."""
 
@@ -9,7 +9,8 @@ import unittest
 from pathlib import Path
 
 import tap
-from program import TOOL, TOOLS, background, nodes_of, output, wait_for
+from harness import TOOL
+from program import TOOLS, background, nodes_of, output, wait_for
 
 PLUGIN = TOOLS / "vpp/pmcnode_plugin.so"
 PREFIXES = [os.environ["VPP_PREFIX"]] if os.environ.get("VPP_PREFIX") else ["/usr/local", "/usr"]

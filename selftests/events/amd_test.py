@@ -1,12 +1,12 @@
-#!/usr/bin/python3
+#!/usr/bin/env -S PYTHONPATH=.. /usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
 """Holds AMD's codes against libpfm4, which is asked here and not through the tool."""
 
 import ctypes
 import os
 
+import planning
 import tap
-import tool
 
 USER_MODE = 8
 NO_OS = 0
@@ -58,7 +58,7 @@ class Model:
         for event in events:
             name, colon, terms = event["name"].partition(":")
             theirs = GENERIC.get(name) or self.unions.get(name) or name.replace(".", ":")
-            self.assertEqual(tool.select_of(event),
+            self.assertEqual(planning.select_of(event),
                              LINUX.get(name) or encode(self.pmu, theirs + colon + terms), name)
             self.assertEqual(event["counters"], list(range(6)), name)
 
@@ -76,22 +76,22 @@ class Model:
                           self.refusal(self.cpu, "-e", event, status=1))
 
 
-class Zen2(Model, tool.ToolTest):
-    cpu, pmu = tool.ZEN2, "amd64_fam17h_zen2"
+class Zen2(Model, planning.ToolTest):
+    cpu, pmu = planning.ZEN2, "amd64_fam17h_zen2"
     unions = {"DATA_CACHE_REFILLS_FROM_SYSTEM.BEYOND_L3":
               "DATA_CACHE_REFILLS_FROM_SYSTEM:LS_MABRESP_LCL_DRAM:LS_MABRESP_RMT_CACHE"
               ":LS_MABRESP_RMT_DRAM"}
     merged = Model.merged + ["RETIRED_SSE_AVX_FLOPS.ANY"]
 
 
-class Zen3(Model, tool.ToolTest):
-    cpu, pmu = tool.ZEN3, "amd64_fam19h_zen3"
+class Zen3(Model, planning.ToolTest):
+    cpu, pmu = planning.ZEN3, "amd64_fam19h_zen3"
     unions = {f"{FILLS}.BEYOND_L3": f"{FILLS}:EXT_CACHE_LCL:EXT_CACHE_RMT:MEM_IO_LCL:MEM_IO_RMT"}
     merged = Zen2.merged + ["ALLOC_MAB_COUNT", "r005f"]
 
 
-class Zen4(Model, tool.ToolTest):
-    cpu, pmu = tool.ZEN4, "amd64_fam19h_zen4"
+class Zen4(Model, planning.ToolTest):
+    cpu, pmu = planning.ZEN4, "amd64_fam19h_zen4"
     unions = {f"{FILLS}.BEYOND_L3": f"{FILLS}:NEAR_CACHE_NEAR_FAR:DRAM_IO_NEAR"
                                     ":FAR_CACHE_NEAR_FAR:DRAM_IO_FAR:ALT_MEM_NEAR_FAR",
               "OPS_SOURCE_DISPATCHED_FROM_DECODER.ALL":
@@ -101,13 +101,13 @@ class Zen4(Model, tool.ToolTest):
 class Zen5(Zen4):
     """The tool ships Zen 4's names for it, so Zen 4's table has all but one."""
 
-    cpu = tool.ZEN5
+    cpu = planning.ZEN5
 
     def hold(self, events):
         super().hold([event for event in events if event["name"] != "BP_REDIRECTS.RESYNC"])
 
 
-class Others(tool.ToolTest):
+class Others(planning.ToolTest):
     def test_an_event_that_needs_two_counters_is_refused(self):
         for cpu in ("HygonGenuine-24-0", "AuthenticAMD-27-1"):
             for event in Model.merged:

@@ -1,11 +1,11 @@
-#!/usr/bin/python3
+#!/usr/bin/env -S PYTHONPATH=.. /usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
 """Users' own bundle files: where they are found, how they may be written, and mistakes."""
 
+import planning
 import tap
-import tool
-from tool import SKYLAKE
-from toolcase import TOP
+from harness import TOP
+from planning import SKYLAKE
 
 MINE = """\
 # Misses in L2
@@ -27,7 +27,7 @@ event misses cache-misses
 COLUMN = 'column c "C" = calls\n'
 
 
-class BundleTest(tool.ToolTest):
+class BundleTest(planning.ToolTest):
     def shown(self, content):
         self.save("mine.bundle", content)
         bundle, = self.listed("bundles", SKYLAKE, "./mine.bundle")
@@ -45,7 +45,7 @@ class Finding(BundleTest):
         self.save("mine.bundle", MINE)
         self.assertEqual(self.plan(SKYLAKE, "-b", "mine.bundle").selects,
                          {"L2_RQSTS.MISS": 0x3f24, "cpu-cycles": None})
-        self.assertEqual(self.plan(tool.ZEN3, "-b", "./mine.bundle").selects,
+        self.assertEqual(self.plan(planning.ZEN3, "-b", "./mine.bundle").selects,
                          {"cache-misses": 0x0964, "cpu-cycles": None})
 
     def test_by_name_and_in_all(self):
@@ -101,7 +101,7 @@ class Writing(BundleTest):
         example, = (block for block in blocks if block.startswith("description "))
         self.assertEqual([column["name"] for column in self.shown(example)["columns"]],
                          ["mine.per_packet", "mine.gap"])
-        self.assertIn("cache-misses", self.plan(tool.ZEN4, "-b", "./mine.bundle").lanes)
+        self.assertIn("cache-misses", self.plan(planning.ZEN4, "-b", "./mine.bundle").lanes)
 
     def test_in_any_case(self):
         plain, upper = self.shown(MINE), self.shown(MINE.upper())

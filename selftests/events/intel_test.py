@@ -1,4 +1,4 @@
-#!/usr/bin/python3
+#!/usr/bin/env -S PYTHONPATH=.. /usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
 """Holds Intel's codes and counter masks against Intel's own tables.
 
@@ -13,9 +13,9 @@ import os
 import pathlib
 import re
 
+import planning
 import tap
-import tool
-from toolcase import TOP
+from harness import TOP
 
 TABLES = pathlib.Path(os.environ.get("INTEL_PERFMON",
                                      TOP / "../shared/intel-perfmon")).resolve()
@@ -167,7 +167,7 @@ class Model:
         for entry in self.table.values():
             if is_countable(entry) and not is_fixed(entry):
                 event = theirs(entry)
-                key = self.raw(tool.select_of(event))
+                key = self.raw(planning.select_of(event))
                 allowed[key] = [counter for counter in event["counters"]
                                 if counter in allowed.get(key, event["counters"])]
         keys, files = list(allowed), []
@@ -190,55 +190,55 @@ class Model:
                 self.assertIn("second MSR",
                               self.refusal(self.cpu, "-e", self.raw(select | cmask), status=1))
             self.assertIn("second MSR",
-                          self.refusal(tool.UNKNOWN_INTEL, "-e", f"r{select:x}", status=1))
+                          self.refusal(planning.UNKNOWN_INTEL, "-e", f"r{select:x}", status=1))
 
 
-class Skylake(Model, tool.ToolTest):
-    cpu = tool.SKYLAKE
+class Skylake(Model, planning.ToolTest):
+    cpu = planning.SKYLAKE
 
 
-class CascadeLake(Model, tool.ToolTest):
-    cpu, same_core = tool.CASCADE_LAKE, tool.SKYLAKE
+class CascadeLake(Model, planning.ToolTest):
+    cpu, same_core = planning.CASCADE_LAKE, planning.SKYLAKE
 
 
-class IceLake(Model, tool.ToolTest):
-    cpu = tool.ICE_LAKE
+class IceLake(Model, planning.ToolTest):
+    cpu = planning.ICE_LAKE
 
 
-class SapphireRapids(Model, tool.ToolTest):
-    cpu = tool.SAPPHIRE_RAPIDS
+class SapphireRapids(Model, planning.ToolTest):
+    cpu = planning.SAPPHIRE_RAPIDS
 
 
-class EmeraldRapids(Model, tool.ToolTest):
-    cpu, same_core = tool.EMERALD_RAPIDS, tool.SAPPHIRE_RAPIDS
+class EmeraldRapids(Model, planning.ToolTest):
+    cpu, same_core = planning.EMERALD_RAPIDS, planning.SAPPHIRE_RAPIDS
 
 
-class GraniteRapids(Model, tool.ToolTest):
-    cpu = tool.GRANITE_RAPIDS
+class GraniteRapids(Model, planning.ToolTest):
+    cpu = planning.GRANITE_RAPIDS
 
 
-class SierraForest(Model, tool.ToolTest):
-    cpu = tool.SIERRA_FOREST
+class SierraForest(Model, planning.ToolTest):
+    cpu = planning.SIERRA_FOREST
 
 
-class SnowRidge(Model, tool.ToolTest):
-    cpu = tool.SNOW_RIDGE
+class SnowRidge(Model, planning.ToolTest):
+    cpu = planning.SNOW_RIDGE
 
 
-class AlderLakeP(Model, tool.ToolTest):
-    cpu, core_type = tool.ALDER_LAKE, "P-core"
+class AlderLakeP(Model, planning.ToolTest):
+    cpu, core_type = planning.ALDER_LAKE, "P-core"
 
 
-class AlderLakeE(Model, tool.ToolTest):
-    cpu, core_type = tool.ALDER_LAKE, "E-core"
+class AlderLakeE(Model, planning.ToolTest):
+    cpu, core_type = planning.ALDER_LAKE, "E-core"
 
 
-class RaptorLakeP(Model, tool.ToolTest):
-    cpu, core_type = tool.RAPTOR_LAKE, "P-core"
+class RaptorLakeP(Model, planning.ToolTest):
+    cpu, core_type = planning.RAPTOR_LAKE, "P-core"
 
 
-class RaptorLakeE(Model, tool.ToolTest):
-    cpu, core_type = tool.RAPTOR_LAKE, "E-core"
+class RaptorLakeE(Model, planning.ToolTest):
+    cpu, core_type = planning.RAPTOR_LAKE, "E-core"
 
 
 tap.main(Skylake, CascadeLake, IceLake, SapphireRapids, EmeraldRapids, GraniteRapids,

@@ -1,12 +1,12 @@
-#!/usr/bin/python3
+#!/usr/bin/env -S PYTHONPATH=.. /usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
 """Events as users type them after -e, seen through --dry-run."""
 
 import json
 
+import planning
 import tap
-import tool
-from tool import SKYLAKE, Lane
+from planning import SKYLAKE, Lane
 
 
 def raw_codes(count):
@@ -14,7 +14,7 @@ def raw_codes(count):
     return [f"r{i % 255 + 1:02x}00{i // 255 + 16:02x}c4" for i in range(count)]
 
 
-class Names(tool.ToolTest):
+class Names(planning.ToolTest):
     def selects(self, events, cpu=SKYLAKE):
         return self.plan(cpu, "-e", events).selects
 
@@ -54,7 +54,7 @@ class Names(tool.ToolTest):
 
     def test_libpfm4_needs_no_setting_up(self):
         self.assertEqual(self.selects("l2_rqsts.miss"), {"L2_RQSTS.MISS": 0x3f24})
-        self.assertEqual(self.selects("retired_near_returns", tool.ZEN3),
+        self.assertEqual(self.selects("retired_near_returns", planning.ZEN3),
                          {"RETIRED_NEAR_RETURNS": 0xc8})
         event, = self.listed("events", SKYLAKE, "l2_rqsts.miss")
         self.assertEqual(event["source"], "libpfm4")
@@ -69,7 +69,7 @@ class Names(tool.ToolTest):
                           "cpu/config=0x8c4/": 0x8c4})
         self.assertEqual(self.selects("cpu/event=0xe,umask=1,cmask=2,edge,inv=1,name=Mine/"),
                          {"Mine": 0x0284010e})
-        self.assertEqual(self.selects("cpu/event=0x1a0,umask=1,name=x/", tool.ZEN4),
+        self.assertEqual(self.selects("cpu/event=0x1a0,umask=1,name=x/", planning.ZEN4),
                          {"x": 0x1000001a0})
 
     def test_terms_on_a_name(self):
@@ -92,25 +92,25 @@ class Names(tool.ToolTest):
         self.assertEqual((len(lanes), len(set(lanes.values()))), (3, 1))
 
     def test_each_kind_of_core_has_its_own_code(self):
-        plan = self.plan(tool.ALDER_LAKE, "-e", "BR_INST_RETIRED.NEAR_TAKEN,cpu_atom/r01c4/")
+        plan = self.plan(planning.ALDER_LAKE, "-e", "BR_INST_RETIRED.NEAR_TAKEN,cpu_atom/r01c4/")
         self.assertEqual(plan.titles, ["set 0, on E-cores", "set 1, on P-cores"])
         self.assertEqual([sorted(lane.select for lane in lanes.values()) for lanes in plan.sets],
                          [[0x01c4, 0xc0c4], [0x20c4]])
 
     def test_an_event_that_the_cpu_lacks_is_not_measured(self):
-        for cpu, event in ((tool.SAPPHIRE_RAPIDS, "CORE_POWER.THROTTLE"),
-                           (tool.SAPPHIRE_RAPIDS, "LD_BLOCKS_PARTIAL.ADDRESS_ALIAS"),
+        for cpu, event in ((planning.SAPPHIRE_RAPIDS, "CORE_POWER.THROTTLE"),
+                           (planning.SAPPHIRE_RAPIDS, "LD_BLOCKS_PARTIAL.ADDRESS_ALIAS"),
                            (SKYLAKE, "stall-backend"), (SKYLAKE, "RETIRED_NEAR_RETURNS"),
-                           (tool.ZEN4, "LD_BLOCKS.NO_SR"), (tool.ZEN2, "ref-cpu-cycles"),
-                           (tool.UNKNOWN_INTEL, "LD_BLOCKS.NO_SR")):
+                           (planning.ZEN4, "LD_BLOCKS.NO_SR"), (planning.ZEN2, "ref-cpu-cycles"),
+                           (planning.UNKNOWN_INTEL, "LD_BLOCKS.NO_SR")):
             plan = self.plan(cpu, "-e", f"{event},branches")
             self.assertEqual((plan.absent, list(plan.lanes)), ([event], ["branches"]))
             self.assertIn(f"{event} is not measured: ", plan.notices)
 
     def test_an_unknown_model_has_the_architectural_events_and_warns_of_raw_codes(self):
-        self.assertEqual(self.plan(tool.UNKNOWN_INTEL, "-e", "cycles,cache-misses").notices, "")
-        self.assertIn("only a guess", self.plan(tool.UNKNOWN_INTEL, "-e", "r0803").notices)
-        plan = self.plan(tool.UNKNOWN_INTEL, "-e", "cpu/r0803,counters=2-3,name=x/")
+        self.assertEqual(self.plan(planning.UNKNOWN_INTEL, "-e", "cycles,cache-misses").notices, "")
+        self.assertIn("only a guess", self.plan(planning.UNKNOWN_INTEL, "-e", "r0803").notices)
+        plan = self.plan(planning.UNKNOWN_INTEL, "-e", "cpu/r0803,counters=2-3,name=x/")
         self.assertEqual((plan.notices, plan.lanes), ("", {"x": Lane("general", 2, 0x0803)}))
 
     def test_a_misspelt_name_gets_the_nearest(self):
@@ -149,13 +149,13 @@ class Names(tool.ToolTest):
                              ("ref-cycles:c=1", "takes no cmask")):
             self.assertIn(cause, self.refusal(SKYLAKE, "-e", typed, status=1), typed)
         self.assertIn("on P-cores: it needs a second MSR",
-                      self.refusal(tool.ALDER_LAKE, "-e", "uops_retired.ms", status=1))
+                      self.refusal(planning.ALDER_LAKE, "-e", "uops_retired.ms", status=1))
         for term in ("offcore_rsp=0x10001", "ldlat=3", "frontend=0x11"):
             self.assertIn("second MSR",
                           self.refusal(SKYLAKE, "-e", f"cpu/event=0xb7,{term}/", status=2))
 
 
-class Sets(tool.ToolTest):
+class Sets(planning.ToolTest):
     def test_five_loose_events_rotate_around_the_fixed_counters(self):
         plan = self.plan(SKYLAKE, "-e", ",".join(raw_codes(5) + ["cycles"]))
         self.assertEqual([len(lanes) for lanes in plan.sets], [5, 2])
@@ -167,7 +167,7 @@ class Sets(tool.ToolTest):
 
     def test_a_group_is_held_to_its_events_counters(self):
         group = "{r01d1,r02d1,r04d1,r08d1,r10d1,branches}"
-        self.assertRegex(self.refusal(tool.ICE_LAKE, "-e", group, status=1),
+        self.assertRegex(self.refusal(planning.ICE_LAKE, "-e", group, status=1),
                          r"needs 5 .* only 4 are available for those events \(0-3\)")
 
     def test_a_ratio_stays_together(self):
@@ -176,7 +176,7 @@ class Sets(tool.ToolTest):
                              ",".join(raw_codes(before) + ["branches", "Branch-Mispredict-Rate"]))
             self.assertEqual(len(plan.sets), (before + 2 + 3) // 4)
             self.assertTrue(any({"branches", "branch-misses"} <= set(lanes) for lanes in plan.sets))
-        self.assertEqual(set(self.plan(tool.ZEN4, "-e", "instructions-per-clock:k").sets[0]),
+        self.assertEqual(set(self.plan(planning.ZEN4, "-e", "instructions-per-clock:k").sets[0]),
                          {"instructions:k", "cpu-cycles:k"})
 
     def test_the_limits(self):
@@ -191,7 +191,7 @@ class Sets(tool.ToolTest):
                       self.refusal(SKYLAKE, "-e", "r" + "c4".rjust(255, "0"), status=2))
 
 
-class Tables(tool.ToolTest):
+class Tables(planning.ToolTest):
     EVENTS = [
         {"EventName": "LD_BLOCKS.NO_SR", "EventCode": "0x11", "UMask": "0x22", "Counter": "3"},
         {"EventName": "L2_RQSTS.MISS", "EventCode": "0x33", "UMask": "0x44", "Counter": "1,2",
@@ -231,17 +231,17 @@ class Tables(tool.ToolTest):
 
     def test_they_speak_for_raw_codes_on_an_unknown_model(self):
         self.assertIn("give --event-tables",
-                      self.refusal(tool.UNKNOWN_INTEL, "-e", "r01cd", status=1))
-        plan = self.plan(tool.UNKNOWN_INTEL, "--event-tables", "intel", "-e", "r01cd,r1002211")
+                      self.refusal(planning.UNKNOWN_INTEL, "-e", "r01cd", status=1))
+        plan = self.plan(planning.UNKNOWN_INTEL, "--event-tables", "intel", "-e", "r01cd,r1002211")
         self.assertEqual((plan.notices, plan.lanes),
                          ("", {"r01cd": Lane("general", 2, 0x01cd),
                                "r1002211": Lane("general", 3, 0x1002211)}))
         for event in ("odd.one", "r0155", "r01b7"):
-            self.assertIn("second MSR", self.refusal(tool.UNKNOWN_INTEL, "--event-tables", "intel",
-                                                     "-e", event, status=1))
+            self.assertIn("second MSR", self.refusal(planning.UNKNOWN_INTEL, "--event-tables",
+                                                     "intel", "-e", event, status=1))
 
     def test_tables_without_this_cpu_are_passed_over_aloud(self):
-        for cpu in (tool.CASCADE_LAKE, tool.ICE_LAKE):
+        for cpu in (planning.CASCADE_LAKE, planning.ICE_LAKE):
             plan = self.plan(cpu, "--event-tables", "intel", "-e", "ld_blocks.no_sr")
             self.assertEqual(plan.selects, {"LD_BLOCKS.NO_SR": 0x0803})
             self.assertIn(f"intel has no events for {cpu}", plan.notices)

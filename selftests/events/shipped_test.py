@@ -1,9 +1,9 @@
-#!/usr/bin/python3
+#!/usr/bin/env -S PYTHONPATH=.. /usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
 """Which bundles each CPU has, under VPP's names, and how 'list' shows them."""
 
+import planning
 import tap
-import tool
 
 THREAD = {"context-switches", "page-faults"}
 BASIC = THREAD | {"inst-and-clock", "branch-mispred", "cache-hierarchy", "load-blocks"}
@@ -14,31 +14,31 @@ MEMORY = {"memory-bandwidth"}
 SERVER = MEMORY | {"iio-bandwidth-cpu", "iio-bandwidth-pci"}
 
 OFFERED = {
-    tool.SKYLAKE: BIG_CORE | SERVER | {"power-licensing"},
-    tool.CASCADE_LAKE: BIG_CORE | SERVER | {"power-licensing"},
-    tool.ICE_LAKE: BIG_CORE | SERVER | {"power-licensing"},
-    tool.SAPPHIRE_RAPIDS: BIG_CORE | SERVER,
-    tool.EMERALD_RAPIDS: BIG_CORE | SERVER,
-    tool.GRANITE_RAPIDS: BIG_CORE | SERVER,
-    tool.SIERRA_FOREST: TOPDOWN | SERVER,
-    tool.SNOW_RIDGE: TOPDOWN | SERVER,
-    tool.ALDER_LAKE: BIG_CORE | MEMORY,
-    tool.RAPTOR_LAKE: BIG_CORE | MEMORY,
-    tool.UNKNOWN_INTEL: THREAD | MEMORY | {"inst-and-clock", "branch-mispred"},
-    tool.ZEN2: BASIC,
-    tool.ZEN3: BASIC,
-    tool.ZEN4: TOPDOWN | MEMORY,
-    tool.ZEN5: TOPDOWN | MEMORY,
+    planning.SKYLAKE: BIG_CORE | SERVER | {"power-licensing"},
+    planning.CASCADE_LAKE: BIG_CORE | SERVER | {"power-licensing"},
+    planning.ICE_LAKE: BIG_CORE | SERVER | {"power-licensing"},
+    planning.SAPPHIRE_RAPIDS: BIG_CORE | SERVER,
+    planning.EMERALD_RAPIDS: BIG_CORE | SERVER,
+    planning.GRANITE_RAPIDS: BIG_CORE | SERVER,
+    planning.SIERRA_FOREST: TOPDOWN | SERVER,
+    planning.SNOW_RIDGE: TOPDOWN | SERVER,
+    planning.ALDER_LAKE: BIG_CORE | MEMORY,
+    planning.RAPTOR_LAKE: BIG_CORE | MEMORY,
+    planning.UNKNOWN_INTEL: THREAD | MEMORY | {"inst-and-clock", "branch-mispred"},
+    planning.ZEN2: BASIC,
+    planning.ZEN3: BASIC,
+    planning.ZEN4: TOPDOWN | MEMORY,
+    planning.ZEN5: TOPDOWN | MEMORY,
 }
 
 
-class Shipped(tool.ToolTest):
+class Shipped(planning.ToolTest):
     def test_each_cpu_has_its_bundles(self):
         for cpu, names in OFFERED.items():
             self.assertEqual({bundle["name"] for bundle in self.listed("bundles", cpu)}, names, cpu)
 
     def test_both_kinds_of_core_have_theirs(self):
-        for cpu in (tool.ALDER_LAKE, tool.RAPTOR_LAKE):
+        for cpu in (planning.ALDER_LAKE, planning.RAPTOR_LAKE):
             bundles = self.listed("bundles", cpu)
             for kind, names in (("P-core", BIG_CORE), ("E-core", TOPDOWN)):
                 self.assertEqual({bundle["name"] for bundle in bundles
@@ -57,54 +57,54 @@ class Shipped(tool.ToolTest):
 
     def test_the_basic_bundles_and_level_1_do_not_rotate(self):
         for cpu, names in OFFERED.items():
-            kinds = 2 if cpu in (tool.ALDER_LAKE, tool.RAPTOR_LAKE) else 1
+            kinds = 2 if cpu in (planning.ALDER_LAKE, planning.RAPTOR_LAKE) else 1
             for name in names & (BASIC - THREAD | {"topdown-level1"}):
                 self.assertEqual(len(self.plan(cpu, "-b", name).sets), kinds, f"{cpu} {name}")
 
     def test_load_blocks_has_each_cpus_own_codes(self):
-        for cpu, selects in ((tool.SKYLAKE, [0x0107, 0x0203, 0x0803]),
-                             (tool.ICE_LAKE, [0x0107, 0x0203, 0x0803]),
-                             (tool.SAPPHIRE_RAPIDS, [0x0403, 0x8203, 0x8803]),
-                             (tool.SIERRA_FOREST, [0x0203, 0x0403])):
+        for cpu, selects in ((planning.SKYLAKE, [0x0107, 0x0203, 0x0803]),
+                             (planning.ICE_LAKE, [0x0107, 0x0203, 0x0803]),
+                             (planning.SAPPHIRE_RAPIDS, [0x0403, 0x8203, 0x8803]),
+                             (planning.SIERRA_FOREST, [0x0203, 0x0403])):
             self.assertEqual(sorted(self.plan(cpu, "-b", "load-blocks").selects.values()), selects)
 
     def test_load_blocks_and_caches_take_turns_though_there_are_eight_counters(self):
-        plan = self.plan(tool.ICE_LAKE, "-b", "load-blocks,cache-hierarchy")
+        plan = self.plan(planning.ICE_LAKE, "-b", "load-blocks,cache-hierarchy")
         self.assertEqual(sorted(sorted({key[:3] for key in lanes}) for lanes in plan.sets),
                          [["LD_"], ["MEM"]])
         self.assertLess(max(lane.index for lane in plan.lanes.values()), 4)
 
     def test_topdown_reads_perf_metrics_where_there_is_one(self):
-        for cpu, has in ((tool.SKYLAKE, False), (tool.ICE_LAKE, True),
-                         (tool.SAPPHIRE_RAPIDS, True), (tool.ZEN4, False)):
+        for cpu, has in ((planning.SKYLAKE, False), (planning.ICE_LAKE, True),
+                         (planning.SAPPHIRE_RAPIDS, True), (planning.ZEN4, False)):
             self.assertEqual({"PERF_METRICS" in title
                               for title in self.plan(cpu, "-b", "topdown").titles}, {has}, cpu)
 
     def test_a_system_bundle_names_its_pmus(self):
-        for cpu, unit in ((tool.ICE_LAKE, "uncore_imc"), (tool.ZEN4, "amd_umc")):
+        for cpu, unit in ((planning.ICE_LAKE, "uncore_imc"), (planning.ZEN4, "amd_umc")):
             plan = self.plan(cpu, "-b", "memory-bandwidth")
             self.assertIn(f"system-wide: memory-bandwidth, on perf's {unit}\n", plan.text)
             self.assertEqual(plan.sets, [])
 
     def test_a_bundle_that_the_cpu_lacks_is_refused(self):
         self.assertIn("power-licensing has no events that this CPU",
-                      self.refusal(tool.SAPPHIRE_RAPIDS, "-b", "power-licensing", status=1))
+                      self.refusal(planning.SAPPHIRE_RAPIDS, "-b", "power-licensing", status=1))
 
     def test_a_misspelt_bundle_gets_the_nearest(self):
         self.assertIn("did you mean 'load-blocks'",
-                      self.refusal(tool.SKYLAKE, "-b", "load_block", status=2))
+                      self.refusal(planning.SKYLAKE, "-b", "load_block", status=2))
 
     def test_a_modifier_reaches_every_event(self):
-        self.assertEqual(set(self.plan(tool.SKYLAKE, "-b", "Inst-And-Clock:k").lanes),
+        self.assertEqual(set(self.plan(planning.SKYLAKE, "-b", "Inst-And-Clock:k").lanes),
                          {"instructions:k", "cpu-cycles:k"})
 
     def test_nothing_asked_for_gives_inst_and_clock(self):
-        self.assertEqual(set(self.plan(tool.SKYLAKE).lanes), {"instructions", "cpu-cycles"})
+        self.assertEqual(set(self.plan(planning.SKYLAKE).lanes), {"instructions", "cpu-cycles"})
 
 
-class Listing(tool.ToolTest):
+class Listing(planning.ToolTest):
     def test_a_bundle_as_json(self):
-        bundle, = self.listed("bundles", tool.SAPPHIRE_RAPIDS, "load-blocks")
+        bundle, = self.listed("bundles", planning.SAPPHIRE_RAPIDS, "load-blocks")
         self.assertEqual((bundle["name"], bundle["scope"]), ("load-blocks", "node"))
         self.assertIn("blocked", bundle["description"])
         self.assertEqual([[event[key] for key in ("name", "event", "umask", "cmask", "counters")]
@@ -115,22 +115,22 @@ class Listing(tool.ToolTest):
         self.assertIn("load-blocks.no_sr", [column["name"] for column in bundle["columns"]])
 
     def test_a_bundle_says_what_is_not_measured(self):
-        bundle, = self.listed("bundles", tool.SIERRA_FOREST, "load-blocks")
+        bundle, = self.listed("bundles", planning.SIERRA_FOREST, "load-blocks")
         self.assertEqual(bundle["not_measured"], ["LD_BLOCKS.NO_SR"])
-        text = self.tool("list", "bundles", "load-blocks", "--cpu", tool.SIERRA_FOREST)
+        text = self.tool("list", "bundles", "load-blocks", "--cpu", planning.SIERRA_FOREST)
         self.assertIn("LD_BLOCKS.NO_SR  [not measured]", text)
         self.assertIn("LD_BLOCKS.STORE_FORWARD  [r0203 on 0-7]", text)
 
     def test_events_are_searched_by_name_and_description(self):
         def found(*words):
-            return {event["name"] for event in self.listed("events", tool.SKYLAKE, *words)}
+            return {event["name"] for event in self.listed("events", planning.SKYLAKE, *words)}
 
         self.assertEqual(found("ld_blocks:no_sr"), {"LD_BLOCKS.NO_SR"})
         self.assertEqual(found("Left its", "cpu"), {"context-switches"})
         self.assertLess(found("ld_blocks", "forwarded"), found("ld_blocks"))
         self.assertIn("LD_BLOCKS.STORE_FORWARD", found("ld_blocks", "forwarded"))
         self.assertIn("no event matches",
-                      self.run_tool("list", "events", "zzzz", "--cpu", tool.SKYLAKE).stderr)
+                      self.run_tool("list", "events", "zzzz", "--cpu", planning.SKYLAKE).stderr)
 
     def test_this_machine_needs_no_module(self):
         self.assertIn("  context-switches\n", self.tool("list", "events"))
@@ -140,8 +140,8 @@ class Listing(tool.ToolTest):
         self.assertIn("GenuineIntel-6-8F-0: ", self.plan("genuineintel-06-8f").text)
         self.assertIn("AuthenticAMD-25-1-1: ", self.plan("AuthenticAMD-25-01-1").text)
         self.save("one.bundle", 'on cascade-lake\nevent e cycles\ncolumn c "C" = e\n')
-        self.plan(tool.CASCADE_LAKE, "-b", "one.bundle")
-        self.refusal(tool.SKYLAKE, "-b", "one.bundle", status=1)
+        self.plan(planning.CASCADE_LAKE, "-b", "one.bundle")
+        self.refusal(planning.SKYLAKE, "-b", "one.bundle", status=1)
 
     def test_mistakes_are_usage_errors(self):
         self.assertIn("as in GenuineIntel-6-8F",

@@ -1,4 +1,4 @@
-#!/usr/bin/python3
+#!/usr/bin/env -S PYTHONPATH=.. /usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
 """The example router under pmcnode-tool, held against its own counts."""
 
@@ -6,8 +6,8 @@ import json
 
 import captures as c
 import tap
-from router import ROUTER, parse_counts
-from toolcase import ToolCase
+from harness import ROUTER, ToolCase
+from router import parse_counts
 
 
 class Measured(ToolCase):

@@ -1,9 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Where the example router is, and what it prints."""
-
-from pathlib import Path
-
-ROUTER = Path(__file__).resolve().parents[2] / "tools/examples/router"
+"""Reads what the example router prints."""
 
 
 def parse_counts(text):

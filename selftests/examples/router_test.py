@@ -1,4 +1,4 @@
-#!/usr/bin/python3
+#!/usr/bin/env -S PYTHONPATH=.. /usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
 """The example router by itself, on captures of every kind."""
 
@@ -12,7 +12,8 @@ from pathlib import Path
 
 import captures as c
 import tap
-from router import ROUTER, parse_counts
+from harness import ROUTER
+from router import parse_counts
 
 GOOD = c.ethernet(c.ip4())
 

@@ -1,9 +1,10 @@
-#!/usr/bin/python3
+#!/usr/bin/env -S PYTHONPATH=.. /usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
 """diff, on results with known figures."""
 
 import tap
-from harness import HOSTILE, SAVED, ReportCase, flat, node, result, row_of, strict_json
+from harness import flat, row_of, strict_json
+from results import HOSTILE, SAVED, ReportCase, node, result
 
 
 def run(error=0.0, intervals=10, **cycles):

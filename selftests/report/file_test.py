@@ -1,4 +1,4 @@
-#!/usr/bin/python3
+#!/usr/bin/env -S PYTHONPATH=.. /usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
 """Saved results: reading them, refusing what is not one, and writing them."""
 
@@ -9,7 +9,8 @@ import resource
 import signal
 
 import tap
-from harness import SAVED, ReportCase, node, result, row_of, strict_json
+from harness import row_of, strict_json
+from results import SAVED, ReportCase, node, result
 
 
 def contains(whole, part):

@@ -1,4 +1,4 @@
-#!/usr/bin/python3
+#!/usr/bin/env -S PYTHONPATH=.. /usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
 """What tables, CSV, JSON and HTML make of awkward results."""
 
@@ -10,8 +10,8 @@ import statistics
 import unicodedata
 
 import tap
-from harness import (HOSTILE, SAVED, ReportCase, csv_rows, figure, flat, node, result, row_of,
-                     strict_json)
+from harness import csv_rows, flat, row_of, strict_json
+from results import HOSTILE, SAVED, ReportCase, figure, node, result
 
 FORMATS = [], ["--max"], ["--csv"], ["--json"], ["--html"]
 

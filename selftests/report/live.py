@@ -1,34 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 """Programs that run beside a test which has the module."""
 
-import signal
 import subprocess
-import time
 
-from harness import HERE, ReportCase
-
-PATIENCE = 60
+from harness import PATIENCE
+from results import HERE, ReportCase
 
 
 class LiveCase(ReportCase):
-    def spawn(self, *command, **options):
-        process = subprocess.Popen(command, cwd=self.dir, env=self.env, encoding="utf-8", **options)
-        self.addCleanup(process.__exit__, None, None, None)
-        self.addCleanup(process.kill)
-        return process
-
-    def end(self, process):
-        process.send_signal(signal.SIGTERM)
-        return process.wait(PATIENCE)
-
-    def until(self, look, is_right=bool):
-        """What look() returns once that is right."""
-        deadline = time.monotonic() + PATIENCE
-        while not is_right(seen := look()):
-            self.assertLess(time.monotonic(), deadline, f"gave up on seeing:\n{seen}")
-            time.sleep(0.1)
-        return seen
-
     def start_subject(self, *nodes, name="subject"):
         self.subject = self.spawn(HERE / "subject", name, *nodes, stdin=subprocess.PIPE,
                                   stdout=subprocess.PIPE)

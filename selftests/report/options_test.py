@@ -1,11 +1,11 @@
-#!/usr/bin/python3
+#!/usr/bin/env -S PYTHONPATH=.. /usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
 """Mistakes on the command line are told before the module or a terminal is needed."""
 
 import re
 
 import tap
-from harness import SAVED, ReportCase
+from results import SAVED, ReportCase
 
 
 class Options(ReportCase):

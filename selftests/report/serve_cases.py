@@ -6,9 +6,9 @@ import re
 import socket
 import subprocess
 
-from harness import HERE, HOSTILE
-from live import PATIENCE, LiveCase
-from toolcase import TOOL, TOP
+from harness import PATIENCE, TOOL, TOP, eventually
+from live import LiveCase
+from results import HERE, HOSTILE
 
 PROMETHEUS = HERE / "prometheus"
 
@@ -71,7 +71,7 @@ class Serve(LiveCase):
         self.assertIn('event="instructions"', text)
 
         self.end_subject()
-        self.until(self.scrape, lambda text: f'pid="{self.pid}"' not in text)
+        eventually(self.scrape, lambda text: f'pid="{self.pid}"' not in text)
         self.assertEqual(self.end(self.server), 0)
 
     def test_serve_refuses_other_requests_and_a_port_in_use(self):
@@ -105,7 +105,7 @@ class Serve(LiveCase):
             self.spawn(PROMETHEUS / "prometheus", "--config.file=prometheus.yml",
                        "--storage.tsdb.path=data", f"--web.listen-address=127.0.0.1:{port}",
                        stderr=out)
-        self.until(log.read_text, lambda text: "Server is ready" in text)
+        eventually(log.read_text, lambda text: "Server is ready" in text)
         return port
 
     def query(self, port, expression):
@@ -135,7 +135,7 @@ class Serve(LiveCase):
             self.tell(*calls)
             return self.query(port, per_packet.replace("cpu-cycles", "instructions"))
 
-        answer = self.until(ask, lambda nodes: len(nodes) == len(HOSTILE) and
+        answer = eventually(ask, lambda nodes: len(nodes) == len(HOSTILE) and
                             all(value > 0 for value in nodes.values()))
         self.assertCountEqual(answer, HOSTILE.values())
         for instructions in answer.values():

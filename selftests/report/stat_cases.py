@@ -3,9 +3,8 @@
 
 import subprocess
 
-from harness import ROUTER, csv_rows, flat, row_of, strict_json
-from live import PATIENCE, LiveCase
-from toolcase import TOOL
+from harness import PATIENCE, ROUTER, TOOL, csv_rows, eventually, flat, row_of, strict_json
+from live import LiveCase
 
 
 class Stat(LiveCase):
@@ -55,10 +54,10 @@ class Stat(LiveCase):
         out = self.dir / "stream"
         out.touch()
         stat = self.spawn(TOOL, "stat", "-p", self.pid, "-I", "100ms", "-o", out, *args)
-        self.until(out.read_text)
+        eventually(out.read_text)
         for packets in 1111, 2222, 3333:
             self.tell(f"call 0 1 {packets}")
-            self.until(out.read_text,
+            eventually(out.read_text,
                        lambda text, mark=packets: f",{mark}," in text.replace(":", ","))
         self.end_subject()
         self.assertEqual(stat.wait(PATIENCE), 0)

@@ -5,9 +5,8 @@ import re
 import shlex
 import subprocess
 
-from harness import ROUTER, row_of
+from harness import ROUTER, TOOL, eventually, row_of
 from live import LiveCase
-from toolcase import TOOL
 
 NODES = ["drop", "ethernet-input", "ip4-input", "ip4-lookup", "ip4-rewrite", "output", "pcap-input"]
 
@@ -34,7 +33,7 @@ class Top(LiveCase):
         """The screen, once it shows the pattern after the keys."""
         if keys:
             self.tmux("send", *keys)
-        return self.until(lambda: self.tmux("capture-pane", "-p"),
+        return eventually(lambda: self.tmux("capture-pane", "-p"),
                           lambda screen: re.search(pattern, screen, re.S) and where(screen))
 
     def status(self):
@@ -43,7 +42,7 @@ class Top(LiveCase):
     def test_top_sorts_splits_and_switches_on_the_router(self):
         router = self.spawn("nice", "-n", "19", ROUTER, "--quiet")
         self.pid = str(router.pid)
-        self.until(self.status, lambda text: "worker-1" in text and "worker-0" in text)
+        eventually(self.status, lambda text: "worker-1" in text and "worker-0" in text)
         self.open_top("-b", "inst-and-clock")
 
         screen = self.see(r"2 threads: -b inst-and-clock\nBy % Time; rows 1-7 of 7.*q quit",
@@ -78,12 +77,12 @@ class Top(LiveCase):
             self.tell("call 0 50 8")
             return self.tmux("capture-pane", "-p")
 
-        screen = self.until(busy_screen, lambda screen: re.search(r"clear .* 8\.0 .*\d\n", screen))
+        screen = eventually(busy_screen, lambda screen: re.search(r"clear .* 8\.0 .*\d\n", screen))
         self.assertRegex(screen, r"\Atwo\\nlines \(pid \d+\)")
         self.assertEqual(row_of(screen, "\\x1b[2Jclear")[3], "8.0")
         self.tmux("send", *9 * ["Right"])
         both = r"Instructions/.*clear .* (10\d\.\d\d) +\d\.\d\d\n"
-        screen = self.until(busy_screen, lambda screen: re.search(both, screen, re.S))
+        screen = eventually(busy_screen, lambda screen: re.search(both, screen, re.S))
         self.assertAlmostEqual(float(re.search(both, screen, re.S)[1]), 101, delta=1)
         self.assertIn("Cycles are the core's", screen)
 
@@ -96,7 +95,7 @@ class Top(LiveCase):
     def test_top_leaves_a_stat_alone_and_ends_with_its_program(self):
         self.start_subject("n")
         stat = self.spawn(TOOL, "stat", "-p", self.pid, "-e", "instructions", "-o", "out.json")
-        self.until(self.status, lambda text: "-e instructions" in text)
+        eventually(self.status, lambda text: "-e instructions" in text)
         self.open_top()
         self.see("-e instructions")
         self.see(f"process {stat.pid} is measuring", "b", "b")

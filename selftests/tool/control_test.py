@@ -1,11 +1,12 @@
-#!/usr/bin/python3
+#!/usr/bin/env -S PYTHONPATH=.. /usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
 """start, stop, clear, show and status."""
 
 import signal
 
 import tap
-from harness import Case, by_name, nodes
+from harness import by_name
+from known import Case, nodes
 
 COUNT = ("-e", "instructions")
 

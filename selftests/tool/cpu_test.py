@@ -1,9 +1,10 @@
-#!/usr/bin/python3
+#!/usr/bin/env -S PYTHONPATH=.. /usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
 """The tool, the planner and the module together, on each profile of the model."""
 
 import tap
-from harness import KNOWN, MODEL, Case, eventually, nodes
+from harness import MODEL, eventually
+from known import KNOWN, Case, nodes
 
 
 class WithPmu(Case):

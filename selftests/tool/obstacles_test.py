@@ -1,4 +1,4 @@
-#!/usr/bin/python3
+#!/usr/bin/env -S PYTHONPATH=.. /usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
 """What stands in the way of a measurement gets its cause and its remedy."""
 
@@ -7,8 +7,8 @@ import subprocess
 from pathlib import Path
 
 import tap
-from harness import KNOWN, Case, eventually, nodes
-from toolcase import TOOL
+from harness import TOOL, eventually
+from known import KNOWN, Case, nodes
 
 WATCHDOG = Path("/proc/sys/kernel/nmi_watchdog")
 RDPMC = Path("/sys/bus/event_source/devices/cpu/rdpmc")

@@ -1,4 +1,4 @@
-#!/usr/bin/python3
+#!/usr/bin/env -S PYTHONPATH=.. /usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
 """pmcnode-tool stat, on a command and on a running program."""
 
@@ -8,7 +8,8 @@ import os
 import signal
 
 import tap
-from harness import KNOWN, Case, by_name, eventually, nodes
+from harness import by_name, eventually
+from known import KNOWN, Case, nodes
 
 COUNT = ("-e", "instructions")
 

@@ -1,11 +1,11 @@
-#!/usr/bin/python3
+#!/usr/bin/env -S PYTHONPATH=.. /usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
 """Mistakes on the command line exit 2 and quote the value, with no module."""
 
 import re
 
 import tap
-from harness import Case
+from known import Case
 
 
 class Usage(Case):

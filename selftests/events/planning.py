@@ -5,7 +5,7 @@ import collections
 import json
 import re
 
-from toolcase import ToolCase
+from harness import ToolCase
 
 SKYLAKE = "GenuineIntel-6-55-4"
 CASCADE_LAKE = "GenuineIntel-6-55-7"

@@ -1,15 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
-"""What the tests here share: made-up results, and reading reports."""
+"""Made-up results, for the tests of reports."""
 
-import csv
-import io
-import json
 import pathlib
 
-from toolcase import TOP, ToolCase
+from harness import ToolCase
 
 HERE = pathlib.Path(__file__).resolve().parent
-ROUTER = TOP / "tools/examples/router"
 SAVED = HERE / "version-1.json"
 
 # Each name, and how it must read wherever a person sees it.
@@ -45,29 +41,6 @@ def node(name, calls=100, packets=1000, clocks=50, **events):
 def result(*nodes, **members):
     return {"version": 1, "tsc_hz": 2500000000, "elapsed_ns": 10**9,
             "threads": [{"name": "worker", "tid": 7, "nodes": list(nodes)}], **members}
-
-
-def strict_json(text):
-    """Python would take NaN and Infinity, which JSON has not."""
-    def refuse(word):
-        raise ValueError(word)
-
-    return json.loads(text, parse_constant=refuse)
-
-
-def csv_rows(text):
-    return list(csv.DictReader(io.StringIO(text), strict=True))
-
-
-def row_of(text, name):
-    """The cells of the first row of a table that begins with this name."""
-    return next(line[len(name):].split() for line in text.splitlines()
-                if line.startswith(name + "  "))
-
-
-def flat(text):
-    """As it would be without line breaks."""
-    return " ".join(text.split())
 
 
 class ReportCase(ToolCase):

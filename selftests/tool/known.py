@@ -1,33 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Runs pmcnode-tool as a user does, on the program in known.c."""
+"""Drives the program in known.c, whose nodes have known lengths."""
 
-import json
-import os
 import subprocess
-import time
 
-from toolcase import TOOL, TOP, ToolCase
+from harness import MODEL, TOP, ToolCase, by_name
 
 KNOWN = str(TOP / "selftests/tool/known")
-MODEL = os.environ.get("PMCNODE_MODEL")
 
 # Instructions and packets of a call that has any.
 LENGTHS = {"light": (1001, 4), "heavy": (40001, 32), "poll": (2001, 1)}
 
 
-def by_name(items):
-    return {item["name"]: item for item in items}
-
-
 def nodes(result, thread="worker-0"):
     return by_name(by_name(result["threads"])[thread]["nodes"])
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
 
 
 class Known(subprocess.Popen):
@@ -49,22 +34,6 @@ class Case(ToolCase):
         program = self.enterContext(Known(threads))
         self.addCleanup(program.kill)
         return program
-
-    def background(self, *arguments):
-        tool = self.enterContext(subprocess.Popen(
-            [TOOL, *map(str, arguments)], stdout=subprocess.PIPE, text=True,
-            start_new_session=True))
-        self.addCleanup(tool.kill)
-        return tool
-
-    def json(self, command, *arguments, status=0):
-        return json.loads(self.tool(command, "--json", *arguments, status=status))
-
-    def assert_refused(self, arguments, *words, status=1, **options):
-        done = self.run_tool(*arguments, status=status, **options)
-        self.assertEqual(done.stdout, "")
-        for word in words:
-            self.assertIn(word, done.stderr)
 
     def assert_lengths(self, graph, calls=None):
         """Net instructions are within 3 a call; silicon adds some for interrupts."""

@@ -1,1 +1,0 @@
-../toolcase.py
