@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #include "live/snapshot.h"
-#include "report/output.h"
+#include "output/output.h"
 
 #define THREADS		64
 #define RUNS		5

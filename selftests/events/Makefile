@@ -13,8 +13,8 @@ override CPPFLAGS += $(TOOL_CPPFLAGS) -DDATADIR='"$(DATADIR)"'
 $(UNIT_TESTS) plan_bench: LDLIBS += $(TOOL_LIBS)
 $(UNIT_TESTS) plan_bench: %: %.o fixture.o $(LIBTOOL)
 
-# The fuzzers have their own build of events/, less the commands.
-FUZZED := $(filter-out list% sysfs uncore, \
-	$(basename $(notdir $(wildcard $(TOOL_DIR)/events/*.c))))
+# The fuzzers have their own build of all that lies between a text and a figure.
+FUZZED := $(wildcard $(addprefix $(TOOL_DIR)/,$(addsuffix /*.c,util cpu events bundle plan) \
+	result/bundle_*.c result/findings.c))
 
-$(FUZZERS): sanitized/fixture.o $(FUZZED:%=sanitized/events/%.o)
+$(FUZZERS): sanitized/fixture.o $(FUZZED:$(TOOL_DIR)/%.c=sanitized/%.o)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The input is a bundle file, and also a bundle in a saved result. */
-#include "events/recipe.h"
+#include "bundle/bundle_file.h"
 #include "fuzzer.h"
 
 static void try_as_file(const GString *text)

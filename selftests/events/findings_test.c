@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The sentences under a report. */
+#include "result/findings.h"
 #include "fixture.h"
 
 static void assert_findings(const struct run *run, const char *expected)

@@ -3,7 +3,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "events/library.h"
+#include "bundle/lookup.h"
+#include "result/findings.h"
 #include "fixture.h"
 
 /* The shipped bundles, and none of the user's. */

@@ -3,8 +3,8 @@
 #ifndef FIXTURE_H
 #define FIXTURE_H
 
-#include "events/bundle.h"
-#include "events/plan.h"
+#include "plan/plan.h"
+#include "result/bundle_values.h"
 
 #define SKYLAKE		"GenuineIntel-6-55-4"
 #define ICE_LAKE	"GenuineIntel-6-6A"

@@ -3,7 +3,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "events/formula.h"
+#include "bundle/formula.h"
 #include "fuzzer.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -2,7 +2,7 @@
 /* The arithmetic of bundles. */
 #include <math.h>
 
-#include "events/formula.h"
+#include "bundle/formula.h"
 
 /* "none" is a value that was not measured. */
 static void check(const char *text, double expected)

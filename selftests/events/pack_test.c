@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Random packing problems, against answers that are worked out another way. */
-#include "events/pack.h"
+#include "plan/pack.h"
 
 #define MOST_EVENTS	300
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* System bundles, on a sysfs tree that is made up. */
 #include "events/sysfs.h"
-#include "events/uncore.h"
+#include "live/uncore.h"
 #include "fixture.h"
 
 /* Each test has an empty one of its own. */

@@ -19,7 +19,7 @@ records_test: records_test.o bank.o $(LIBTOOL)
 
 # The fuzzer has its own build of all that lies between a bank and an output;
 # the fuzzers of events/ have the formulas.
-FUZZED := $(addprefix live/,baseline decode records snapshot) \
-	$(patsubst $(TOOL_DIR)/%.c,%,$(wildcard $(TOOL_DIR)/result/*.c $(TOOL_DIR)/report/*.c))
+FUZZED := $(addprefix live/,baseline decode records snapshot) util/append util/printable \
+	$(patsubst $(TOOL_DIR)/%.c,%,$(wildcard $(TOOL_DIR)/result/*.c $(TOOL_DIR)/output/*.c))
 
 records_fuzzer: $(patsubst %,sanitized/%.o,bank $(FUZZED))

@@ -10,7 +10,7 @@
 
 #include "../libfuzzer.h"
 #include "bank.h"
-#include "report/formats.h"
+#include "output/formats.h"
 
 #define MAX_STEPS	200
 

@@ -5,7 +5,7 @@ include libs.mk
 override CPPFLAGS += $(TOOL_CPPFLAGS) -DVERSION='"$(VERSION)"' \
 	-DBINDIR='"$(BINDIR)"' -DLIBDIR='"$(LIBDIR)"' -DDATADIR='"$(DATADIR)"'
 
-OBJS := $(patsubst %.c,%.o,util.c $(wildcard */*.c))
+OBJS := $(patsubst %.c,%.o,$(wildcard */*.c))
 
 all: pmcnode-tool libtool.a
 

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "commands.h"
-#include "report/text.h"
-#include "util.h"
+#include "commands/commands.h"
+#include "util/printable.h"
+#include "util/util.h"
 
 static const struct command {
 	const char *name;

@@ -7,7 +7,7 @@
 #include <time.h>
 
 #include "check.h"
-#include "util.h"
+#include "util/util.h"
 
 void give_up(const char *file, int line, const char *format, ...)
 {

@@ -3,7 +3,7 @@
 #ifndef DIFF_COMPARISON_H
 #define DIFF_COMPARISON_H
 
-#include "result/catalog.h"
+#include "result/metrics.h"
 
 /* With fewer intervals, a run says nothing about its own noise. */
 #define MIN_INTERVALS	3

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "diff/comparison.h"
-#include "report/name_list.h"
-#include "report/section.h"
+#include "output/name_list.h"
+#include "output/section.h"
 
 #define SIZE_TOLERANCE	0.10
 #define TSC_TOLERANCE	0.01

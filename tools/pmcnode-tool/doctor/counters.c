@@ -3,8 +3,8 @@
 
 #include <string.h>
 
+#include "cpu/cores.h"
 #include "doctor/diagnosis.h"
-#include "events/cores.h"
 #include "live/host.h"
 
 /* The instruction takes tens of clocks, and an exit to a hypervisor hundreds. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "doctor/diagnosis.h"
-#include "report/text.h"
+#include "util/printable.h"
 
 #define VERDICT_WIDTH	9
 #define TOPIC_WIDTH	12

@@ -6,10 +6,10 @@
 
 #include <math.h>
 
+#include "cpu/cores.h"
 #include "doctor/probe.h"
 #include "doctor/selftest.h"
 #include "doctor/subject.h"
-#include "events/cores.h"
 #include "live/host.h"
 
 #define COST_COUNTERS	4

@@ -5,8 +5,8 @@
 
 #include <linux/pmcnode.h>
 
-#include "events/nearest.h"
 #include "events/spec.h"
+#include "util/spelling.h"
 
 /**
  * struct builtin_event - a software event, or a ratio of two hardware events

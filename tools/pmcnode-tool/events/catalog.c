@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Names from the file that is shipped beside the bundles. */
-#include "events/library.h"
 #include "events/sources.h"
 #include "events/spec.h"
-#include "events/text.h"
+#include "util/parse.h"
+#include "util/search_path.h"
 
 #define CATALOG_FILE	"events.catalog"
 #define CATALOG_LIMIT	(1 << 20)
@@ -80,7 +80,7 @@ static bool parse_catalog(struct catalog *catalog, struct lines *lines,
 GHashTable *catalog_load(const struct core *core, const char *cpu,
 			 GError **error)
 {
-	g_autofree char *path = library_locate(CATALOG_FILE);
+	g_autofree char *path = search_path_find(CATALOG_FILE);
 	g_autoptr(GHashTable) table = event_table_new();
 	struct catalog catalog = { table, core, cpu, NULL };
 	g_autoptr(GString) text = NULL;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finds the JSON table of a kind of core, in Intel's tree or in perf's. */
 #include "events/sources.h"
-#include "events/text.h"
+#include "util/parse.h"
 
 #define MAPFILE_LIMIT	(1 << 20)
 #define TABLE_LIMIT	(32 << 20)

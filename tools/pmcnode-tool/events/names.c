@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "events/names.h"
-#include "events/text.h"
+#include "util/parse.h"
 
 #define AMD_CYCLES	0x76
 

@@ -3,7 +3,7 @@
 #ifndef EVENTS_SOURCES_H
 #define EVENTS_SOURCES_H
 
-#include "events/encoding.h"
+#include "cpu/encoding.h"
 
 /**
  * struct named_event - an event of one kind of core

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "events/encoding.h"
-#include "events/ranges.h"
+#include "cpu/encoding.h"
 #include "events/spec.h"
-#include "events/text.h"
+#include "util/parse.h"
+#include "util/ranges.h"
 
 #define SPACES		" \t\r\n"
 #define BOTH_MODES	(PMCNODE_COUNT_USER | PMCNODE_COUNT_KERNEL)

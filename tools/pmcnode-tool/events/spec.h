@@ -3,7 +3,7 @@
 #ifndef EVENTS_SPEC_H
 #define EVENTS_SPEC_H
 
-#include "util.h"
+#include "util/util.h"
 
 #define MAX_LIST_SIZE	(128 << 10)
 #define MAX_SPEC_LENGTH	255

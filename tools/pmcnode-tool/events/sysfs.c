@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "events/ranges.h"
-#include "events/select.h"
+#include "cpu/evtsel.h"
 #include "events/sysfs.h"
-#include "events/text.h"
+#include "util/parse.h"
+#include "util/ranges.h"
 
 char *sysfs_read(const char *pmu, const char *directory, const char *file)
 {

@@ -5,7 +5,7 @@
 
 #include <linux/perf_event.h>
 
-#include "util.h"
+#include "util/util.h"
 
 /* The text of @directory/@file under @pmu, or NULL. Free it with g_free(). */
 char *sysfs_read(const char *pmu, const char *directory, const char *file);

@@ -2,9 +2,9 @@
 /* Names from JSON tables: Intel's perfmon tree, or the one in Linux's perf. */
 #include <json.h>
 
-#include "events/ranges.h"
 #include "events/sources.h"
-#include "events/text.h"
+#include "util/parse.h"
+#include "util/ranges.h"
 
 static const struct {
 	const char *key;

@@ -6,7 +6,7 @@
 #include <signal.h>
 #include <sys/types.h>
 
-#include "util.h"
+#include "util/util.h"
 
 /**
  * struct child - the command; there need not be one

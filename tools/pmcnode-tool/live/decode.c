@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "live/shape.h"
+#include "live/record_layout.h"
 
 /**
  * struct sum - a figure while brackets are added to it

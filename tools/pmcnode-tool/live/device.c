@@ -8,7 +8,7 @@
 
 #include "live/device.h"
 #include "live/watchdog.h"
-#include "report/text.h"
+#include "util/printable.h"
 
 int device_ioctl(const struct device *device, unsigned long request, void *arg)
 {

@@ -3,7 +3,7 @@
 #ifndef LIVE_HOST_H
 #define LIVE_HOST_H
 
-#include "events/plan.h"
+#include "plan/plan.h"
 #include "result/result.h"
 
 #define RDPMC_SYSFS	"/sys/bus/event_source/devices/cpu*/rdpmc"

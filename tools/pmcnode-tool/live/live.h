@@ -3,7 +3,7 @@
 #ifndef LIVE_LIVE_H
 #define LIVE_LIVE_H
 
-#include "events/plan.h"
+#include "plan/plan.h"
 #include "result/result.h"
 
 /**

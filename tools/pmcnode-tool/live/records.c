@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "live/shape.h"
+#include "live/record_layout.h"
 
 #define SPINS		1000
 #define NAP_US		500

@@ -2,8 +2,8 @@
 #include <errno.h>
 
 #include "live/host.h"
-#include "live/order.h"
 #include "live/refusal.h"
+#include "live/start.h"
 #include "live/watchdog.h"
 
 #define MEMORY_PARAMETER	"/sys/module/pmcnode/parameters/memory_limit_mib"

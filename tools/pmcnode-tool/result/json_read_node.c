@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading one node of the document. */
+#include "result/histogram.h"
 #include "result/json_reader.h"
-#include "result/tails.h"
 
 #define MAX_MEMORY	(UINT64_C(4) << 30)
 

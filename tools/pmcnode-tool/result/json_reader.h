@@ -9,7 +9,7 @@
 
 #include <json.h>
 
-#include "result/catalog.h"
+#include "result/metrics.h"
 #include "result/private.h"
 
 /**

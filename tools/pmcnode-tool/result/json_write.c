@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Writing the document that Documentation/format.md describes, but for its nodes. */
+#include "result/findings.h"
 #include "result/json_writer.h"
 
 static void put_thread_counts(struct writer *w, const struct thread *thread)

@@ -2,8 +2,8 @@
 /* Writing one node of the document. */
 #include <math.h>
 
+#include "result/histogram.h"
 #include "result/json_writer.h"
-#include "result/tails.h"
 
 static void put_figure(struct writer *w, const struct figure *figure)
 {

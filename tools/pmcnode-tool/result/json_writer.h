@@ -6,9 +6,9 @@
 #ifndef RESULT_JSON_WRITER_H
 #define RESULT_JSON_WRITER_H
 
-#include "result/append.h"
-#include "result/catalog.h"
+#include "result/metrics.h"
 #include "result/private.h"
+#include "util/append.h"
 
 /**
  * struct writer - one document on its way out

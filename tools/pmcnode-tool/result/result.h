@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <linux/pmcnode.h>
 
-#include "util.h"
+#include "plan/plan.h"
 
 /**
  * struct figure - a sum, with the brackets that it was read in
@@ -142,21 +142,6 @@ struct thread {
 };
 
 /**
- * struct part - one event in one set
- * @event: index in the result's events. An event with no part is one that
- *	   this CPU lacks.
- * @set: the set that counts it, or SOFTWARE_SET
- * @lane: its place among that set's counters, or its PMCNODE_SW_*
- */
-struct part {
-	unsigned int event;
-	int set;
-	unsigned int lane;
-};
-
-#define SOFTWARE_SET	(-1)
-
-/**
  * struct result - a whole measurement
  * @tsc_hz: the rate of clocks
  * @machine: where it was made. @machine.modelled says that the CPU is an
@@ -168,7 +153,7 @@ struct part {
  * @events: of char *: canonical names, in the order to show them
  * @parts: of struct part; complete before the first node is added
  * @bundles: of char *: for each bundle and ratio, a text that stands alone,
- *	     from which events/bundle.h computes its columns on any machine
+ *	     from which result/bundle_values.h computes its columns on any machine
  * @threads: of struct thread *
  * @system: of struct system_row *: system-wide bundles
  * @private: its memory, and the scatter of its intervals
@@ -240,6 +225,9 @@ static inline void result_clear(struct result **result)
 struct thread *result_add_thread(struct result *result, const char *name);
 struct node *result_add_node(struct result *result, struct thread *thread,
 			     const char *name);
+
+/* Fills in the events, sets, parts and bundles of an empty @result. */
+void plan_describe(const struct plan *plan, struct result *result);
 
 /* The same measurement with no threads and no system rows. */
 struct result *result_new_like(const struct result *model);

@@ -2,7 +2,7 @@
 /* A run's own estimate of its noise, from how its intervals differ. */
 #include <math.h>
 
-#include "result/catalog.h"
+#include "result/metrics.h"
 #include "result/private.h"
 
 struct series *result_series(struct result *result, const char *node,

@@ -3,7 +3,7 @@
 #ifndef SERVE_COLLECTOR_H
 #define SERVE_COLLECTOR_H
 
-#include "util.h"
+#include "util/util.h"
 
 /* The arguments are ledger_new()'s. */
 struct collector *collector_new(bool by_thread, size_t max_bytes);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "report/text.h"
-#include "result/append.h"
 #include "serve/exposition.h"
+#include "util/append.h"
+#include "util/printable.h"
 
 void labels_add(GString *labels, const char *name, const char *value)
 {

@@ -3,7 +3,7 @@
 #ifndef SERVE_EXPOSITION_H
 #define SERVE_EXPOSITION_H
 
-#include "util.h"
+#include "util/util.h"
 
 #define EXPOSITION_TYPE	"text/plain; version=0.0.4; charset=utf-8"
 

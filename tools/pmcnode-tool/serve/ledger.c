@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "result/catalog.h"
+#include "result/metrics.h"
 #include "serve/exposition.h"
 #include "serve/ledger.h"
 

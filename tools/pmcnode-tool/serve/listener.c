@@ -2,8 +2,8 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "report/text.h"
 #include "serve/listener.h"
+#include "util/printable.h"
 
 #define BACKLOG	32
 

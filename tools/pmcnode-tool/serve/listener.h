@@ -5,7 +5,7 @@
 
 #include <netdb.h>
 
-#include "util.h"
+#include "util/util.h"
 
 #define DEFAULT_HOST	"127.0.0.1"
 #define DEFAULT_PORT	"9746"

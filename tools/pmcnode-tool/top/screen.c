@@ -3,10 +3,10 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "live/order.h"
-#include "report/section.h"
-#include "report/text.h"
+#include "live/start.h"
+#include "output/section.h"
 #include "top/screen.h"
+#include "util/printable.h"
 
 /* Lines that are not the table's: title, summary and a gap; the keys. */
 #define LINES_ABOVE	3

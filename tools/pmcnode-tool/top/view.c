@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
 
-#include "report/number.h"
-#include "report/section.h"
-#include "report/text.h"
+#include "output/number.h"
+#include "output/section.h"
 #include "top/view.h"
+#include "util/printable.h"
 
 /* The columns that every interval has. The catalog's metrics follow them. */
 enum {

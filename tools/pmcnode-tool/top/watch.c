@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "events/library.h"
-#include "live/order.h"
-#include "result/catalog.h"
+#include "bundle/lookup.h"
+#include "live/start.h"
+#include "result/metrics.h"
 #include "top/watch.h"
 
 static bool asks_for_anything(const struct selection *s)

@@ -1,0 +1,625 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The parser of bundle files, and of the form in which results save them. */
+#include <limits.h>
+
+#include "bundle/bundle_file.h"
+#include "cpu/cores.h"
+#include "util/spelling.h"
+
+#define DEFAULT_DECIMALS	2
+#define MAX_DECIMALS		9
+
+static const char *const builtin_names[NR_BUILTIN_SYMBOLS] = {
+	"packets", "calls", "clocks", "seconds",
+	"metrics_retiring", "metrics_bad_speculation",
+	"metrics_frontend", "metrics_backend",
+	"metrics_heavy_operations", "metrics_branch_mispredicts",
+	"metrics_fetch_latency", "metrics_memory_bound",
+};
+
+/**
+ * struct parser - the state between statements
+ * @recipe: so far
+ * @form: of the text
+ * @line: of the statement in hand
+ * @source: all of that statement
+ * @rest: what is left of a copy of it, which is cut up in place
+ * @defined: by statement kind, the symbols that this section has defined
+ */
+struct parser {
+	struct recipe *recipe;
+	enum recipe_form form;
+	unsigned int line;
+	const char *source;
+	char *rest;
+	uint64_t defined[STATEMENT_COLUMN + 1];
+};
+
+static void statement_free(void *data)
+{
+	struct statement *statement = data;
+
+	g_free(statement->source);
+	g_free(statement->text);
+	g_free(statement->formula);
+	g_strfreev(statement->next);
+	g_free(statement);
+}
+
+void recipe_free(struct recipe *recipe)
+{
+	if (!recipe)
+		return;
+	for (unsigned int i = 0; i < recipe->nr_sections; i++)
+		g_strfreev(recipe->sections[i].cpus);
+	g_ptr_array_unref(recipe->statements);
+	symbols_clear(&recipe->names);
+	symbols_clear(&recipe->columns);
+	g_free(recipe->origin);
+	g_free(recipe->name);
+	g_free(recipe->description);
+	g_free(recipe);
+}
+
+static struct statement *add_statement(struct parser *parser,
+				       enum statement_kind kind)
+{
+	struct statement *statement = g_new0(struct statement, 1);
+
+	statement->kind = kind;
+	statement->line = parser->line;
+	statement->section = parser->recipe->nr_sections - 1;
+	statement->source = g_strdup(parser->source);
+	g_ptr_array_add(parser->recipe->statements, statement);
+	return statement;
+}
+
+static bool at_end(const struct parser *parser)
+{
+	return !*parser->rest || *parser->rest == '#';
+}
+
+static bool expected(const struct parser *parser, const char *what,
+		     GError **error)
+{
+	g_autofree char *rest = excerpt(parser->rest);
+
+	if (at_end(parser))
+		return fail(error, "expected %s at the end of the line", what);
+	return fail(error, "expected %s at '%s'", what, rest);
+}
+
+static void skip(struct parser *parser, size_t length)
+{
+	parser->rest += length;
+	parser->rest += strspn(parser->rest, " ");
+}
+
+static bool take_keyword(struct parser *parser, const char *keyword)
+{
+	size_t length = strlen(keyword);
+
+	if (g_ascii_strncasecmp(parser->rest, keyword, length) ||
+	    (g_ascii_isalpha(*keyword) &&
+	     g_ascii_isalnum(parser->rest[length])))
+		return false;
+	skip(parser, length);
+	return true;
+}
+
+/* A word of letters, digits and @others. Free it with g_free(). */
+static char *take_name(struct parser *parser, const char *others,
+		       const char *what, GError **error)
+{
+	size_t length = strcspn(parser->rest, " =,\"");
+	g_autofree char *name = g_strndup(parser->rest, length);
+
+	if (!is_name(name, others)) {
+		expected(parser, what, error);
+		return NULL;
+	}
+	skip(parser, length);
+	return g_steal_pointer(&name);
+}
+
+/* One or more names, up to the end of the statement. */
+static char **take_names(struct parser *parser, const char *what,
+			 GError **error)
+{
+	g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+
+	do {
+		g_autofree char *name = take_name(parser, "-_", what, error);
+
+		if (!name)
+			return NULL;
+		g_strv_builder_add(names, name);
+		take_keyword(parser, ",");
+	} while (!at_end(parser));
+	return g_strv_builder_end(names);
+}
+
+static bool take_number(struct parser *parser, unsigned int max,
+			unsigned int *number, GError **error)
+{
+	g_autofree char *word = take_name(parser, "", "a number", error);
+	uint64_t value;
+
+	if (!word)
+		return false;
+	if (!parse_number(word, max, &value))
+		return fail(error, "'%s' is not a number from 0 to %u", word, max);
+	*number = value;
+	return true;
+}
+
+static char *take_quoted(struct parser *parser, const char *what,
+			 GError **error)
+{
+	char *start = parser->rest + 1;
+	char *end = *parser->rest == '"' ? strchr(start, '"') : NULL;
+
+	if (!end || end == start) {
+		expected(parser, what, error);
+		return NULL;
+	}
+	skip(parser, end + 1 - parser->rest);
+	return g_strndup(start, end - start);
+}
+
+static char *take_rest(struct parser *parser)
+{
+	char *text = g_strdup(parser->rest);
+
+	skip(parser, strlen(text));
+	return text;
+}
+
+static bool take_formula(struct parser *parser, struct statement *statement,
+			 struct symbols *symbols, GError **error)
+{
+	const char *end = parser->rest;
+
+	statement->formula = formula_parse(&end, symbols, error);
+	skip(parser, end - parser->rest);
+	return statement->formula;
+}
+
+static bool take_assignment(struct parser *parser, struct statement *statement,
+			    GError **error)
+{
+	if (!take_keyword(parser, "="))
+		return expected(parser, "'=' and a formula", error);
+	return take_formula(parser, statement, &parser->recipe->names, error);
+}
+
+/* Begins a statement that defines a name or a column. */
+static struct statement *take_definition(struct parser *parser,
+					 enum statement_kind kind,
+					 GError **error)
+{
+	struct statement *statement = add_statement(parser, kind);
+	struct recipe *recipe = parser->recipe;
+	bool column = kind == STATEMENT_COLUMN;
+	g_autofree char *name = NULL;
+	uint64_t *defined;
+
+	name = take_name(parser, "_", "a name of letters, digits and '_'", error);
+	if (!name)
+		return NULL;
+	statement->symbol = symbols_add(column ? &recipe->columns :
+						 &recipe->names, name, error);
+	if (statement->symbol < 0)
+		return NULL;
+
+	defined = &parser->defined[kind == STATEMENT_LET ? STATEMENT_EVENT : kind];
+	if (g_ascii_isdigit(*name)) {
+		fail(error, "the name '%s' must not begin with a digit", name);
+	} else if (!column && statement->symbol < NR_BUILTIN_SYMBOLS) {
+		fail(error, "'%s' is built in; choose another name", name);
+	} else if (*defined & SYMBOL_BIT(statement->symbol)) {
+		fail(error, "'%s' is already defined in this section", name);
+	} else {
+		*defined |= SYMBOL_BIT(statement->symbol);
+		return statement;
+	}
+	return NULL;
+}
+
+static bool parse_event(struct parser *parser, GError **error)
+{
+	struct statement *event = take_definition(parser, STATEMENT_EVENT, error);
+
+	if (!event)
+		return false;
+	take_keyword(parser, "=");
+	if (at_end(parser))
+		return fail(error,
+			    "an event takes a name for formulas and then what to count, as in 'event misses cache-misses'");
+	event->text = g_strchomp(g_strndup(parser->rest,
+					   strcspn(parser->rest, "#\\")));
+	skip(parser, strlen(event->text));
+	return true;
+}
+
+static bool parse_let(struct parser *parser, GError **error)
+{
+	struct statement *let = take_definition(parser, STATEMENT_LET, error);
+
+	return let && take_assignment(parser, let, error);
+}
+
+static bool parse_thread(struct parser *parser, GError **error)
+{
+	struct statement *let = take_definition(parser, STATEMENT_THREAD, error);
+
+	return let && take_assignment(parser, let, error);
+}
+
+static bool parse_column(struct parser *parser, GError **error)
+{
+	struct statement *column;
+
+	column = take_definition(parser, STATEMENT_COLUMN, error);
+	if (!column)
+		return false;
+	if (column->symbol >= BUNDLE_MAX_COLUMNS)
+		return fail(error, "a bundle may have at most %d columns",
+			    BUNDLE_MAX_COLUMNS);
+	column->text = take_quoted(parser, "a heading between two \"", error);
+	if (!column->text)
+		return false;
+	if (g_utf8_strlen(column->text, -1) > RECIPE_MAX_HEADING)
+		return fail(error, "a heading may have at most %d characters",
+			    RECIPE_MAX_HEADING);
+
+	column->decimals = DEFAULT_DECIMALS;
+	for (;;) {
+		if (take_keyword(parser, "stacked"))
+			column->stacked = true;
+		else if (!take_keyword(parser, "decimals"))
+			return take_assignment(parser, column, error);
+		else if (!take_number(parser, MAX_DECIMALS, &column->decimals,
+				      error))
+			return false;
+	}
+}
+
+static bool unknown_symbol(const struct symbols *symbols, uint64_t known,
+			   const char *what, const char *name, GError **error)
+{
+	struct nearest nearest = { .wanted = name };
+	g_autofree char *shown = excerpt(name);
+	g_autofree char *hint = NULL;
+
+	for (int symbol = -1; next_bit(known, &symbol);)
+		nearest_consider(&nearest, symbols->names[symbol]);
+	hint = nearest_hint(&nearest);
+	return fail(error, "'%s' is not %s%s", shown, what, hint);
+}
+
+/* A finding may name only the columns that come before it. */
+static bool check_finding(struct statement *finding,
+			  const struct symbols *columns,
+			  unsigned int nr_columns, GError **error)
+{
+	static const char what[] = "the key of an earlier column";
+	uint64_t known = SYMBOL_BIT(nr_columns) - 1;
+	const char *open = finding->text;
+
+	if (columns->count > nr_columns)
+		return unknown_symbol(columns, known, what,
+				      columns->names[nr_columns], error);
+	finding->columns = formula_symbols(finding->formula);
+	while ((open = strchr(open, '{'))) {
+		const char *close = strchr(++open, '}');
+		g_autofree char *key = NULL;
+
+		if (!close)
+			return fail(error, "a '{' in the finding has no '}'");
+		key = g_strndup(open, close - open);
+		if (symbols_find(columns, key) < 0)
+			return unknown_symbol(columns, known, what, key, error);
+		finding->columns |= SYMBOL_BIT(symbols_find(columns, key));
+	}
+	return true;
+}
+
+static bool parse_finding(struct parser *parser, GError **error)
+{
+	struct statement *finding = add_statement(parser, STATEMENT_FINDING);
+	struct symbols *columns = &parser->recipe->columns;
+	unsigned int nr_columns = columns->count;
+
+	finding->text = take_quoted(parser, "a phrase between two \"", error);
+	if (!finding->text)
+		return false;
+	if (!take_keyword(parser, "if"))
+		return expected(parser, "'if' and a condition", error);
+	if (!take_formula(parser, finding, columns, error) ||
+	    !check_finding(finding, columns, nr_columns, error))
+		return false;
+
+	finding->source[strlen(finding->source) - strlen(parser->rest)] = '\0';
+	g_strchomp(finding->source);
+	if (!take_keyword(parser, "next"))
+		return true;
+	finding->next = take_names(parser, "the name of a bundle", error);
+	for (char **name = finding->next; name && *name; name++)
+		for (char *at = *name; *at; at++)
+			*at = g_ascii_tolower(*at);
+	return finding->next;
+}
+
+static bool parse_footer(struct parser *parser, GError **error G_GNUC_UNUSED)
+{
+	add_statement(parser, STATEMENT_FOOTER)->text = take_rest(parser);
+	return true;
+}
+
+static bool parse_unit(struct parser *parser, GError **error)
+{
+	struct statement *unit = add_statement(parser, STATEMENT_UNIT);
+
+	if (parser->recipe->scopes != SCOPE_SYSTEM)
+		return fail(error, "'unit' needs 'scope system' before it");
+	unit->text = take_name(parser, "_", "the name of a perf PMU", error);
+	return unit->text;
+}
+
+static struct section *add_section(struct parser *parser, GError **error)
+{
+	struct recipe *recipe = parser->recipe;
+	unsigned int limit = parser->form == RECIPE_SAVED ?
+			     PMCNODE_MAX_CORE_TYPES : RECIPE_MAX_SECTIONS - 1;
+
+	if (recipe->nr_sections > limit) {
+		fail(error, "a bundle may have at most %u sections", limit);
+		return NULL;
+	}
+	memset(parser->defined, 0, sizeof(parser->defined));
+	return &recipe->sections[recipe->nr_sections++];
+}
+
+static bool parse_on(struct parser *parser, GError **error)
+{
+	struct section *section = add_section(parser, error);
+
+	if (!section)
+		return false;
+	section->cpus = take_names(parser, "the name of a CPU", error);
+	for (char **cpu = section->cpus; cpu && *cpu; cpu++)
+		if (!core_check_name(*cpu, error))
+			return false;
+	return section->cpus;
+}
+
+static bool parse_sets(struct parser *parser, GError **error)
+{
+	struct section *section = add_section(parser, error);
+
+	return section &&
+	       take_number(parser, PMCNODE_MAX_SETS, &section->first_set, error) &&
+	       take_number(parser, PMCNODE_MAX_SETS, &section->last_set, error);
+}
+
+static bool parse_metrics(struct parser *parser, GError **error)
+{
+	struct recipe *recipe = parser->recipe;
+	struct section *section = &recipe->sections[recipe->nr_sections - 1];
+
+	return take_number(parser, PMCNODE_NR_METRICS, &section->nr_metrics,
+			   error);
+}
+
+static bool parse_name(struct parser *parser, GError **error)
+{
+	struct recipe *recipe = parser->recipe;
+	g_autofree char *name = NULL;
+
+	if (recipe->name)
+		return fail(error, "the bundle already has a name");
+	/* A saved name ends in the modifier that it was asked for with. */
+	name = take_name(parser, parser->form == RECIPE_SAVED ? "-_:" : "-_",
+			 "a name of letters, digits, '-' and '_'", error);
+	if (!name)
+		return false;
+	recipe->name = g_ascii_strdown(name, -1);
+	recipe->name_line = parser->line;
+	return true;
+}
+
+static bool parse_description(struct parser *parser, GError **error)
+{
+	if (parser->recipe->description)
+		return fail(error, "the bundle already has a description");
+	parser->recipe->description = take_rest(parser);
+	return true;
+}
+
+static bool parse_scope(struct parser *parser, GError **error)
+{
+	unsigned int scopes = 0;
+
+	if (parser->recipe->statements->len || parser->recipe->nr_sections > 1)
+		return fail(error, "'scope' belongs at the top, with the name");
+	do {
+		if (take_keyword(parser, "node"))
+			scopes |= SCOPE_NODE;
+		else if (take_keyword(parser, "thread"))
+			scopes |= SCOPE_THREAD;
+		else if (take_keyword(parser, "system"))
+			scopes |= SCOPE_SYSTEM;
+		else
+			return expected(parser, "node, thread or system", error);
+		take_keyword(parser, ",");
+	} while (!at_end(parser));
+
+	if (scopes & SCOPE_SYSTEM && scopes != SCOPE_SYSTEM)
+		return fail(error, "a system bundle can have no other scope");
+	parser->recipe->scopes = scopes;
+	return true;
+}
+
+static bool parse_ratio(struct parser *parser, GError **error G_GNUC_UNUSED)
+{
+	parser->recipe->ratio = true;
+	return true;
+}
+
+static bool parse_format(struct parser *parser, GError **error)
+{
+	unsigned int format;
+
+	if (!take_number(parser, UINT_MAX, &format, error))
+		return false;
+	return format <= RECIPE_FORMAT ||
+	       fail(error, "format %u needs a newer pmcnode-tool", format);
+}
+
+#define IN_FILE		(1U << RECIPE_FILE)
+#define IN_SAVED	(1U << RECIPE_SAVED)
+
+static const struct keyword {
+	const char *word;
+	bool (*parse)(struct parser *parser, GError **error);
+	unsigned int forms;
+} keywords[] = {
+	{ "name",	 parse_name,	    IN_FILE | IN_SAVED },
+	{ "description", parse_description, IN_FILE | IN_SAVED },
+	{ "scope",	 parse_scope,	    IN_FILE | IN_SAVED },
+	{ "event",	 parse_event,	    IN_FILE | IN_SAVED },
+	{ "let",	 parse_let,	    IN_FILE | IN_SAVED },
+	{ "thread",	 parse_thread,	    IN_FILE | IN_SAVED },
+	{ "column",	 parse_column,	    IN_FILE | IN_SAVED },
+	{ "finding",	 parse_finding,	    IN_FILE | IN_SAVED },
+	{ "footer",	 parse_footer,	    IN_FILE | IN_SAVED },
+	{ "unit",	 parse_unit,	    IN_FILE | IN_SAVED },
+	{ "format",	 parse_format,	    IN_FILE | IN_SAVED },
+	{ "on",		 parse_on,	    IN_FILE },
+	{ "sets",	 parse_sets,	    IN_SAVED },
+	{ "metrics",	 parse_metrics,	    IN_SAVED },
+	{ "ratio",	 parse_ratio,	    IN_SAVED },
+};
+
+static const struct keyword *find_keyword(const char *word,
+					  enum recipe_form form, GError **error)
+{
+	struct nearest nearest = { .wanted = word };
+	g_autofree char *shown = NULL;
+	g_autofree char *hint = NULL;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(keywords); i++)
+		if (keywords[i].forms & 1U << form &&
+		    !g_ascii_strcasecmp(word, keywords[i].word))
+			return &keywords[i];
+
+	for (size_t i = 0; i < G_N_ELEMENTS(keywords); i++)
+		if (keywords[i].forms & 1U << form)
+			nearest_consider(&nearest, keywords[i].word);
+	shown = excerpt(word);
+	hint = nearest_hint(&nearest);
+	fail(error, "unknown keyword '%s'%s", shown, hint);
+	return NULL;
+}
+
+static bool parse_statement(struct parser *parser, GError **error)
+{
+	g_autofree char *copy = g_strdup(parser->source);
+	const struct keyword *keyword;
+
+	parser->rest = copy;
+	keyword = find_keyword(take_word(&parser->rest), parser->form, error);
+	if (!keyword || !keyword->parse(parser, error))
+		return false;
+	return at_end(parser) || expected(parser, "the end of the line", error);
+}
+
+static bool parse_lines(struct parser *parser, struct lines *lines,
+			GError **error)
+{
+	while (lines_next(lines, error)) {
+		if (!lines->statement)
+			return true;
+		parser->line = lines->number;
+		parser->source = lines->statement;
+		if (!parse_statement(parser, error)) {
+			g_prefix_error(error, "%s:%u: ", lines->origin,
+				       lines->number);
+			return false;
+		}
+	}
+	return false;
+}
+
+/* Each name must be defined for some CPU, and be of use in some scope. */
+static bool check_formula(const struct recipe *recipe, uint64_t defined,
+			  const struct formula *formula, GError **error)
+{
+	uint64_t used = formula_symbols(formula), misplaced = 0;
+
+	for (int symbol = -1; next_bit(used & ~defined, &symbol);)
+		return unknown_symbol(&recipe->names, defined,
+				      "defined by any 'event' or 'let'",
+				      recipe->names.names[symbol], error);
+
+	if (!(recipe->scopes & SCOPE_THREAD))
+		misplaced |= METRIC_SYMBOLS;
+	if (recipe->scopes == SCOPE_NODE)
+		misplaced |= SYMBOL_BIT(SYMBOL_SECONDS);
+	if (recipe->scopes == SCOPE_SYSTEM)
+		misplaced |= SYMBOL_BIT(SYMBOL_SECONDS) - 1;
+	for (int symbol = -1; next_bit(used & misplaced, &symbol);)
+		return fail(error, "'%s' has no value in this bundle's scope",
+			    builtin_names[symbol]);
+	return true;
+}
+
+static bool check_file(const struct recipe *recipe, GError **error)
+{
+	uint64_t defined = SYMBOL_BIT(NR_BUILTIN_SYMBOLS) - 1;
+	const struct statement *statement;
+
+	for (unsigned int i = 0; i < recipe->statements->len; i++) {
+		statement = recipe->statements->pdata[i];
+		if (statement->kind <= STATEMENT_THREAD)
+			defined |= SYMBOL_BIT(statement->symbol);
+	}
+	for (unsigned int i = 0; i < recipe->statements->len; i++) {
+		statement = recipe->statements->pdata[i];
+		if (!statement->formula || statement->kind == STATEMENT_FINDING ||
+		    check_formula(recipe, defined, statement->formula, error))
+			continue;
+		g_prefix_error(error, "%s:%u: ", recipe->origin, statement->line);
+		return false;
+	}
+	return true;
+}
+
+struct recipe *recipe_parse(const char *origin, const GString *text,
+			    enum recipe_form form, GError **error)
+{
+	struct recipe *recipe = g_new0(struct recipe, 1);
+	struct parser parser = { .recipe = recipe, .form = form, .line = 1 };
+	struct lines lines;
+	bool good;
+
+	recipe->origin = g_strdup(origin);
+	recipe->scopes = SCOPE_NODE;
+	recipe->statements = g_ptr_array_new_with_free_func(statement_free);
+	recipe->nr_sections = 1;
+	recipe->sections[0].last_set = PMCNODE_MAX_SETS;
+	for (int i = 0; i < NR_BUILTIN_SYMBOLS; i++)
+		symbols_add(&recipe->names, builtin_names[i], NULL);
+
+	lines_init(&lines, origin, text);
+	good = parse_lines(&parser, &lines, error);
+	lines_clear(&lines);
+	if (good && !recipe->columns.count)
+		good = fail_at(error, origin, parser.line,
+			       "the bundle has no 'column'");
+	if (good && (form == RECIPE_SAVED || check_file(recipe, error)))
+		return recipe;
+	recipe_free(recipe);
+	return NULL;
+}

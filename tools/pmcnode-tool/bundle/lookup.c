@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "bundle/lookup.h"
+#include "util/spelling.h"
+
+#define SUFFIX	".bundle"
+
+/* The bundle that @file holds by its name, in lower case; else NULL. */
+static char *stem_of(const char *file)
+{
+	g_autofree char *stem = g_ascii_strdown(file, -1);
+
+	if (!g_str_has_suffix(stem, SUFFIX))
+		return NULL;
+	stem[strlen(stem) - strlen(SUFFIX)] = '\0';
+	return is_name(stem, "-_") ? g_steal_pointer(&stem) : NULL;
+}
+
+static int by_text(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+char **library_names(void)
+{
+	GPtrArray *names = g_ptr_array_new();
+	g_auto(GStrv) path = search_path();
+
+	for (char **at = path; *at; at++) {
+		g_autoptr(GDir) directory = g_dir_open(*at, 0, NULL);
+		const char *file;
+
+		while (directory && (file = g_dir_read_name(directory))) {
+			g_autofree char *name = stem_of(file);
+
+			if (name && !g_ptr_array_find_with_equal_func(names, name,
+								      g_str_equal, NULL))
+				g_ptr_array_add(names, g_steal_pointer(&name));
+		}
+	}
+	g_ptr_array_sort(names, by_text);
+	g_ptr_array_add(names, NULL);
+	return (char **)g_ptr_array_free(names, FALSE);
+}
+
+static void unknown_bundle(const char *name, GError **error)
+{
+	struct nearest nearest = { .wanted = name };
+	g_auto(GStrv) names = library_names();
+	g_autofree char *shown = excerpt(name);
+	g_autofree char *hint = NULL;
+
+	for (char **known = names; *known; known++)
+		nearest_consider(&nearest, *known);
+	hint = nearest_hint(&nearest);
+	fail_usage(error,
+		   "unknown bundle '%s'%s; 'pmcnode-tool list bundles' has the names, and a file is given as ./%s",
+		   shown, hint, *shown ? shown : "FILE");
+}
+
+/* A bundle that is found by its file's name must not go by another. */
+static bool settle_name(struct recipe *recipe, bool searched, GError **error)
+{
+	g_autofree char *file = g_path_get_basename(recipe->origin);
+	g_autofree char *stem = stem_of(file);
+
+	if (!recipe->name)
+		recipe->name = g_strdup(stem);
+	if (!recipe->name)
+		return fail_at(error, recipe->origin, 1,
+			       "the bundle needs a 'name', or a file called NAME" SUFFIX);
+	if (searched && strcmp(recipe->name, stem))
+		return fail_at(error, recipe->origin, recipe->name_line,
+			       "the name must be '%s', as the file's is", stem);
+	return true;
+}
+
+struct recipe *library_open(const char *name, GError **error)
+{
+	g_autofree char *file = g_strconcat(name, SUFFIX, NULL);
+	bool searched = !strpbrk(name, "/.");
+	g_autoptr(GString) text = NULL;
+	g_autofree char *path = NULL;
+	struct recipe *recipe;
+
+	if (!searched)
+		path = g_strdup(name);
+	else if (is_name(name, "-_"))
+		path = search_path_find(file);
+	if (!path) {
+		unknown_bundle(name, error);
+		return NULL;
+	}
+	text = read_text_file(path, RECIPE_MAX_SIZE, error);
+	recipe = text ? recipe_parse(path, text, RECIPE_FILE, error) : NULL;
+	if (recipe && !settle_name(recipe, searched, error))
+		g_clear_pointer(&recipe, recipe_free);
+	return recipe;
+}

@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A bundle file, fitted to the kinds of core that one machine has. */
+#ifndef BUNDLE_RESOLVE_H
+#define BUNDLE_RESOLVE_H
+
+#include "bundle/bundle_file.h"
+#include "events/names.h"
+
+/**
+ * struct fit - a bundle on one target
+ * @variant: its statements there
+ * @events: by symbol, the events of the variant; none in a system bundle
+ * @reads_metrics: a column needs PERF_METRICS
+ * @nr_metrics: how many bytes of PERF_METRICS are on offer
+ * @columns: for each column and view, the events to count for it. A column
+ *	     that cannot be worked out needs none.
+ * @counted: all of @columns together
+ * @absent: the events that a column would need, and the target lacks
+ */
+struct fit {
+	struct variant variant;
+	struct event *events[FORMULA_MAX_SYMBOLS];
+	bool reads_metrics;
+	unsigned int nr_metrics;
+	uint64_t columns[BUNDLE_MAX_COLUMNS][NR_VIEWS];
+	uint64_t counted;
+	uint64_t absent;
+};
+
+/**
+ * struct fitting - a bundle on one machine
+ * @recipe: its text
+ * @name: its name, with the modifier that it was asked for with
+ * @offered: it has something to show here
+ * @nr_fits: as many as there are targets; 1 for a system bundle
+ * @on: by target
+ */
+struct fitting {
+	struct recipe *recipe;
+	char *name;
+	bool offered;
+	unsigned int nr_fits;
+	struct fit on[PMCNODE_MAX_CORE_TYPES];
+};
+
+/*
+ * Takes @recipe over, even on failure. @modes, if not 0, goes on each hardware
+ * event that has no modifier of its own.
+ */
+struct fitting *fitting_new(struct names *names, struct recipe *recipe,
+			    uint32_t modes, GError **error);
+void fitting_free(struct fitting *fitting);
+
+/* Fits the bundle of this name or path. */
+struct fitting *fitting_open(struct names *names, const char *name,
+			     uint32_t modes, GError **error);
+
+/* Says why a fitting is not offered. */
+bool fitting_refuse(const struct fitting *fitting, const struct names *names,
+		    GError **error);
+
+/*
+ * The text that a result saves. Target t has the sets from @first_set[t] to
+ * before @first_set[t + 1]. Findings suggest only the bundles in @offered.
+ */
+char *fitting_save(const struct fitting *fitting, const unsigned int *first_set,
+		   GHashTable *offered);
+
+#endif /* BUNDLE_RESOLVE_H */

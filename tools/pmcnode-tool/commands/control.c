@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0
+/* start, stop, clear and show: a measurement that outlives the tool. */
+
+#include <stdlib.h>
+
+#include "commands/commands.h"
+#include "live/start.h"
+#include "output/output.h"
+
+static GOptionContext *new_context(const char *summary, char **pid)
+{
+	GOptionContext *context = g_option_context_new(NULL);
+
+	g_option_context_set_summary(context, summary);
+	pid_add_option(context, pid);
+	return context;
+}
+
+static bool parse(GOptionContext *context, int argc, char **argv,
+		  char *const *pid, GError **error)
+{
+	uint32_t number;
+
+	if (!parse_options(context, &argc, &argv, error))
+		return false;
+	if (argc > 1)
+		return fail_usage(error,
+				  "'%s' takes no argument such as '%s'; name the program with -p PID",
+				  argv[0], argv[1]);
+	return parse_pid(*pid, &number, error);
+}
+
+static bool start(const struct selection *selection, const char *pid,
+		  GError **error)
+{
+	AUTO_DEVICE struct device *device = NULL;
+	struct pmcnode_program_info program;
+
+	if (selection->dry_run)
+		return order_dry_run(selection, error);
+	device = order_open_device(selection, error);
+	return device && device_find_program(device, pid, &program, error) &&
+	       measurement_start(device, selection, program.id, true, error);
+}
+
+int cmd_start(int argc, char **argv)
+{
+	g_autoptr(GOptionContext) context = NULL;
+	struct selection selection = {};
+	g_autofree char *pid = NULL;
+	GError *error = NULL;
+	gboolean dpdk = false;
+	const GOptionEntry entries[] = {
+		{ "dpdk", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &dpdk,
+		  "Changes nothing: a running program has its adapter", NULL },
+		{}
+	};
+	bool done;
+
+	context = new_context("Start measuring a running program afresh, until 'stop' or its end.",
+			      &pid);
+	selection_add_options(context, &selection);
+	g_option_context_add_main_entries(context, entries, NULL);
+	done = parse(context, argc, argv, &pid, &error) &&
+	       start(&selection, pid, &error);
+	selection_clear(&selection);
+	return done ? EXIT_SUCCESS : report_error(error);
+}
+
+/* Opens the device, and finds the latest measurement of a program. */
+static uint64_t find_measurement(struct device **device, const char *pid,
+				 GError **error)
+{
+	struct pmcnode_program_info program;
+	g_autofree char *label = NULL;
+
+	*device = device_open(error);
+	if (!*device || !device_find_program(*device, pid, &program, error))
+		return 0;
+	if (!program.measurement) {
+		label = program_label(program.name, program.pid);
+		fail(error,
+		     "%s has not been measured; begin with 'pmcnode-tool start -p %u'",
+		     label, program.pid);
+	}
+	return program.measurement;
+}
+
+static int act(int argc, char **argv, const char *summary,
+	       bool (*action)(struct device *, uint64_t, GError **))
+{
+	AUTO_DEVICE struct device *device = NULL;
+	g_autofree char *pid = NULL;
+
+	g_autoptr(GOptionContext) context = new_context(summary, &pid);
+	GError *error = NULL;
+	uint64_t id = 0;
+
+	if (parse(context, argc, argv, &pid, &error))
+		id = find_measurement(&device, pid, &error);
+	return id && action(device, id, &error) ? EXIT_SUCCESS : report_error(error);
+}
+
+int cmd_stop(int argc, char **argv)
+{
+	return act(argc, argv,
+		   "Stop measuring a program and give the counters back. 'show' still has its counts.",
+		   measurement_stop);
+}
+
+int cmd_clear(int argc, char **argv)
+{
+	return act(argc, argv,
+		   "Count from zero again, and forget the slowest calls. Measuring is not interrupted.",
+		   measurement_clear);
+}
+
+static bool show(struct output *output, const char *pid, GError **error)
+{
+	AUTO_DEVICE struct device *device = NULL;
+	AUTO_RESULT struct result *result = NULL;
+	uint64_t id = find_measurement(&device, pid, error);
+
+	if (id)
+		result = measurement_read(device, id, SINCE_CLEAR, error);
+	return result && output_write(output, result, error);
+}
+
+int cmd_show(int argc, char **argv)
+{
+	g_autoptr(GOptionContext) context = NULL;
+	g_autofree char *pid = NULL;
+	struct output output = {};
+	GError *error = NULL;
+
+	context = new_context("Print a program's counts since the last 'clear', running or stopped.",
+			      &pid);
+	output_add_options(context, &output);
+	if (parse(context, argc, argv, &pid, &error) &&
+	    output_check(&output, &error))
+		show(&output, pid, &error);
+	output_close(&output, error ? NULL : &error);
+	return error ? report_error(error) : EXIT_SUCCESS;
+}

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0
+/* pmcnode-tool diff: what changed between two saved results. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "commands/commands.h"
+#include "diff/comparison.h"
+#include "output/output.h"
+#include "output/sink.h"
+
+#define EXIT_REGRESSION	3
+
+/**
+ * struct diff_options - the command line
+ * @metric: --metric
+ * @fail_above: --fail-above
+ * @output: those of the OUTPUT options that diff has
+ * @old: the first file
+ * @new: the second
+ * @threshold: @fail_above in percent, or NAN
+ */
+struct diff_options {
+	char *metric;
+	char *fail_above;
+	struct output output;
+	const char *old;
+	const char *new;
+	double threshold;
+};
+
+static bool parse_percent(const char *text, double *percent, GError **error)
+{
+	char *end;
+
+	*percent = g_ascii_strtod(text, &end);
+	if (end == text || (*end && strcmp(end, "%")) || !isfinite(*percent) ||
+	    *percent < 0)
+		return fail_usage(error, "--fail-above: '%s' is not a percentage from 0 up; write it as 5%%",
+				  text);
+	return true;
+}
+
+static bool check_output(struct diff_options *options, GError **error)
+{
+	struct output *output = &options->output;
+
+	if (!output_check(output, error))
+		return false;
+	if (output->csv || output->html)
+		return fail_usage(error, "-o: diff writes tables or JSON, not CSV or HTML; name another file than '%s'",
+				  output->file);
+	return sink_spares(output->file, options->old, error) &&
+	       sink_spares(output->file, options->new, error);
+}
+
+static bool parse(struct diff_options *options, int argc, char **argv,
+		  GError **error)
+{
+	g_autoptr(GOptionContext) context = g_option_context_new("OLD NEW");
+	const GOptionEntry entries[] = {
+		{ "metric", 'm', 0, G_OPTION_ARG_FILENAME, &options->metric,
+		  "Compare this event or column, or clocks; cycles by default", "NAME" },
+		{ "fail-above", 0, 0, G_OPTION_ARG_FILENAME, &options->fail_above,
+		  "Exit 3 if a node grew by more than this and the noise", "PERCENT" },
+		{ "json", 0, 0, G_OPTION_ARG_NONE, &options->output.json,
+		  "Write JSON", NULL },
+		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output.file,
+		  "Write to FILE; .json implies that format", "FILE" },
+		{ "width", 0, 0, G_OPTION_ARG_INT, &options->output.width,
+		  "Fit tables to N columns", "N" },
+		{}
+	};
+
+	g_option_context_set_summary(context,
+				     "Compare two results that were saved with --json, per node and per packet.");
+	g_option_context_add_main_entries(context, entries, NULL);
+	if (!parse_options_and_files(context, &argc, &argv, error))
+		return false;
+	if (argc != 3)
+		return fail_usage(error, "diff takes two files, OLD and NEW, as saved by 'stat --json -o FILE'");
+	options->old = argv[1];
+	options->new = argv[2];
+	if (!strcmp(options->old, "-") && !strcmp(options->new, "-"))
+		return fail_usage(error, "only one of OLD and NEW can be standard input");
+	if (options->fail_above &&
+	    !parse_percent(options->fail_above, &options->threshold, error))
+		return false;
+	return check_output(options, error);
+}
+
+static bool write_comparison(const struct comparison *c,
+			     const struct output *output, GError **error)
+{
+	struct sink *sink = sink_open(output->file, true, error);
+
+	if (!sink)
+		return false;
+	if (output->json)
+		comparison_write_json(c, sink->out);
+	else
+		comparison_write_text(c, sink_width(sink, output->width), sink->out);
+	return sink_close(sink, error);
+}
+
+int cmd_diff(int argc, char **argv)
+{
+	struct diff_options options = { .threshold = NAN };
+	struct comparison *c = NULL;
+	int status = EXIT_SUCCESS;
+	GError *error = NULL;
+
+	if (parse(&options, argc, argv, &error))
+		c = comparison_new(options.old, options.new, options.metric,
+				   options.threshold, &error);
+	if (c) {
+		if (write_comparison(c, &options.output, &error) &&
+		    comparison_count_failures(c))
+			status = EXIT_REGRESSION;
+		comparison_free(c);
+	}
+	output_close(&options.output, NULL);
+	g_free(options.metric);
+	g_free(options.fail_above);
+	return error ? report_error(error) : status;
+}

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The two halves of "list", and what they share. */
+#ifndef COMMANDS_LIST_H
+#define COMMANDS_LIST_H
+
+#include <json.h>
+
+#include "events/names.h"
+
+/**
+ * struct listing - one run of "list"
+ * @names: of the machine that it describes
+ * @words: what follows "events" or "bundles", NULL-terminated
+ * @json: with --json, the array to add to; else NULL
+ * @text: otherwise, the text to add to
+ * @width: of the terminal
+ */
+struct listing {
+	struct names *names;
+	char **words;
+	struct json_object *json;
+	GString *text;
+	unsigned int width;
+};
+
+bool list_events(struct listing *listing, GError **error);
+bool list_bundles(struct listing *listing, GError **error);
+
+/* Adds a new object with a name and a description to @array, and returns it. */
+struct json_object *list_add_object(struct json_object *array, const char *name,
+				    const char *description);
+void list_set_string(struct json_object *object, const char *key, const char *text);
+struct json_object *list_set_array(struct json_object *object, const char *key);
+
+/* Adds the code and the counters of @encoding to @object. */
+void list_set_encoding(struct json_object *object, const struct target *target,
+		       const struct encoding *encoding);
+
+/* The same as "r8203 on counters 0-3". Free it with g_free(). */
+char *list_encoding_text(const struct target *target,
+			 const struct encoding *encoding);
+
+/* Adds @text to the listing, wrapped and with each line indented. */
+void list_paragraph(struct listing *listing, unsigned int indent,
+		    const char *text);
+
+#endif /* COMMANDS_LIST_H */

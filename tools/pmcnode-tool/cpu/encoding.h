@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Which counters of a kind of core count an event select right. */
+#ifndef CPU_ENCODING_H
+#define CPU_ENCODING_H
+
+#include "cpu/cores.h"
+#include "cpu/evtsel.h"
+
+#define ANY_COUNTER	UINT32_MAX
+#define NO_FIXED	(-1)
+#define FIXED_SLOTS	3
+
+/**
+ * struct counter_rule - the counters for some selects; the first match holds
+ * @mask: the bits of a select to look at
+ * @first: the lowest value of them that matches
+ * @last: the highest, or 0 if no other does
+ * @general: the counters; 0 for an event that needs more than one register
+ */
+struct counter_rule {
+	uint64_t mask;
+	uint64_t first;
+	uint64_t last;
+	uint32_t general;
+};
+
+extern const struct counter_rule sandy_bridge_rules[], skylake_rules[],
+	ice_lake_rules[], golden_cove_rules[], atom_rules[], zen_rules[],
+	zen3_rules[];
+
+/**
+ * struct encoding - how one kind of core counts an event
+ * @select: for a general counter
+ * @general: mask of the general counters that count it right
+ * @fixed: the fixed counter that counts it too, or NO_FIXED
+ * @named_fixed: its name is that of @fixed, and @select only stands in
+ * @guessed: @general is only the likeliest choice
+ * @obstacle: why the module cannot count it at all, or NULL
+ */
+struct encoding {
+	uint64_t select;
+	uint32_t general;
+	int fixed;
+	bool named_fixed;
+	bool guessed;
+	const char *obstacle;
+};
+
+/* Obstacles that a caller tells apart by their address. */
+extern const char obstacle_second_msr[], obstacle_second_msr_elsewhere[];
+
+/* Event 0 with unit mask N + 1 stands for Intel's fixed counter N. */
+struct encoding core_encode(const struct core *core, uint64_t select);
+
+#endif /* CPU_ENCODING_H */

@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Names a CPU, and describes one that is not at hand. */
+#include <cpuid.h>
+#include <stdio.h>
+
+#include "cpu/cores.h"
+#include "cpu/evtsel.h"
+#include "util/parse.h"
+
+#define CPU_FORM \
+	"^(GenuineIntel|AuthenticAMD|HygonGenuine)-([0-9]{1,3})-([0-9A-F]{1,2})(?:-([0-9A-F]))?$"
+
+#define INTEL_SELECT	(0xffff | SELECT_EDGE | SELECT_INVERT | SELECT_CMASK)
+#define FIXED_REFERENCE	2
+
+void machine_identify(struct machine *machine)
+{
+	unsigned int eax, ebx, ecx, edx, family, model, vendor[4] = { };
+
+	memset(machine, 0, sizeof(*machine));
+	__cpuid(0, eax, vendor[0], vendor[2], vendor[1]);
+	__cpuid(1, eax, ebx, ecx, edx);
+	family = eax >> 8 & 0xf;
+	model = eax >> 4 & 0xf;
+	if (family >= 6)
+		model |= eax >> 12 & 0xf0;
+	if (family == 0xf)
+		family += eax >> 20 & 0xff;
+	snprintf(machine->cpu, sizeof(machine->cpu), "%.12s-%u-%X-%X",
+		 (char *)vendor, family, model, eax & 0xf);
+}
+
+/* @shared is what every kind of core in the CPU has. */
+static void add_pmu(struct machine *machine, const struct core *core,
+		    const struct core *shared, uint32_t core_type)
+{
+	struct core_pmu *pmu = &machine->pmus[machine->nr_pmus++];
+
+	*pmu = (struct core_pmu) {
+		.core_type = core_type,
+		.general = shared->general,
+		.fixed = shared->fixed & ~(1U << FIXED_REFERENCE),
+		.anchor = PMCNODE_FIXED | FIXED_REFERENCE,
+		.select_mask = INTEL_SELECT,
+		.flags = core->flags | PMCNODE_PMU_ANCHOR,
+	};
+	if (core->flags & PMCNODE_PMU_AMD) {
+		pmu->anchor = 0;
+		pmu->general &= ~1U;
+		pmu->select_mask |= SELECT_EVENT;
+	}
+}
+
+/* Writes @cpu as CPUID's would be: its letter case, and no leading zeros. */
+static bool respell(struct machine *machine, const char *cpu)
+{
+	static const char *const vendors[] = {
+		"GenuineIntel", "AuthenticAMD", "HygonGenuine",
+	};
+	g_auto(GStrv) fields = g_strsplit(cpu, "-", 0);
+
+	if (!is_name(cpu, "-") ||
+	    !g_regex_match_simple(CPU_FORM, cpu, G_REGEX_CASELESS, 0))
+		return false;
+	for (size_t i = 0; i < G_N_ELEMENTS(vendors); i++)
+		if (!g_ascii_strcasecmp(fields[0], vendors[i]))
+			snprintf(machine->cpu, sizeof(machine->cpu), "%s-%u-%X-%X",
+				 vendors[i],
+				 (unsigned int)g_ascii_strtoull(fields[1], NULL, 10),
+				 (unsigned int)g_ascii_strtoull(fields[2], NULL, 16),
+				 fields[3] ? g_ascii_xdigit_value(*fields[3]) : 0);
+	return true;
+}
+
+bool machine_from_name(struct machine *machine, const char *cpu, GError **error)
+{
+	g_autofree char *shown = excerpt(cpu);
+	const struct core *small, *big;
+	struct machine named = { };
+
+	if (!respell(&named, cpu))
+		return fail_usage(error,
+				  "'%s' is not a CPU; write vendor, family, hexadecimal model and perhaps stepping, as in GenuineIntel-6-8F or AuthenticAMD-25-11-1",
+				  shown);
+
+	small = core_find(named.cpu, CORE_TYPE_E);
+	big = core_find(named.cpu, CORE_TYPE_P);
+	if (small->core_type && big->core_type) {
+		add_pmu(&named, small, small, CORE_TYPE_E);
+		add_pmu(&named, big, small, CORE_TYPE_P);
+	} else {
+		big = core_find(named.cpu, 0);
+		add_pmu(&named, big, big, 0);
+	}
+	*machine = named;
+	return true;
+}

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From the argument of --metric to a figure that both results have. */
+#include "diff/comparison.h"
+#include "events/builtin.h"
+#include "events/spec.h"
+#include "output/section.h"
+#include "util/parse.h"
+#include "util/spelling.h"
+
+#define CYCLES	"cpu-cycles"
+
+/* A column may go without its bundle's name, or by its heading. */
+static bool is_short_for(const char *name, const struct metric *metric)
+{
+	const char *dot = metric->bundle ? strchr(metric->name, '.') : NULL;
+
+	return (dot && !g_ascii_strcasecmp(dot + 1, name)) ||
+	       !g_ascii_strcasecmp(metric->heading, name);
+}
+
+/* As a result spells it: perf's names become ours, and user mode goes unsaid. */
+static char *canonical(const char *asked)
+{
+	const char *colon = strrchr(asked, ':');
+	uint32_t modes = colon ? parse_modes(colon + 1) : 0;
+	g_autofree char *name = g_ascii_strup(asked, modes ? colon - asked : -1);
+
+	return g_strconcat(canonical_name(name), modes ? modes_suffix(modes) : "", NULL);
+}
+
+static const struct metric *find(const struct run_totals *run, const char *asked,
+				 GError **error)
+{
+	g_autofree char *name = canonical(asked);
+	g_autofree char *shown = excerpt(asked);
+	struct nearest nearest = { .wanted = asked };
+	const struct metric *found = NULL, *rival = NULL;
+	g_autofree char *hint = NULL;
+
+	for (unsigned int i = 0; i < run->catalog->nr_metrics; i++) {
+		const struct metric *metric = &run->catalog->metrics[i];
+
+		if (!g_ascii_strcasecmp(metric->name, name))
+			return metric;
+		if (is_short_for(name, metric)) {
+			rival = found;
+			found = metric;
+		}
+		nearest_consider(&nearest, metric->name);
+	}
+	if (rival) {
+		fail_usage(error, "--metric: '%s' could be %s or %s; name one in full",
+			   shown, rival->name, found->name);
+		return NULL;
+	}
+	hint = nearest_hint(&nearest);
+	if (!found)
+		fail_usage(error, "--metric: %s has no '%s'%s; name clocks, or an event or column that both runs measured",
+			   run->file, shown, hint);
+	return found;
+}
+
+/* A gate that passed because nothing was counted would be worse than none. */
+static bool was_measured(const struct run_totals *run, const char *metric,
+			 GError **error)
+{
+	for (const struct node **node = run->nodes; *node; node++)
+		if (run_value(run, *node, metric).known)
+			return true;
+	return fail(error, "%s: no node has a figure for %s; see why with 'pmcnode-tool report', or choose another --metric",
+		    run->file, metric);
+}
+
+static bool try_metric(struct comparison *c, const char *asked, GError **error)
+{
+	c->metric = find(&c->new, asked, error);
+	return c->metric && find(&c->old, c->metric->name, error) &&
+	       was_measured(&c->old, c->metric->name, error) &&
+	       was_measured(&c->new, c->metric->name, error);
+}
+
+bool comparison_choose_metric(struct comparison *c, const char *asked,
+			      GError **error)
+{
+	if (asked)
+		return try_metric(c, asked, error);
+	if (try_metric(c, CYCLES, NULL))
+		return true;
+	notes_add(c->warnings, "the runs did not both count cycles, so TSC clocks are compared");
+	return try_metric(c, c->new.catalog->metrics[METRIC_CLOCKS].name, error);
+}

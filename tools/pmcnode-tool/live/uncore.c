@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Opens and reads a system bundle's perf events, on each of its units. */
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "events/sysfs.h"
+#include "live/uncore.h"
+#include "plan/selected.h"
+#include "util/parse.h"
+#include "util/ranges.h"
+
+#define MAX_CPU		8191
+#define PACKAGE_FILE	"/sys/devices/system/cpu/cpu%u/topology/physical_package_id"
+
+/**
+ * struct unit - one PMU on one socket, for one bundle
+ * @bundle: the bundle's name
+ * @label: its name in reports
+ * @opened: when it began to count, in microseconds
+ * @nr_events: how many of the rest are in use
+ * @names: the events' names in the bundle's formulas
+ * @fds: their perf events
+ */
+struct unit {
+	char *bundle;
+	char *label;
+	int64_t opened;
+	unsigned int nr_events;
+	char *names[FORMULA_MAX_SYMBOLS];
+	int fds[FORMULA_MAX_SYMBOLS];
+};
+
+struct uncore {
+	GPtrArray *units;
+};
+
+static void unit_free(void *data)
+{
+	struct unit *unit = data;
+
+	for (unsigned int i = 0; i < unit->nr_events; i++) {
+		close(unit->fds[i]);
+		g_free(unit->names[i]);
+	}
+	g_free(unit->bundle);
+	g_free(unit->label);
+	g_free(unit);
+}
+
+static bool open_event(struct unit *unit, const char *pmu, unsigned int cpu,
+		       const char *name, const char *event, GError **error)
+{
+	struct perf_event_attr attr;
+	int fd;
+
+	if (!sysfs_encode(&attr, pmu, event, error))
+		return false;
+	fd = syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	if (fd < 0)
+		return fail(error, "cannot count %s on %s: %s%s", event, unit->label,
+			    g_strerror(errno),
+			    errno == EMFILE ? "; raise 'ulimit -n'" :
+			    errno == EACCES || errno == EPERM ?
+			    "; run as root or with CAP_PERFMON" : "");
+	unit->names[unit->nr_events] = g_strdup(name);
+	unit->fds[unit->nr_events++] = fd;
+	return true;
+}
+
+static char *label_for(const char *pmu, unsigned int cpu)
+{
+	g_autofree char *path = g_strdup_printf(PACKAGE_FILE, cpu);
+	g_autofree char *package = sysfs_read(path, NULL, NULL);
+	const char *name = strrchr(pmu, '/') + 1;
+
+	if (g_str_has_prefix(name, "uncore_"))
+		name += strlen("uncore_");
+	return g_strdup_printf("socket%s/%s", package ?: "?", name);
+}
+
+static bool has_label(const struct uncore *uncore, const char *bundle,
+		      const char *label)
+{
+	for (unsigned int i = 0; i < uncore->units->len; i++) {
+		const struct unit *unit = uncore->units->pdata[i];
+
+		if (!strcmp(unit->bundle, bundle) && !strcmp(unit->label, label))
+			return true;
+	}
+	return false;
+}
+
+static bool open_unit(struct uncore *uncore, const struct fitting *fitting,
+		      const char *pmu, unsigned int cpu, GError **error)
+{
+	const struct definitions *plain = &fitting->on[0].variant.views[VIEW_PLAIN];
+	g_autofree char *label = label_for(pmu, cpu);
+	struct unit *unit = g_new0(struct unit, 1);
+
+	unit->bundle = g_strdup(fitting->name);
+	/* A socket of several dies has the PMU once on each. */
+	unit->label = has_label(uncore, fitting->name, label) ?
+		      g_strdup_printf("%s@cpu%u", label, cpu) : g_strdup(label);
+	g_ptr_array_add(uncore->units, unit);
+
+	for (int symbol = -1; next_bit(plain->events, &symbol);) {
+		if (open_event(unit, pmu, cpu, fitting->recipe->names.names[symbol],
+			       plain->of[symbol]->text, error))
+			continue;
+		g_prefix_error(error, "%s:%u: ", fitting->recipe->origin,
+			       plain->of[symbol]->line);
+		return false;
+	}
+	unit->opened = g_get_monotonic_time();
+	return true;
+}
+
+/* perf names one CPU of each socket through which to count. */
+static bool open_pmu(struct uncore *uncore, const struct fitting *fitting,
+		     const char *pmu, GError **error)
+{
+	g_autofree char *mask = sysfs_read(pmu, ".", "cpumask");
+	g_autoptr(GArray) cpus = mask ? parse_ranges(mask, ",", MAX_CPU) : NULL;
+
+	if (!cpus)
+		return fail(error, "%s names no CPU in its cpumask", pmu);
+	for (unsigned int i = 0; i < cpus->len; i++)
+		if (!open_unit(uncore, fitting, pmu,
+			       g_array_index(cpus, unsigned int, i), error))
+			return false;
+	return true;
+}
+
+/* "uncore_imc" stands for itself and for "uncore_imc_3". */
+static bool is_instance(const char *name, const char *unit)
+{
+	uint64_t number;
+
+	if (!g_str_has_prefix(name, unit))
+		return false;
+	name += strlen(unit);
+	return !*name || (*name == '_' && parse_number(name + 1, UINT32_MAX, &number));
+}
+
+static int by_label(const void *a, const void *b)
+{
+	const struct unit *x = *(struct unit *const *)a, *y = *(struct unit *const *)b;
+
+	return strcmp(x->bundle, y->bundle) ?: strverscmp(x->label, y->label);
+}
+
+static bool open_bundle(struct uncore *uncore, const struct fitting *fitting,
+			const char *sysfs, GError **error)
+{
+	g_autoptr(GDir) directory = g_dir_open(sysfs, 0, NULL);
+	const char *unit = fitting->on[0].variant.unit, *name;
+	unsigned int before = uncore->units->len;
+
+	while (directory && (name = g_dir_read_name(directory))) {
+		g_autofree char *pmu = g_build_filename(sysfs, name, NULL);
+
+		if (is_instance(name, unit) && !open_pmu(uncore, fitting, pmu, error))
+			return false;
+	}
+	return uncore->units->len > before ||
+	       fail(error,
+		    "bundle %s needs perf's %s PMUs, and %s has none; a virtual machine has no uncore, and a server may need 'modprobe %s'",
+		    fitting->name, unit, sysfs,
+		    g_str_has_prefix(unit, "amd") ? "amd_uncore" : "intel_uncore");
+}
+
+struct uncore *uncore_open(const struct plan *plan, const char *sysfs,
+			   GError **error)
+{
+	const GPtrArray *fittings = plan->private->wants.fittings;
+	struct uncore *uncore = g_new0(struct uncore, 1);
+
+	uncore->units = g_ptr_array_new_with_free_func(unit_free);
+	for (unsigned int i = 0; i < fittings->len; i++) {
+		const struct fitting *fitting = fittings->pdata[i];
+
+		if (fitting->recipe->scopes == SCOPE_SYSTEM &&
+		    !open_bundle(uncore, fitting, sysfs, error)) {
+			uncore_close(uncore);
+			return NULL;
+		}
+	}
+	g_ptr_array_sort(uncore->units, by_label);
+	return uncore;
+}
+
+/* perf rotates a unit's events if they outnumber its counters. */
+static uint64_t read_count(int fd)
+{
+	struct {
+		uint64_t count;
+		uint64_t enabled;
+		uint64_t running;
+	} reading;
+
+	if (read(fd, &reading, sizeof(reading)) != sizeof(reading) || !reading.running)
+		return NOT_COUNTED;
+	return (__uint128_t)reading.count * reading.enabled / reading.running;
+}
+
+void uncore_read(const struct uncore *uncore, struct result *result)
+{
+	for (unsigned int i = 0; i < uncore->units->len; i++) {
+		const struct unit *unit = uncore->units->pdata[i];
+		struct system_row *row = result_add_system_row(result, unit->bundle,
+							       unit->label,
+							       unit->nr_events);
+
+		row->elapsed_ns = (g_get_monotonic_time() - unit->opened) * 1000;
+		for (unsigned int j = 0; j < unit->nr_events; j++) {
+			row->counts[j].event = result_string(result, unit->names[j]);
+			row->counts[j].count = read_count(unit->fds[j]);
+		}
+	}
+}
+
+void uncore_close(struct uncore *uncore)
+{
+	if (!uncore)
+		return;
+	g_ptr_array_unref(uncore->units);
+	g_free(uncore);
+}

@@ -1,0 +1,268 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A result as one CSV table. The columns depend on the selection alone, so the
+ * rows of many intervals go under one header. One walk writes the header and
+ * the rows, which keeps them in step.
+ */
+#include <math.h>
+
+#include "output/formats.h"
+#include "result/histogram.h"
+#include "result/metrics.h"
+#include "util/append.h"
+#include "util/printable.h"
+
+#define FLUSH_SIZE	(64 << 10)
+
+/**
+ * struct csv - one table on its way out
+ * @result: what it holds
+ * @catalog: of @result
+ * @text: what has not been written yet
+ * @header: fields are written as their names
+ * @thread: of the row, or NULL
+ * @node: of the row, or NULL
+ * @system: of the row, or NULL
+ */
+struct csv {
+	const struct result *result;
+	const struct catalog *catalog;
+	GString *text;
+	bool header;
+	const struct thread *thread;
+	const struct node *node;
+	const struct system_row *system;
+};
+
+void csv_append_text(GString *line, const char *text)
+{
+	g_autofree char *printable = text_printable(text);
+	char first = printable[strspn(printable, " ")];
+	bool quoted = strpbrk(printable, ",;\"");
+
+	if (quoted)
+		append(line, "\"");
+	if (first && strchr("=+-@", first))
+		append(line, "'");
+	for (const char *c = printable; *c; c++)
+		append_bytes(line, *c == '"' ? "\"\"" : c, *c == '"' ? 2 : 1);
+	if (quoted)
+		append(line, "\"");
+}
+
+/**
+ * struct name - of a column, in pieces that only the header need join
+ * @side: "" or "empty."
+ * @stem: such as an event
+ */
+struct name {
+	const char *side;
+	const char *stem;
+};
+
+#define PLAIN(stem)	((struct name){ "", stem })
+
+/* Returns whether the field's value is wanted. */
+static bool begin_field(struct csv *csv, struct name name, const char *suffix)
+{
+	g_autofree char *joined = NULL;
+
+	append(csv->text, ",");
+	if (!csv->header)
+		return true;
+	joined = g_strconcat(name.side, name.stem, suffix, NULL);
+	csv_append_text(csv->text, joined);
+	return false;
+}
+
+static void put_text(struct csv *csv, const char *name, const char *text)
+{
+	if (begin_field(csv, PLAIN(name), "") && text)
+		csv_append_text(csv->text, text);
+}
+
+static void put_count(struct csv *csv, struct name name, const char *suffix,
+		      uint64_t count, bool known)
+{
+	if (begin_field(csv, name, suffix) && known)
+		append_count(csv->text, count);
+}
+
+static void put_real(struct csv *csv, struct name name, const char *suffix,
+		     double value)
+{
+	if (begin_field(csv, name, suffix) && isfinite(value))
+		append_real(csv->text, value);
+}
+
+static void put_figure(struct csv *csv, struct name name,
+		       const struct figure *figure)
+{
+	bool measured = figure->measured, net = measured && figure->has_net;
+
+	put_count(csv, name, "", figure->count, measured);
+	put_count(csv, name, ".net", figure->net, net);
+	put_count(csv, name, ".calls", figure->calls, measured);
+	if (*name.side)
+		return;
+	put_count(csv, name, ".packets", figure->packets, measured);
+	put_count(csv, name, ".noise", figure->noise, net);
+	put_real(csv, name, ".per_packet",
+		 figure->packets ? figure_value(figure) / figure->packets : NAN);
+}
+
+static void put_tails(struct csv *csv, const struct side *side)
+{
+	struct name clocks = PLAIN("clocks");
+	struct fit fit = side_fit(side);
+
+	put_real(csv, clocks, ".p50", side_percentile(side, HISTOGRAM_CLOCKS, 500));
+	put_real(csv, clocks, ".p99", side_percentile(side, HISTOGRAM_CLOCKS, 990));
+	put_real(csv, clocks, ".p99.9", side_percentile(side, HISTOGRAM_CLOCKS, 999));
+	put_real(csv, PLAIN("fit"), ".per_call", fit.per_call.value);
+	put_real(csv, PLAIN("fit"), ".per_call_margin", fit.per_call.margin);
+	put_real(csv, PLAIN("fit"), ".per_packet", fit.per_packet.value);
+	put_real(csv, PLAIN("fit"), ".per_packet_margin", fit.per_packet.margin);
+}
+
+static void put_side(struct csv *csv, const char *prefix, const struct side *side)
+{
+	struct name name = { prefix, "clocks" };
+
+	put_figure(csv, name, &side->clocks);
+	put_count(csv, name, ".max", side->max, side->max);
+	if (!*prefix)
+		put_count(csv, name, ".packets_at_max", side->packets_at_max,
+			  side->max);
+	if (!*prefix && csv->result->selection.histogram)
+		put_tails(csv, side);
+
+	for (unsigned int i = 0; i < csv->catalog->nr_events; i++) {
+		struct figure figure = {};
+
+		if (csv->node)
+			figure = catalog_event(csv->catalog, side, i);
+		name.stem = csv->result->events->pdata[i];
+		put_figure(csv, name, &figure);
+	}
+}
+
+static void put_node(struct csv *csv)
+{
+	static const struct node nothing;
+	const struct node *node = csv->node ?: &nothing;
+	bool known = csv->node;
+
+	put_text(csv, "node", node->name);
+	put_count(csv, PLAIN("calls"), "", node->calls, known);
+	put_count(csv, PLAIN("empty_calls"), "", node->empty_calls, known);
+	put_count(csv, PLAIN("packets"), "", node->packets, known);
+	put_count(csv, PLAIN("suspends"), "", node->suspends, known);
+	put_count(csv, PLAIN("dropped"), "", node->dropped, known);
+	put_count(csv, PLAIN("torn"), "", node->torn, known);
+	put_side(csv, "", &node->busy);
+	put_side(csv, "empty.", &node->empty);
+}
+
+static void put_bundle(struct csv *csv, const struct bundle *bundle)
+{
+	struct bundle_value values[BUNDLE_MAX_COLUMNS];
+
+	if (csv->node)
+		bundle_node_values(bundle, csv->node, values);
+	else if (csv->thread)
+		bundle_thread_values(bundle, csv->thread, values);
+	else if (csv->system)
+		bundle_system_values(bundle, csv->system, values);
+	else
+		memset(values, 0, sizeof(values));
+
+	for (unsigned int i = 0; i < bundle->nr_columns; i++)
+		put_real(csv, PLAIN(bundle->columns[i].metric), "",
+			 values[i].known ? values[i].number : NAN);
+}
+
+static void put_row(struct csv *csv, const char *scope)
+{
+	static const struct thread nothing;
+	const struct thread *thread = csv->thread ?: &nothing;
+	const struct result *result = csv->result;
+
+	append(csv->text, scope);
+	put_count(csv, PLAIN("started_ns"), "", result->started, result->started);
+	put_count(csv, PLAIN("elapsed_ns"), "", result->elapsed_ns, true);
+	put_text(csv, "source", result->machine.modelled ? "modelled" : "measured");
+	put_text(csv, "program", thread->program);
+	put_count(csv, PLAIN("pid"), "", thread->pid, thread->pid);
+	put_text(csv, "thread", thread->name);
+	put_count(csv, PLAIN("tid"), "", thread->tid, thread->tid);
+	put_text(csv, "lost", thread->lost);
+	put_node(csv);
+	for (unsigned int i = 0; i < csv->catalog->bundles->len; i++)
+		put_bundle(csv, csv->catalog->bundles->pdata[i]);
+	put_text(csv, "unit", csv->system ? csv->system->unit : NULL);
+	append(csv->text, "\n");
+}
+
+static void flush(struct csv *csv, FILE *out)
+{
+	fwrite(csv->text->str, 1, csv->text->len, out);
+	g_string_truncate(csv->text, 0);
+}
+
+static bool has_thread_figures(const struct csv *csv)
+{
+	struct bundle_value values[BUNDLE_MAX_COLUMNS];
+
+	for (unsigned int i = 0; i < csv->catalog->bundles->len; i++) {
+		const struct bundle *bundle = csv->catalog->bundles->pdata[i];
+
+		bundle_thread_values(bundle, csv->thread, values);
+		for (unsigned int c = 0; c < bundle->nr_columns; c++)
+			if (values[c].known)
+				return true;
+	}
+	return false;
+}
+
+static void put_thread(struct csv *csv, FILE *out)
+{
+	g_autofree const struct node **nodes = thread_by_cost(csv->thread);
+
+	for (unsigned int i = 0; nodes[i]; i++) {
+		csv->node = nodes[i];
+		put_row(csv, "node");
+		if (csv->text->len >= FLUSH_SIZE)
+			flush(csv, out);
+	}
+	csv->node = NULL;
+	if (has_thread_figures(csv) || (csv->thread->lost && !nodes[0]))
+		put_row(csv, "thread");
+}
+
+void write_csv(const struct result *result, bool header, FILE *out)
+{
+	AUTO_CATALOG struct catalog *catalog = catalog_new(result);
+	g_autoptr(GString) text = g_string_new(NULL);
+	struct csv csv = {
+		.result = result,
+		.catalog = catalog,
+		.text = text,
+		.header = header,
+	};
+
+	if (header)
+		put_row(&csv, "scope");
+	csv.header = false;
+
+	for (unsigned int i = 0; i < result->threads->len; i++) {
+		csv.thread = result->threads->pdata[i];
+		put_thread(&csv, out);
+	}
+	csv.thread = NULL;
+	for (unsigned int i = 0; i < result->system->len; i++) {
+		csv.system = result->system->pdata[i];
+		put_row(&csv, "system");
+	}
+	flush(&csv, out);
+}

@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A result as one page, with no script and nothing to fetch. */
+#include "output/formats.h"
+#include "output/html.h"
+#include "output/section.h"
+#include "util/printable.h"
+
+static const char style[] =
+	":root{color-scheme:light dark;--page:#f4f5f7;--card:#fff;--ink:#1b2330;"
+	"--faint:#5b6575;--rule:#dfe3e9;--bar:#2f6fce;--idle:#c3cad5;"
+	"--alert:#fdf1d3;--alert-ink:#6b4700}\n"
+	"@media(prefers-color-scheme:dark){:root{--page:#12161c;--card:#1b212a;"
+	"--ink:#e4e8ee;--faint:#9aa5b5;--rule:#2e3744;--bar:#5b96ec;"
+	"--idle:#475263;--alert:#3d3113;--alert-ink:#f3d68e}}\n"
+	"*{box-sizing:border-box;print-color-adjust:exact}\n"
+	"body{margin:0 auto;max-width:76rem;padding:1.5rem;background:var(--page);"
+	"color:var(--ink);font:14px/1.45 system-ui,sans-serif;"
+	"font-variant-numeric:tabular-nums;overflow-wrap:anywhere}\n"
+	"h1{font-size:1.5rem;margin:0 0 .3rem}\n"
+	"h2,summary{font-size:1.05rem;font-weight:600;margin:0}\n"
+	"summary{cursor:pointer}\n"
+	"h3{font-size:.95rem;margin:1.3rem 0 .3rem}\n"
+	"p{margin:.15rem 0}\n"
+	"ul{margin:.4rem 0 0;padding-left:1.2rem}\n"
+	"section,details{background:var(--card);border:1px solid var(--rule);"
+	"border-radius:8px;padding:.9rem 1.1rem;margin:.9rem 0}\n"
+	".note{color:var(--faint);font-size:.85rem}\n"
+	".alert{background:var(--alert);color:var(--alert-ink);border-radius:6px;"
+	"padding:.35rem .7rem;margin:.5rem 0}\n"
+	".scroll{overflow-x:auto;margin-bottom:.3rem}\n"
+	"table{border-collapse:collapse;min-width:100%;overflow-wrap:normal}\n"
+	"th,td{padding:.2rem .6rem;text-align:right;"
+	"border-bottom:1px solid var(--rule)}\n"
+	"thead th{color:var(--faint);font-size:.8rem;vertical-align:bottom}\n"
+	"tr>:first-child{text-align:left;padding-left:0}\n"
+	"tbody th{font-weight:400;white-space:nowrap}\n"
+	"tbody tr:hover{background:var(--page)}\n"
+	".bars{display:grid;grid-template-columns:fit-content(30%) 1fr repeat(2,auto);"
+	"gap:.3rem .9rem;align-items:center;margin:.6rem 0}\n"
+	".stacks{grid-template-columns:fit-content(30%) 1fr}\n"
+	".figure{text-align:right;white-space:nowrap}\n"
+	".bar{display:flex;height:1.2rem;color:#fff;font-size:.75rem;"
+	"line-height:1.2rem;text-align:center}\n"
+	".bar span{overflow:hidden;white-space:nowrap}\n"
+	".key{margin-right:1rem;display:inline-block}\n"
+	".key i{display:inline-block;width:.7rem;height:.7rem;margin-right:.3rem}\n"
+	".busy{background:var(--bar)}.idle{background:var(--idle)}\n"
+	".c0{background:#1d7a55}.c1{background:#b8432f}.c2{background:#7a4fb5}\n"
+	".c3{background:#2f6fce}.c4{background:#9a6700}.c5{background:#0e7c8a}\n"
+	".c6{background:#b03a7c}.c7{background:#5b6575}\n"
+	".plots{display:grid;gap:.8rem 1.5rem;margin-top:.6rem;"
+	"grid-template-columns:repeat(auto-fill,minmax(13.5rem,1fr))}\n"
+	"figure{margin:0}figure .note{font-size:.75rem}svg{width:100%;display:block}\n"
+	"svg rect{fill:var(--bar)}svg line{stroke:var(--faint)}\n"
+	"svg text{fill:var(--faint);font-size:10px}\n";
+
+void html_printf(FILE *out, const char *format, ...)
+{
+	g_autofree char *text = NULL;
+	va_list args;
+
+	va_start(args, format);
+	text = g_markup_vprintf_escaped(format, args);
+	va_end(args);
+	fputs(text, out);
+}
+
+void html_put_name(FILE *out, const char *tag, const char *name)
+{
+	g_autofree char *printable = text_printable(name);
+
+	html_printf(out, "<%s>%s</%s>", tag, printable, tag);
+}
+
+void html_put_rest(FILE *out, const struct node **nodes, unsigned int shown)
+{
+	unsigned int count = 0;
+
+	while (nodes[count])
+		count++;
+	if (count > shown)
+		fprintf(out, "<p class=\"note\">The %u costliest of %u nodes; the tables have the rest.</p>\n",
+			shown, count);
+}
+
+static void put_escaped(FILE *out, const char *text, size_t length)
+{
+	g_autofree char *escaped = g_markup_escape_text(text, length);
+
+	fputs(escaped, out);
+}
+
+static void put_lines(FILE *out, const char *class, const GPtrArray *lines)
+{
+	for (unsigned int i = 0; i < lines->len; i++)
+		html_printf(out, "<p class=\"%s\">%s</p>\n", class,
+			    (char *)lines->pdata[i]);
+}
+
+static void put_row(FILE *out, const struct table *table, unsigned int row)
+{
+	const char *name = table->names->pdata[row];
+
+	fputs("<tr><th>", out);
+	put_escaped(out, name, strlen(name));
+	for (unsigned int i = 0; i < table->headings->len; i++) {
+		const struct cell *cell = table_cell(table, row, i);
+
+		fputs("<td>", out);
+		put_escaped(out, cell->text, cell->length);
+	}
+	fputs("</tr>\n", out);
+}
+
+static void put_table(FILE *out, const struct table *table)
+{
+	html_printf(out, "<h3>%s</h3>\n<div class=\"scroll\"><table>\n<thead><tr><th>%s</th>",
+		    table->title, table->corner);
+	for (unsigned int i = 0; i < table->headings->len; i++)
+		html_printf(out, "<th>%s</th>", (char *)table->headings->pdata[i]);
+	fputs("</tr></thead>\n<tbody>\n", out);
+	for (unsigned int row = 0; row < table->names->len; row++)
+		put_row(out, table, row);
+	fputs("</tbody></table></div>\n", out);
+	put_lines(out, "note", table->footer);
+}
+
+/* Frees @section, and returns its marks. */
+static unsigned int put_section(FILE *out, struct section *section, bool open)
+{
+	unsigned int marks = section_marks(section);
+
+	if (section->tables->len || section->notes->len) {
+		html_printf(out, "<details%s><summary>%s</summary>\n",
+			    open ? " open" : "", section->title);
+		put_lines(out, "alert", section->warnings);
+		for (unsigned int i = 0; i < section->tables->len; i++)
+			put_table(out, section->tables->pdata[i]);
+		put_lines(out, "note", section->notes);
+		fputs("</details>\n", out);
+	}
+	section_free(section);
+	return marks;
+}
+
+static void put_head(FILE *out, const struct result *result,
+		     const struct thread *all)
+{
+	g_autofree char *program = text_printable(all && all->program ?
+						  all->program : "pmcnode");
+	g_autoptr(GPtrArray) summary = notes_summary(result);
+
+	fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n", out);
+	fputs("<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n", out);
+	html_printf(out, "<title>%s: cost by node</title>\n", program);
+	fprintf(out, "<style>\n%s</style>\n</head>\n<body>\n", style);
+	html_printf(out, "<h1>%s: cost by node</h1>\n", program);
+	put_lines(out, "note", summary);
+	if (result->machine.modelled)
+		html_printf(out, "<p class=\"alert\">%s</p>\n", MODELLED_NOTICE);
+	if (all && all->lost)
+		fputs("<p class=\"alert\">Counters were lost; each thread's tables say why.</p>\n",
+		      out);
+}
+
+static void put_findings(FILE *out, const struct result *result,
+			 const struct catalog *catalog)
+{
+	g_autoptr(GPtrArray) findings = notes_findings(result, catalog);
+
+	if (!findings->len)
+		return;
+	fputs("<section><h2>Findings</h2>\n<ul>\n", out);
+	for (unsigned int i = 0; i < findings->len; i++)
+		html_printf(out, "<li>%s</li>\n", (char *)findings->pdata[i]);
+	fputs("</ul></section>\n", out);
+}
+
+void write_html(const struct result *result, FILE *out)
+{
+	AUTO_CATALOG struct catalog *catalog = catalog_new(result);
+	AUTO_RESULT struct result *totals = result_totals(result);
+	unsigned int nr_threads = result->threads->len, marks = 0;
+	const struct thread *all = nr_threads ? totals->threads->pdata[0] : NULL;
+	g_autoptr(GPtrArray) legend = NULL;
+
+	put_head(out, result, all);
+	put_findings(out, result, catalog);
+	if (all) {
+		html_bars(catalog, all, out);
+		html_histograms(all, out);
+	}
+
+	if (nr_threads > 1)
+		marks |= put_section(out, section_of_thread(totals, catalog, all, true),
+				     true);
+	for (unsigned int i = 0; i < nr_threads; i++)
+		marks |= put_section(out, section_of_thread(result, catalog,
+							    result->threads->pdata[i],
+							    true),
+				     nr_threads == 1);
+	marks |= put_section(out, section_of_system(result, catalog), true);
+
+	legend = notes_legend(result, marks);
+	put_lines(out, "note", legend);
+	fputs("</body>\n</html>\n", out);
+}

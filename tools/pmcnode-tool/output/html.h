@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the page and its charts share. */
+#ifndef OUTPUT_HTML_H
+#define OUTPUT_HTML_H
+
+#include "result/metrics.h"
+
+/* Like printf, but every argument is escaped. Strings must be printable. */
+void html_printf(FILE *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* An element that holds @name, which may be any bytes. */
+void html_put_name(FILE *out, const char *tag, const char *name);
+
+/* Says so if a chart has only @shown of @nodes. */
+void html_put_rest(FILE *out, const struct node **nodes, unsigned int shown);
+
+/* These draw @thread, which is usually the sum of all. */
+void html_bars(const struct catalog *catalog, const struct thread *thread, FILE *out);
+void html_histograms(const struct thread *thread, FILE *out);
+
+#endif /* OUTPUT_HTML_H */

@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+
+#include "output/number.h"
+#include "output/table.h"
+
+struct spelled spell(double value, unsigned int decimals)
+{
+	struct spelled spelled = { TEXT_NONE };
+
+	if (isfinite(value))
+		spelled.text[format_fixed(spelled.text, value, decimals)] = '\0';
+	return spelled;
+}
+
+struct spelled spell_roughly(double value)
+{
+	const char *prefix = "kMGTPE";
+	struct spelled spelled;
+
+	if (!isfinite(value) || value < 999.5)
+		return spell(value, 0);
+	for (value /= 1000; value >= 999.5 && prefix[1]; value /= 1000)
+		prefix++;
+	spelled = spell(value, (value < 9.995) + (value < 99.95));
+	g_strlcat(spelled.text, (char []){ *prefix, '\0' }, sizeof(spelled.text));
+	return spelled;
+}

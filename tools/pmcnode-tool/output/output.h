@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The OUTPUT options, and writing a result as they ask. */
+#ifndef OUTPUT_OUTPUT_H
+#define OUTPUT_OUTPUT_H
+
+#include "result/result.h"
+#include "util/printable.h"
+
+/**
+ * struct output - where and how to write; begins as all zero
+ * @file: -o, or NULL for standard output
+ * @json: --json
+ * @csv: --csv
+ * @html: --html
+ * @max: --max
+ * @totals: --totals
+ * @width: --width, or 0 for the terminal's
+ * @stream: what output_stream() has open
+ */
+struct output {
+	char *file;
+	gboolean json;
+	gboolean csv;
+	gboolean html;
+	gboolean max;
+	gboolean totals;
+	int width;
+	struct sink *stream;
+};
+
+void output_add_options(GOptionContext *context, struct output *output);
+
+/* parse_options(), which leaves only the names of files after @argv[0]. */
+bool parse_options_and_files(GOptionContext *context, int *argc, char ***argv,
+			     GError **error);
+
+/* Finds conflicts and an unwritable file before anything is measured. */
+bool output_check(struct output *output, GError **error);
+
+/* A regular file is replaced whole or not at all. */
+bool output_write(struct output *output, const struct result *result,
+		  GError **error);
+
+/* After output_check(): whether the format can hold a stream of intervals. */
+bool output_check_stream(const struct output *output, GError **error);
+
+/* Adds one interval and flushes it: a JSON line, CSV rows or tables. */
+bool output_stream(struct output *output, const struct result *interval,
+		   GError **error);
+
+/* Ends a stream, if there is one, and frees what @output holds. */
+bool output_close(struct output *output, GError **error);
+
+#endif /* OUTPUT_OUTPUT_H */

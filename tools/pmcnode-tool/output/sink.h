@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Where output goes: standard output, a pipe or device, or a file. */
+#ifndef OUTPUT_SINK_H
+#define OUTPUT_SINK_H
+
+#include <stdio.h>
+
+#include "util/util.h"
+
+/**
+ * struct sink - an open destination
+ * @out: write here
+ * @name: for messages
+ * @temporary: what @out is until it is closed, or NULL
+ * @target: what @temporary will replace
+ */
+struct sink {
+	FILE *out;
+	char *name;
+	char *temporary;
+	char *target;
+};
+
+/* Whether @file could be written. NULL and "-" are standard output. */
+bool sink_check(const char *file, GError **error);
+
+/* Refuses a @file that is @input, which writing would destroy. */
+bool sink_spares(const char *file, const char *input, GError **error);
+
+/* With @atomic, a regular file changes only when the sink closes without fault. */
+struct sink *sink_open(const char *file, bool atomic, GError **error);
+bool sink_flush(struct sink *sink, GError **error);
+
+/* Frees @sink, whatever it returns. */
+bool sink_close(struct sink *sink, GError **error);
+
+/* What tables must fit: @asked if not 0, $COLUMNS, the terminal, or ANY_WIDTH. */
+unsigned int sink_width(const struct sink *sink, unsigned int asked);
+
+#endif /* OUTPUT_SINK_H */

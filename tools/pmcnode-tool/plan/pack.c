@@ -1,0 +1,348 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Groups are dealt out to sets first. Then each loose event is matched to a
+ * counter of any set by an augmenting path, along which a grouped event may
+ * change its counter and a loose one its set too. That is a maximum bipartite
+ * matching, so only the deal of the groups needs a search.
+ */
+#include "plan/pack.h"
+#include "util/bits.h"
+
+/* Counters that the search may try: a few milliseconds' worth. */
+#define SEARCH_BUDGET	400000
+
+/**
+ * struct bin - a set in the making
+ * @set: its counters
+ * @busy: mask of those in use
+ * @visited: mask of those on the path that is being looked for
+ */
+struct bin {
+	struct packed_set set;
+	uint32_t busy;
+	uint32_t visited;
+};
+
+/**
+ * struct packer - one packing problem
+ * @masks: by event
+ * @nr_events: how many there are
+ * @grouped: by event: it is in one of @groups
+ * @groups: of const struct pack_group *, largest first, none within another
+ * @bins: room for as many as could be needed
+ * @nr_bins: how many of them loose events may go to
+ * @explored: counters that the present path is trying in every bin
+ * @budget: what is left of SEARCH_BUDGET
+ */
+struct packer {
+	const uint32_t *masks;
+	unsigned int nr_events;
+	bool *grouped;
+	GPtrArray *groups;
+	struct bin *bins;
+	unsigned int nr_bins;
+	uint32_t explored;
+	long budget;
+};
+
+static bool bin_has(const struct bin *bin, unsigned int event)
+{
+	for (int counter = -1; next_bit(bin->busy, &counter);)
+		if (bin->set.events[counter] == (int)event)
+			return true;
+	return false;
+}
+
+static bool take_free_counter(struct bin *bin, uint32_t mask, unsigned int event)
+{
+	uint32_t idle = mask & ~bin->busy;
+
+	if (!idle)
+		return false;
+	bin->set.events[__builtin_ctz(idle)] = event;
+	bin->busy |= idle & -idle;
+	return true;
+}
+
+static bool seat_loose(struct packer *packer, unsigned int event);
+static bool seat_within(struct packer *packer, struct bin *bin, unsigned int event);
+
+/* Gives @event one of the counters in @mask by moving its holder elsewhere. */
+static bool displace(struct packer *packer, struct bin *bin, uint32_t mask,
+		     unsigned int event)
+{
+	for (int counter = -1; next_bit(mask, &counter);) {
+		unsigned int holder = bin->set.events[counter];
+
+		if (bin->visited >> counter & 1)
+			continue;
+		bin->visited |= 1U << counter;
+		packer->budget--;
+		if (!packer->grouped || packer->grouped[holder] ?
+		    seat_within(packer, bin, holder) : seat_loose(packer, holder)) {
+			bin->set.events[counter] = event;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool seat_within(struct packer *packer, struct bin *bin, unsigned int event)
+{
+	uint32_t mask = packer->masks[event];
+
+	return take_free_counter(bin, mask, event) ||
+	       displace(packer, bin, mask, event);
+}
+
+static bool seat_loose(struct packer *packer, unsigned int event)
+{
+	uint32_t mask = packer->masks[event] & ~packer->explored;
+
+	if (!mask)
+		return false;
+	packer->explored |= mask;
+	packer->budget -= packer->nr_bins;
+	for (unsigned int i = 0; i < packer->nr_bins; i++)
+		if (take_free_counter(&packer->bins[i], mask, event))
+			return true;
+	for (unsigned int i = 0; i < packer->nr_bins; i++)
+		if (displace(packer, &packer->bins[i], mask, event))
+			return true;
+	return false;
+}
+
+static bool add_loose(struct packer *packer, unsigned int event)
+{
+	packer->explored = 0;
+	for (unsigned int i = 0; i < packer->nr_bins; i++)
+		packer->bins[i].visited = 0;
+	return seat_loose(packer, event);
+}
+
+/* Returns how many counters that took, or -1 with @bin spoilt. */
+static int add_group(struct packer *packer, struct bin *bin,
+		     const struct pack_group *group)
+{
+	int added = 0;
+
+	packer->budget -= group->size;
+	for (unsigned int i = 0; i < group->size; i++) {
+		if (bin_has(bin, group->events[i]))
+			continue;
+		bin->visited = 0;
+		if (!seat_within(packer, bin, group->events[i]))
+			return -1;
+		added++;
+	}
+	return added;
+}
+
+bool pack_fits(const uint32_t *masks, const struct pack_group *group)
+{
+	struct packer packer = { .masks = masks };
+	struct bin bin = { };
+
+	return add_group(&packer, &bin, group) >= 0;
+}
+
+/* Each group goes where it adds least; a set is opened only when it must be. */
+static void pack_greedily(struct packer *packer)
+{
+	for (unsigned int i = 0; i < packer->groups->len; i++) {
+		const struct pack_group *group = packer->groups->pdata[i];
+		unsigned int best = packer->nr_bins;
+		int least = PACK_COUNTERS;
+
+		for (unsigned int j = 0; j < packer->nr_bins; j++) {
+			struct bin trial = packer->bins[j];
+			int added = add_group(packer, &trial, group);
+
+			if (added >= 0 && added < least) {
+				least = added;
+				best = j;
+			}
+		}
+		packer->nr_bins += best == packer->nr_bins;
+		add_group(packer, &packer->bins[best], group);
+	}
+	for (unsigned int event = 0; event < packer->nr_events; event++)
+		while (!packer->grouped[event] && !add_loose(packer, event))
+			packer->nr_bins++;
+}
+
+static bool add_all_loose(struct packer *packer)
+{
+	size_t size = packer->nr_bins * sizeof(struct bin);
+	g_autofree struct bin *before = g_memdup2(packer->bins, size);
+
+	packer->budget -= packer->nr_events;
+	for (unsigned int event = 0; event < packer->nr_events; event++) {
+		if (!packer->grouped[event] && !add_loose(packer, event)) {
+			memcpy(packer->bins, before, size);
+			return false;
+		}
+	}
+	return true;
+}
+
+static unsigned int count_seated(const struct pack_group *group,
+				 const unsigned int *uses)
+{
+	unsigned int seated = 0;
+
+	for (unsigned int i = 0; i < group->size; i++)
+		seated += uses[group->events[i]] > 0;
+	return seated;
+}
+
+/*
+ * Tries every deal of the groups from @next on. @spare is how many counters can
+ * still go to events that already have one in another set, and @uses has how
+ * many dealt groups each event is in.
+ */
+static bool search(struct packer *packer, unsigned int next, int spare,
+		   unsigned int *uses)
+{
+	const struct pack_group *group;
+	bool found = false;
+	int fresh;
+
+	if (next == packer->groups->len)
+		return add_all_loose(packer);
+	group = packer->groups->pdata[next];
+	fresh = group->size - count_seated(group, uses);
+	for (unsigned int i = 0; i < group->size; i++)
+		uses[group->events[i]]++;
+
+	for (unsigned int i = 0; i < packer->nr_bins && packer->budget > 0; i++) {
+		struct bin before = packer->bins[i];
+		int added = add_group(packer, &packer->bins[i], group);
+
+		found = added >= 0 && added - fresh <= spare &&
+			search(packer, next + 1, spare - (added - fresh), uses);
+		if (found)
+			break;
+		packer->bins[i] = before;
+		/* All empty sets are alike, and no place beats a free one. */
+		if (!before.busy || !added)
+			break;
+	}
+	for (unsigned int i = 0; i < group->size; i++)
+		uses[group->events[i]]--;
+	return found;
+}
+
+static GArray *harvest(const struct packer *packer)
+{
+	GArray *sets = g_array_new(FALSE, FALSE, sizeof(struct packed_set));
+
+	for (unsigned int i = 0; i < packer->nr_bins; i++) {
+		struct packed_set set = packer->bins[i].set;
+
+		for (int counter = -1; next_bit((uint32_t)~packer->bins[i].busy, &counter);)
+			set.events[counter] = PACK_IDLE;
+		if (packer->bins[i].busy)
+			g_array_append_val(sets, set);
+	}
+	return sets;
+}
+
+static bool contains(const struct pack_group *outer, const struct pack_group *inner)
+{
+	for (unsigned int i = 0; i < inner->size; i++) {
+		unsigned int j = 0;
+
+		while (j < outer->size && outer->events[j] != inner->events[i])
+			j++;
+		if (j == outer->size)
+			return false;
+	}
+	return true;
+}
+
+static int largest_first(const void *a, const void *b)
+{
+	return (int)(*(const struct pack_group *const *)b)->size -
+	       (int)(*(const struct pack_group *const *)a)->size;
+}
+
+/* Keeps the groups that ask for something that no other does. */
+static void adopt_groups(struct packer *packer, const GArray *groups)
+{
+	g_autoptr(GPtrArray) sorted = g_ptr_array_new();
+
+	for (unsigned int i = 0; i < groups->len; i++)
+		g_ptr_array_add(sorted, &g_array_index(groups, struct pack_group, i));
+	g_ptr_array_sort(sorted, largest_first);
+
+	for (unsigned int i = 0; i < sorted->len; i++) {
+		const struct pack_group *group = sorted->pdata[i];
+		bool needed = group->size > 1;
+
+		for (unsigned int j = 0; needed && j < packer->groups->len; j++)
+			needed = !contains(packer->groups->pdata[j], group);
+		if (!needed)
+			continue;
+		g_ptr_array_add(packer->groups, sorted->pdata[i]);
+		for (unsigned int j = 0; j < group->size; j++)
+			packer->grouped[group->events[j]] = true;
+	}
+}
+
+/* No packing has fewer sets than one that could ignore the groups. */
+static unsigned int lower_bound(const struct packer *packer)
+{
+	g_autofree struct bin *bins = g_new0(struct bin, packer->nr_events + 1);
+	g_autofree bool *grouped = g_new0(bool, packer->nr_events + 1);
+	g_autoptr(GPtrArray) none = g_ptr_array_new();
+	struct packer loose = {
+		.masks = packer->masks,
+		.nr_events = packer->nr_events,
+		.grouped = grouped,
+		.groups = none,
+		.bins = bins,
+	};
+
+	pack_greedily(&loose);
+	return loose.nr_bins;
+}
+
+GArray *pack(const uint32_t *masks, unsigned int nr_events, const GArray *groups)
+{
+	g_autofree struct bin *bins = g_new0(struct bin, nr_events + groups->len + 1);
+	g_autofree unsigned int *uses = g_new0(unsigned int, nr_events + 1);
+	g_autofree bool *grouped = g_new0(bool, nr_events + 1);
+	g_autoptr(GPtrArray) kept = g_ptr_array_new();
+	struct packer packer = {
+		.masks = masks,
+		.nr_events = nr_events,
+		.grouped = grouped,
+		.groups = kept,
+		.bins = bins,
+	};
+	unsigned int least;
+	uint32_t all = 0;
+	GArray *best;
+
+	adopt_groups(&packer, groups);
+	pack_greedily(&packer);
+	best = harvest(&packer);
+	if (!kept->len)
+		return best;
+
+	for (unsigned int event = 0; event < nr_events; event++)
+		all |= masks[event];
+	least = lower_bound(&packer);
+	packer.budget = SEARCH_BUDGET;
+	while (best->len > least) {
+		packer.nr_bins = best->len - 1;
+		memset(bins, 0, packer.nr_bins * sizeof(*bins));
+		if (!search(&packer, 0,
+			    packer.nr_bins * __builtin_popcount(all) - nr_events, uses))
+			break;
+		g_array_unref(best);
+		best = harvest(&packer);
+	}
+	return best;
+}

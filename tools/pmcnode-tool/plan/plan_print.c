@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A plan as --dry-run and -v show it. */
+#include <inttypes.h>
+
+#include "plan/selected.h"
+
+/* Ends a line with the names of the events in one lane. */
+static void print_lane(const struct plan *plan, int set, unsigned int lane,
+		       FILE *out)
+{
+	const struct plan_private *private = plan->private;
+	const char *separator = "";
+
+	for (unsigned int i = 0; i < private->parts->len; i++) {
+		const struct part *part = &g_array_index(private->parts, struct part, i);
+		const struct event *event = private->wants.events->pdata[part->event];
+
+		if (part->set == set && part->lane == lane) {
+			fprintf(out, "%s%s", separator, event->key);
+			separator = " = ";
+		}
+	}
+	fputc('\n', out);
+}
+
+static void print_set(const struct plan *plan, unsigned int number, FILE *out)
+{
+	const struct pmcnode_set *set = &plan->sets[number];
+
+	fprintf(out, "set %u", number);
+	if (set->core_type)
+		fprintf(out, ", on %ss", core_type_name(set->core_type));
+	fputs(set->flags & PMCNODE_SET_METRICS ? ", with PERF_METRICS\n" : "\n", out);
+
+	for (unsigned int lane = 0; lane < set->nr_counters; lane++) {
+		const struct pmcnode_counter *counter = &set->counters[lane];
+		char select[24] = "";
+
+		if (counter->select)
+			snprintf(select, sizeof(select), "r%04" PRIx64,
+				 (uint64_t)counter->select);
+		fprintf(out, "  %-7s %-2u %-11s ",
+			counter->index & PMCNODE_FIXED ? "fixed" : "general",
+			counter->index & ~PMCNODE_FIXED, select);
+		print_lane(plan, number, lane, out);
+	}
+}
+
+static bool is_absent(const struct event *event, const struct names *names)
+{
+	for (unsigned int t = 0; t < names->nr_targets; t++)
+		if (event_is_measured(event, t))
+			return false;
+	return true;
+}
+
+void plan_print(const struct plan *plan, FILE *out)
+{
+	const struct wants *wants = &plan->private->wants;
+
+	fprintf(out, "%s: ", wants->names->machine.cpu);
+	if (plan->nr_sets)
+		fprintf(out, "%u set%s\n", plan->nr_sets, plan->nr_sets > 1 ? "s" : "");
+	else
+		fputs("no hardware counters\n", out);
+	for (unsigned int i = 0; i < plan->nr_sets; i++)
+		print_set(plan, i, out);
+
+	for (unsigned int i = 0; i < wants->events->len; i++) {
+		const struct event *event = wants->events->pdata[i];
+
+		if (event->software != NOT_SOFTWARE)
+			fprintf(out, "software: %s\n", event->key);
+		else if (is_absent(event, wants->names))
+			fprintf(out, "not measured: %s\n", event->key);
+	}
+	for (unsigned int i = 0; i < wants->fittings->len; i++) {
+		const struct fitting *fitting = wants->fittings->pdata[i];
+
+		if (fitting->recipe->scopes == SCOPE_SYSTEM)
+			fprintf(out, "system-wide: %s, on perf's %s\n", fitting->name,
+				fitting->on[0].variant.unit);
+	}
+}

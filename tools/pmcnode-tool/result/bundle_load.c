@@ -1,0 +1,260 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Finds, once for each column of a saved bundle, the parts that it adds up. */
+#include "result/bundle_load.h"
+
+static bool in_section(const struct part *part, const struct section *section)
+{
+	return part->set >= (int)section->first_set &&
+	       part->set <= (int)section->last_set;
+}
+
+static GArray *new_indices(void)
+{
+	return g_array_new(FALSE, FALSE, sizeof(unsigned int));
+}
+
+static void operand_clear(void *data)
+{
+	struct operand *operand = data;
+
+	g_array_unref(operand->parts);
+}
+
+static struct operand find_operand(const struct result *result,
+				   const struct section *section,
+				   const struct statement *event)
+{
+	struct operand operand = { event->symbol, -1, new_indices() };
+	unsigned int index;
+
+	if (!g_ptr_array_find_with_equal_func(result->events, event->text,
+					      g_str_equal, &index))
+		return operand;
+
+	for (unsigned int i = 0; i < result->parts->len; i++) {
+		const struct part *part = result_part(result, i);
+
+		if (part->event != index)
+			continue;
+		if (part->set == SOFTWARE_SET && part->lane < PMCNODE_NR_SOFTWARE)
+			operand.software = part->lane;
+		else if (!in_section(part, section))
+			continue;
+		g_array_append_val(operand.parts, i);
+	}
+	return operand;
+}
+
+/*
+ * Events that share a set saw the very same brackets there, which makes their
+ * ratio exact. Where there are such sets, leave the others out.
+ */
+static void keep_shared_sets(GArray *operands, const struct result *result)
+{
+	unsigned int present[PMCNODE_MAX_SETS + 1] = { }, nr_hardware = 0;
+	bool shared = false;
+
+	for (unsigned int i = 0; i < operands->len; i++) {
+		struct operand *operand = &g_array_index(operands, struct operand, i);
+		unsigned int *parts = (unsigned int *)operand->parts->data;
+
+		if (operand->software >= 0)
+			continue;
+		shared = false;
+		for (unsigned int j = 0; j < operand->parts->len; j++) {
+			int set = result_part(result, parts[j])->set;
+
+			if (present[set] == nr_hardware) {
+				present[set]++;
+				shared = true;
+			}
+		}
+		nr_hardware++;
+	}
+
+	for (unsigned int i = 0; shared && i < operands->len; i++) {
+		struct operand *operand = &g_array_index(operands, struct operand, i);
+		unsigned int *parts = (unsigned int *)operand->parts->data;
+		unsigned int kept = 0;
+
+		if (operand->software >= 0)
+			continue;
+		for (unsigned int j = 0; j < operand->parts->len; j++)
+			if (present[result_part(result, parts[j])->set] == nr_hardware)
+				parts[kept++] = parts[j];
+		g_array_set_size(operand->parts, kept);
+	}
+}
+
+static void bind_column(struct bound_column *column,
+			const struct definitions *definitions,
+			const struct formula *formula,
+			const struct section *section,
+			const struct result *result)
+{
+	uint64_t needs = definitions_needed(definitions, formula);
+
+	if (needs & ~definitions->known)
+		return;
+	column->formula = formula;
+	column->needs = needs;
+	column->hardware = needs & METRIC_SYMBOLS;
+	column->operands = g_array_new(FALSE, FALSE, sizeof(struct operand));
+	g_array_set_clear_func(column->operands, operand_clear);
+
+	for (int symbol = -1; next_bit(needs & definitions->events, &symbol);) {
+		struct operand operand = find_operand(result, section,
+						      definitions->of[symbol]);
+
+		column->hardware |= operand.software < 0;
+		g_array_append_val(column->operands, operand);
+	}
+	keep_shared_sets(column->operands, result);
+}
+
+static GArray *find_witnesses(const struct result *result,
+			      const struct section *section)
+{
+	bool seen[PMCNODE_MAX_SETS + 1] = { };
+	GArray *witnesses = new_indices();
+
+	for (unsigned int i = 0; i < result->parts->len; i++) {
+		const struct part *part = result_part(result, i);
+
+		if (in_section(part, section) && !seen[part->set]) {
+			seen[part->set] = true;
+			g_array_append_val(witnesses, i);
+		}
+	}
+	return witnesses;
+}
+
+static bool bind_core(struct bundle_private *private, unsigned int number,
+		      const struct result *result, GError **error)
+{
+	struct bound_core *core = &private->cores[private->nr_cores++];
+	const struct recipe *recipe = private->recipe;
+	const struct section *section = &recipe->sections[number];
+	struct variant *variant = &core->variant;
+
+	core->witnesses = find_witnesses(result, section);
+	if (!variant_init(variant, recipe, 1 | 1U << number, section->nr_metrics,
+			  error))
+		return false;
+
+	for (unsigned int i = 0; i < recipe->columns.count; i++)
+		for (int view = 0; variant->columns[i] && view < NR_VIEWS; view++)
+			bind_column(&core->columns[view][i], &variant->views[view],
+				    variant->columns[i]->formula, section, result);
+	return true;
+}
+
+static void describe_column(struct bundle *bundle,
+			    const struct statement *statement)
+{
+	struct bundle_column *column = &bundle->columns[statement->symbol];
+	const struct recipe *recipe = bundle->private->recipe;
+	char *metric;
+
+	if (column->metric)
+		return;
+	metric = g_strjoin(".", recipe->name, recipe->ratio ? NULL :
+			   recipe->columns.names[statement->symbol], NULL);
+	g_ptr_array_add(bundle->private->metrics, metric);
+	*column = (struct bundle_column) {
+		.metric = metric,
+		.heading = statement->text,
+		.decimals = statement->decimals,
+		.stacked = statement->stacked,
+	};
+}
+
+/* Each kind of core repeats the columns and footers that they share. */
+static void describe(struct bundle *bundle)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+	const struct recipe *recipe = bundle->private->recipe;
+	GPtrArray *footer = bundle->private->footer;
+
+	for (unsigned int i = 0; i < recipe->statements->len; i++) {
+		const struct statement *statement = recipe->statements->pdata[i];
+
+		if (statement->kind == STATEMENT_COLUMN)
+			describe_column(bundle, statement);
+		if (statement->kind == STATEMENT_FOOTER &&
+		    g_hash_table_add(seen, statement->text))
+			g_ptr_array_add(footer, statement->text);
+	}
+	g_ptr_array_add(footer, NULL);
+
+	bundle->name = recipe->name;
+	bundle->description = recipe->description ?: "";
+	bundle->footer = (const char *const *)footer->pdata;
+	bundle->ratio = recipe->ratio;
+	bundle->scopes = recipe->scopes;
+	bundle->nr_columns = recipe->columns.count;
+}
+
+static void bundle_free(void *data)
+{
+	struct bundle *bundle = data;
+	struct bundle_private *private = bundle->private;
+
+	for (unsigned int i = 0; i < private->nr_cores; i++) {
+		struct bound_core *core = &private->cores[i];
+
+		g_array_unref(core->witnesses);
+		for (int view = 0; view < NR_VIEWS; view++)
+			for (int j = 0; j < BUNDLE_MAX_COLUMNS; j++)
+				g_clear_pointer(&core->columns[view][j].operands,
+						g_array_unref);
+	}
+	g_ptr_array_unref(private->footer);
+	g_ptr_array_unref(private->metrics);
+	recipe_free(private->recipe);
+	g_free(private);
+	g_free(bundle);
+}
+
+static bool bind_bundle(struct bundle *bundle, const struct result *result,
+			unsigned int index, GError **error)
+{
+	g_autofree char *origin = g_strdup_printf("saved bundle %u", index + 1);
+	g_autoptr(GString) text = g_string_new(result->bundles->pdata[index]);
+	struct bundle_private *private = bundle->private;
+	struct recipe *recipe;
+
+	recipe = recipe_parse(origin, text, RECIPE_SAVED, error);
+	private->recipe = recipe;
+	if (!recipe)
+		return false;
+	if (!recipe->name)
+		return fail(error, "%s has no name", origin);
+	if (recipe->ratio && recipe->columns.count != 1)
+		return fail(error, "%s is a ratio with several columns", origin);
+
+	/* With one kind of core there is section 0 alone. */
+	for (unsigned int i = recipe->nr_sections > 1; i < recipe->nr_sections; i++)
+		if (!bind_core(private, i, result, error))
+			return false;
+	describe(bundle);
+	return true;
+}
+
+GPtrArray *bundles_load(const struct result *result, GError **error)
+{
+	g_autoptr(GPtrArray) bundles = g_ptr_array_new_with_free_func(bundle_free);
+
+	for (unsigned int i = 0; i < result->bundles->len; i++) {
+		struct bundle *bundle = g_new0(struct bundle, 1);
+
+		bundle->private = g_new0(struct bundle_private, 1);
+		bundle->private->nr_parts = result->parts->len;
+		bundle->private->footer = g_ptr_array_new();
+		bundle->private->metrics = g_ptr_array_new_with_free_func(g_free);
+		g_ptr_array_add(bundles, bundle);
+		if (!bind_bundle(bundle, result, i, error))
+			return NULL;
+	}
+	return g_steal_pointer(&bundles);
+}

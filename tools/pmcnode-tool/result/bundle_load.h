@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A saved bundle once it is bound to the parts of a result. */
+#ifndef RESULT_BUNDLE_LOAD_H
+#define RESULT_BUNDLE_LOAD_H
+
+#include "bundle/bundle_file.h"
+#include "result/bundle_values.h"
+
+/**
+ * struct operand - an event as one column sees it
+ * @symbol: its name in formulas
+ * @software: its PMCNODE_SW_*, or -1
+ * @parts: of unsigned int: the parts to add up
+ */
+struct operand {
+	int symbol;
+	int software;
+	GArray *parts;
+};
+
+/**
+ * struct bound_column - one column on one kind of core, in one view
+ * @formula: NULL if it cannot be worked out there
+ * @needs: the symbols that it rests on
+ * @hardware: its value depends on the kind of core
+ * @operands: of struct operand
+ */
+struct bound_column {
+	const struct formula *formula;
+	uint64_t needs;
+	bool hardware;
+	GArray *operands;
+};
+
+/**
+ * struct bound_core - a bundle on one kind of core
+ * @variant: its statements
+ * @witnesses: of unsigned int: one part from each of its sets, which together
+ *	       tell how much of a node ran on this kind of core
+ * @columns: by view, then as in the bundle
+ */
+struct bound_core {
+	struct variant variant;
+	GArray *witnesses;
+	struct bound_column columns[NR_VIEWS][BUNDLE_MAX_COLUMNS];
+};
+
+/**
+ * struct bundle_private - the rest of a struct bundle
+ * @recipe: its text; the symbol of a column is its place in the bundle
+ * @nr_parts: in the result
+ * @footer: the array behind &bundle.footer
+ * @metrics: owns each &bundle_column.metric
+ * @nr_cores: kinds of core
+ * @cores: each of them
+ */
+struct bundle_private {
+	struct recipe *recipe;
+	unsigned int nr_parts;
+	GPtrArray *footer;
+	GPtrArray *metrics;
+	unsigned int nr_cores;
+	struct bound_core cores[PMCNODE_MAX_CORE_TYPES];
+};
+
+#endif /* RESULT_BUNDLE_LOAD_H */

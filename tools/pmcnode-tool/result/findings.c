@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Says which nodes cost most, and applies the bundles' rules to them. */
+#include <math.h>
+
+#include "result/findings.h"
+#include "result/bundle_load.h"
+
+/* The nodes to speak of: so many, while each has this share of the clocks. */
+#define MAX_NODES	3
+#define MIN_PERCENT	5
+#define MAX_THREADS	3
+
+/* The first rule that holds. A value within its noise decides nothing. */
+static const struct statement *find_rule(const struct bundle *bundle,
+					 const struct bundle_value *values)
+{
+	const GPtrArray *statements = bundle->private->recipe->statements;
+	double numbers[BUNDLE_MAX_COLUMNS];
+
+	for (unsigned int i = 0; i < bundle->nr_columns; i++)
+		numbers[i] = values[i].known && !values[i].noisy ?
+			     values[i].number : NAN;
+
+	for (unsigned int i = 0; i < statements->len; i++) {
+		const struct statement *rule = statements->pdata[i];
+
+		if (rule->kind == STATEMENT_FINDING &&
+		    fraction_value(formula_evaluate(rule->formula, numbers)) > 0)
+			return rule;
+	}
+	return NULL;
+}
+
+/* The parser has seen to it that each "{key}" is whole and names a column. */
+static void append_phrase(GString *line, const struct bundle *bundle,
+			  const char *phrase, const struct bundle_value *values)
+{
+	const char *open;
+
+	while ((open = strchr(phrase, '{'))) {
+		const char *close = strchr(open, '}');
+		g_autofree char *key = g_strndup(open + 1, close - open - 1);
+		int column = symbols_find(&bundle->private->recipe->columns, key);
+
+		g_string_append_len(line, phrase, open - phrase);
+		if (values[column].known)
+			g_string_append_printf(line, "%.*f",
+					       (int)bundle->columns[column].decimals,
+					       values[column].number);
+		else
+			g_string_append_c(line, '-');
+		phrase = close + 1;
+	}
+	g_string_append(line, phrase);
+}
+
+static bool was_run(const GPtrArray *bundles, const char *name)
+{
+	for (unsigned int i = 0; i < bundles->len; i++) {
+		const struct bundle *bundle = bundles->pdata[i];
+
+		if (!g_ascii_strcasecmp(bundle->name, name))
+			return true;
+	}
+	return false;
+}
+
+/* Adds the best of a rule's suggestions that is new to @next. */
+static void suggest(GPtrArray *next, const struct statement *rule,
+		    const GPtrArray *bundles)
+{
+	for (char **name = rule->next; name && *name; name++) {
+		if (was_run(bundles, *name))
+			continue;
+		if (!g_ptr_array_find_with_equal_func(next, *name, g_str_equal, NULL))
+			g_ptr_array_add(next, *name);
+		return;
+	}
+}
+
+static void append_next(GString *line, const GPtrArray *next)
+{
+	for (unsigned int i = 0; i < next->len; i++)
+		g_string_append_printf(line, "%s%s", i ? "," : " Next: -b ",
+				       (char *)next->pdata[i]);
+}
+
+static char *node_finding(const GPtrArray *bundles, const struct node *node,
+			  double percent)
+{
+	g_autoptr(GPtrArray) next = g_ptr_array_new();
+	const struct figure *clocks = &node->busy.clocks;
+	GString *line = g_string_new(node->name);
+
+	g_string_append_printf(line, " takes %.0f%% of the clocks spent on work",
+			       percent);
+	if (clocks->measured && clocks->packets)
+		g_string_append_printf(line, ", %.1f a packet",
+				       figure_per_unit(clocks));
+	g_string_append_c(line, '.');
+
+	for (unsigned int i = 0; i < bundles->len; i++) {
+		struct bundle_value values[BUNDLE_MAX_COLUMNS];
+		const struct bundle *bundle = bundles->pdata[i];
+		const struct statement *rule;
+
+		bundle_node_values(bundle, node, values);
+		rule = bundle->scopes & SCOPE_NODE ? find_rule(bundle, values) : NULL;
+		if (!rule)
+			continue;
+		g_string_append(line, " It ");
+		append_phrase(line, bundle, rule->text, values);
+		g_string_append_c(line, '.');
+		suggest(next, rule, bundles);
+	}
+	append_next(line, next);
+	return g_string_free(line, FALSE);
+}
+
+static void add_node_findings(GPtrArray *findings, const GPtrArray *bundles,
+			      const struct thread *total)
+{
+	g_autofree const struct node **nodes = thread_by_cost(total);
+	double all_clocks = 0;
+
+	for (unsigned int i = 0; i < total->nodes->len; i++)
+		all_clocks += node_busy_clocks(nodes[i]);
+	for (unsigned int i = 0; all_clocks && i < MIN(total->nodes->len, MAX_NODES); i++) {
+		double percent = 100 * node_busy_clocks(nodes[i]) / all_clocks;
+
+		if (!i || percent >= MIN_PERCENT)
+			g_ptr_array_add(findings, node_finding(bundles, nodes[i], percent));
+	}
+}
+
+static void add_thread_findings(GPtrArray *findings, const GPtrArray *bundles,
+				const struct bundle *bundle,
+				const struct result *result)
+{
+	unsigned int found = 0;
+
+	for (unsigned int i = 0; i < result->threads->len; i++) {
+		const struct thread *thread = result->threads->pdata[i];
+		struct bundle_value values[BUNDLE_MAX_COLUMNS];
+		g_autoptr(GPtrArray) next = g_ptr_array_new();
+		const struct statement *rule;
+		GString *line;
+
+		bundle_thread_values(bundle, thread, values);
+		rule = find_rule(bundle, values);
+		if (!rule || found++ >= MAX_THREADS)
+			continue;
+		line = g_string_new(NULL);
+		g_string_printf(line, "Thread %s ", thread->name);
+		append_phrase(line, bundle, rule->text, values);
+		g_string_append_c(line, '.');
+		suggest(next, rule, bundles);
+		append_next(line, next);
+		g_ptr_array_add(findings, g_string_free(line, FALSE));
+	}
+	if (found > MAX_THREADS)
+		g_ptr_array_add(findings,
+				g_strdup_printf("The %s table has %u more like these.",
+						bundle->name, found - MAX_THREADS));
+}
+
+GPtrArray *bundles_findings(const GPtrArray *bundles,
+			    const struct result *result)
+{
+	GPtrArray *findings = g_ptr_array_new_with_free_func(g_free);
+	AUTO_RESULT struct result *totals = result_totals(result);
+
+	if (totals->threads->len)
+		add_node_findings(findings, bundles, totals->threads->pdata[0]);
+	for (unsigned int i = 0; i < bundles->len; i++) {
+		const struct bundle *bundle = bundles->pdata[i];
+
+		if (bundle->scopes == SCOPE_THREAD)
+			add_thread_findings(findings, bundles, bundle, result);
+	}
+	return findings;
+}

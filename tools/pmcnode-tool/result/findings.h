@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a report concludes. */
+#ifndef RESULT_FINDINGS_H
+#define RESULT_FINDINGS_H
+
+#include "result/bundle_values.h"
+
+/*
+ * Sentences for the foot of a report: the costliest nodes over all threads,
+ * what bounds each, and the bundle to run next. @bundles is from
+ * bundles_load(). Returns an array of char * that owns them, perhaps empty.
+ * They hold node and thread names as they are, so escape them like names.
+ */
+GPtrArray *bundles_findings(const GPtrArray *bundles,
+			    const struct result *result);
+
+#endif /* RESULT_FINDINGS_H */

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What follows from a side's histograms and sums. */
+#ifndef RESULT_HISTOGRAM_H
+#define RESULT_HISTOGRAM_H
+
+#include "result/result.h"
+
+enum histogram {
+	HISTOGRAM_CLOCKS,
+	HISTOGRAM_SIZES,
+};
+
+/**
+ * struct bucket - one bar of a histogram
+ * @low: the least value in it
+ * @high: the greatest; UINT64_MAX if it has no end
+ * @count: brackets; 0 also in a bucket that no whole number falls in
+ */
+struct bucket {
+	uint64_t low;
+	uint64_t high;
+	uint64_t count;
+};
+
+unsigned int histogram_size(enum histogram histogram);
+struct bucket histogram_bucket(const struct tails *tails,
+			       enum histogram histogram, unsigned int index);
+
+/*
+ * From the bucket in which @permille thousandths of the brackets are reached, or
+ * NAN. Raw clocks take its middle. Sizes take its start, since a full vector is
+ * a power of two, and begins a bucket.
+ */
+double side_percentile(const struct side *side, enum histogram histogram,
+		       unsigned int permille);
+
+/**
+ * struct estimate - one coefficient of a fit
+ * @value: NAN unless it is larger than @margin, since it then means nothing
+ * @margin: two standard errors, or NAN with @value
+ */
+struct estimate {
+	double value;
+	double margin;
+};
+
+/**
+ * struct fit - net clocks as a straight line in the packets of a call
+ * @per_call: the fixed part
+ * @per_packet: the slope
+ */
+struct fit {
+	struct estimate per_call;
+	struct estimate per_packet;
+};
+
+struct fit side_fit(const struct side *side);
+
+#endif /* RESULT_HISTOGRAM_H */

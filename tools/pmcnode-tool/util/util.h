@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The tool's one voice for errors, and parsers that several commands share. */
+#ifndef UTIL_UTIL_H
+#define UTIL_UTIL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <glib.h>
+
+#define EXIT_USAGE	2
+
+/* The code of a TOOL_ERROR is the exit status that it deserves. */
+#define TOOL_ERROR	g_quark_from_static_string("pmcnode-tool")
+
+#define NSEC_PER_MSEC	UINT64_C(1000000)
+#define NSEC_PER_SEC	UINT64_C(1000000000)
+
+/* Both set @error and return false, for "return fail(error, ...);". */
+bool fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+bool fail_usage(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Prints and frees @error, and returns the exit status for it. */
+int report_error(GError *error);
+
+/* Prints a line on stderr under the tool's name. */
+void notice(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Adds to a list, after @separator unless it is the first item. */
+void append_item(GString *list, const char *separator, const char *format, ...)
+	G_GNUC_PRINTF(3, 4);
+
+/* Reads "250us", "100ms", "1.5s", "2m" or "1h"; a bare number is seconds. */
+bool parse_duration(const char *option, const char *text, uint64_t *ns,
+		    GError **error);
+
+/*
+ * Parses and removes a command's options, and serves its --help. @argv[0] is
+ * the command's name, and stays. A mistake is a usage error.
+ */
+bool parse_options(GOptionContext *context, int *argc, char ***argv,
+		   GError **error);
+
+/* The directory that the running executable is in. Never freed. */
+const char *tool_directory(void);
+
+#endif /* UTIL_UTIL_H */
