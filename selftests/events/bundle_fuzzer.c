@@ -7,12 +7,12 @@ static void try_as_file(const GString *text)
 {
 	g_autoptr(GError) error = NULL;
 	struct plan *plan = NULL;
-	struct recipe *recipe;
+	struct bundle_file *file;
 
-	recipe = recipe_parse("input", text, RECIPE_FILE, &error);
-	if (recipe)
+	file = bundle_file_parse("input", text, BUNDLE_WRITTEN, &error);
+	if (file)
 		plan = plan_for(cpu_for(text->len), NULL, bundle_file(text->str), &error);
-	recipe_free(recipe);
+	bundle_file_free(file);
 	if (plan)
 		check_plan(plan, text->len);
 	else

@@ -132,17 +132,17 @@ static uint64_t extreme(GRand *rand)
 	return counts[g_rand_int_range(rand, 0, G_N_ELEMENTS(counts))];
 }
 
-static void fill_side(struct side *side, unsigned int nr_parts, GRand *rand)
+static void fill_side(struct stats *stats, unsigned int nr_parts, GRand *rand)
 {
 	for (unsigned int i = 0; i <= nr_parts; i++) {
-		struct figure *figure = i < nr_parts ? &side->parts[i] : &side->clocks;
+		struct figure *figure = i < nr_parts ? &stats->parts[i] : &stats->clocks;
 
 		figure->count = extreme(rand);
 		figure->net = extreme(rand);
 		figure->noise = extreme(rand);
 		figure->calls = extreme(rand);
 		figure->packets = extreme(rand);
-		figure->stretches = extreme(rand);
+		figure->partial_calls = extreme(rand);
 		figure->measured = g_rand_int_range(rand, 0, 8);
 		figure->has_net = g_rand_boolean(rand);
 	}

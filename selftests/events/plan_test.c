@@ -84,7 +84,7 @@ static void check_random_plan(uint32_t seed)
 	plan_describe(plan, result);
 	for (unsigned int i = 0; i < result->parts->len; i++) {
 		const struct part *part = result_part(result, i);
-		const struct pmcnode_counter *counter = &plan->sets[part->set].counters[part->lane];
+		const struct pmcnode_counter *counter = &plan->sets[part->set].counters[part->position];
 		unsigned int event = part->event - 3;
 
 		if (part->event < 3) {

@@ -203,7 +203,7 @@ TEST_F(module, histograms_hold_every_call_and_the_slowest_whole)
 {
 	struct job job = { .sets = "ib", .flags = PMCNODE_START_HISTOGRAM };
 	struct pmcnode_thread *thread = attach_self("main");
-	const struct tails *tails;
+	const struct histograms *histograms;
 	int id = node_id("node");
 	uint64_t calls = 0;
 
@@ -214,26 +214,26 @@ TEST_F(module, histograms_hold_every_call_and_the_slowest_whole)
 		dispatch(thread, node_id("sizes"), 10, packets);
 	job_read(&job);
 
-	tails = node_named(&job, "main", "node")->busy.tails;
-	ASSERT_TRUE(tails);
+	histograms = node_named(&job, "main", "node")->busy.histograms;
+	ASSERT_TRUE(histograms);
 	for (int i = 0; i < PMCNODE_CLOCK_BUCKETS; i++)
-		calls += tails->clocks[i];
+		calls += histograms->clocks[i];
 	EXPECT_EQ(CALLS + 1, calls);
-	EXPECT_EQ(CALLS + 1, tails->sizes[pmcnode_size_bucket(PACKETS)]);
-	EXPECT_EQ(PACKETS * tails->fit.clocks, tails->fit.packets_by_clocks);
-	ASSERT_EQ(PMCNODE_SLOWEST, tails->nr_slowest);
-	EXPECT_GE(tails->slowest[0].clocks, 295ULL * module_info().out_tsc_khz);
-	EXPECT_GE(tails->clocks[pmcnode_clock_bucket(tails->slowest[0].clocks)], 1);
-	EXPECT_GE(tails->slowest[0].counts[0], 900);
-	EXPECT_LT(tails->slowest[0].counts[0], 1000);
+	EXPECT_EQ(CALLS + 1, histograms->sizes[pmcnode_size_bucket(PACKETS)]);
+	EXPECT_EQ(PACKETS * histograms->sums.clocks, histograms->sums.packets_by_clocks);
+	ASSERT_EQ(PMCNODE_SLOWEST, histograms->nr_slowest);
+	EXPECT_GE(histograms->slowest[0].clocks, 295ULL * module_info().out_tsc_khz);
+	EXPECT_GE(histograms->clocks[pmcnode_clock_bucket(histograms->slowest[0].clocks)], 1);
+	EXPECT_GE(histograms->slowest[0].counts[0], 900);
+	EXPECT_LT(histograms->slowest[0].counts[0], 1000);
 
 	/* The fast path finds its buckets another way than the header does. */
-	tails = node_named(&job, "main", "sizes")->busy.tails;
+	histograms = node_named(&job, "main", "sizes")->busy.histograms;
 	for (uint32_t bucket = 0; bucket < PMCNODE_SIZE_BUCKETS; bucket++) {
 		calls = 0;
 		for (uint32_t packets = 1; packets <= 256; packets++)
 			calls += pmcnode_size_bucket(packets) == bucket;
-		EXPECT_EQ(calls, tails->sizes[bucket]);
+		EXPECT_EQ(calls, histograms->sizes[bucket]);
 	}
 }
 

@@ -89,8 +89,8 @@ static void close_guard(__u64 *guard)
 
 static void add_to_record(struct bank *bank, const struct bracket *bracket)
 {
-	uint64_t *stretches = (void *)(side_of(bank, bracket) +
-				       bank->reader.shape.stretches);
+	uint64_t *partial_calls = (void *)(side_of(bank, bracket) +
+					   bank->reader.shape.stretches);
 	struct pmcnode_record *record = bank_record(bank, bracket);
 	__u64 *sum = record->counts;
 
@@ -103,14 +103,14 @@ static void add_to_record(struct bank *bank, const struct bracket *bracket)
 	}
 	for (unsigned int lane = 0; lane < bank->nr_counters; lane++)
 		sum[lane] += bracket->counts[lane];
-	stretches[record_index(bracket)] += bracket->suspended;
+	partial_calls[record_index(bracket)] += bracket->suspended;
 	close_guard(&record->brackets);
 }
 
 static void keep_slowest(struct bank *bank, const struct bracket *bracket)
 {
 	struct pmcnode_summary *summary = bank_summary(bank, bracket);
-	struct pmcnode_tails *tails = (void *)(summary + 1);
+	struct pmcnode_tails *histograms = (void *)(summary + 1);
 
 	if (summary->epoch == bank->reader.epoch && bracket->clocks <= summary->max)
 		return;
@@ -119,16 +119,16 @@ static void keep_slowest(struct bank *bank, const struct bracket *bracket)
 	summary->packets_at_max = bracket->packets;
 	if (!bank->reader.histogram)
 		return;
-	tails->slowest[0].clocks = bracket->clocks;
-	tails->slowest[0].packets = bracket->packets;
-	tails->slowest[0].set = bracket->set;
-	memcpy(tails->slowest[0].counts, bracket->counts, sizeof(bracket->counts));
+	histograms->slowest[0].clocks = bracket->clocks;
+	histograms->slowest[0].packets = bracket->packets;
+	histograms->slowest[0].set = bracket->set;
+	memcpy(histograms->slowest[0].counts, bracket->counts, sizeof(bracket->counts));
 }
 
 void bank_add(struct bank *bank, const struct bracket *bracket)
 {
 	struct pmcnode_summary *summary = bank_summary(bank, bracket);
-	struct pmcnode_tails *tails = (void *)(summary + 1);
+	struct pmcnode_tails *histograms = (void *)(summary + 1);
 
 	if (bracket->reading == SKIPPED) {
 		open_guard(&summary->skipped);
@@ -140,8 +140,8 @@ void bank_add(struct bank *bank, const struct bracket *bracket)
 	if (bracket->reading == READ)
 		add_to_record(bank, bracket);
 	if (bank->reader.histogram) {
-		tails->clocks[pmcnode_clock_bucket(bracket->clocks)]++;
-		tails->sizes[pmcnode_size_bucket(bracket->packets)]++;
+		histograms->clocks[pmcnode_clock_bucket(bracket->clocks)]++;
+		histograms->sizes[pmcnode_size_bucket(bracket->packets)]++;
 	}
 
 	open_guard(&summary->guard);

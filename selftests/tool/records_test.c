@@ -95,17 +95,17 @@ static const struct bracket *bracket_at(const struct world *world, unsigned int 
 }
 
 /* The part that stands for clocks. */
-static const struct part clocks = { .set = SOFTWARE_SET, .lane = PMCNODE_CLOCK_LANE };
+static const struct part clocks = { .set = SOFTWARE_SET, .position = PMCNODE_CLOCK_LANE };
 
 /* Return: whether @bracket is among those that @part was read in. */
 static bool reads(const struct part *part, const struct bracket *bracket,
 		  uint64_t *count)
 {
 	if (part->set == SOFTWARE_SET) {
-		*count = part == &clocks ? bracket->clocks : bracket->software[part->lane];
+		*count = part == &clocks ? bracket->clocks : bracket->software[part->position];
 		return bracket->reading != SKIPPED;
 	}
-	*count = bracket->counts[part->lane];
+	*count = bracket->counts[part->position];
 	return bracket->reading == READ && bracket->set == (uint32_t)part->set;
 }
 
@@ -126,19 +126,19 @@ static void check_figure(const struct world *world, uint32_t node, bool empty,
 		sum.measured = true;
 		sum.count += count;
 		sum.calls += !bracket->suspended;
-		sum.stretches += bracket->suspended;
+		sum.partial_calls += bracket->suspended;
 		sum.packets += bracket->packets;
 		if (part->set == SOFTWARE_SET && part != &clocks)
 			continue;
 		guessed |= bracket->reading == DROPPED;
 		sum.has_net &= cost->known;
-		overhead += cost->typical[bracket->form][part->lane];
+		overhead += cost->typical[bracket->form][part->position];
 	}
 
 	g_assert_cmpint(figure->measured, ==, sum.measured);
 	g_assert_cmpuint(figure->count, ==, sum.count);
 	g_assert_cmpuint(figure->calls, ==, sum.calls);
-	g_assert_cmpuint(figure->stretches, ==, sum.stretches);
+	g_assert_cmpuint(figure->partial_calls, ==, sum.partial_calls);
 	g_assert_cmpuint(figure->packets, ==, sum.packets);
 	g_assert_cmpuint(figure->net, <=, figure->count);
 	/* A bank does not say what set or form a dropped bracket had. */
@@ -150,16 +150,16 @@ static void check_figure(const struct world *world, uint32_t node, bool empty,
 }
 
 static void check_side(const struct world *world, uint32_t node, bool empty,
-		       const struct side *side)
+		       const struct stats *stats)
 {
 	const struct result *description = world->description;
 	uint64_t buckets[PMCNODE_CLOCK_BUCKETS] = {};
 	uint64_t max = 0, packets_at_max = 0;
 
-	check_figure(world, node, empty, &clocks, &side->clocks);
+	check_figure(world, node, empty, &clocks, &stats->clocks);
 	for (unsigned int i = 0; i < description->parts->len; i++)
 		check_figure(world, node, empty, result_part(description, i),
-			     &side->parts[i]);
+			     &stats->parts[i]);
 
 	for (unsigned int n = 0; n < world->brackets->len; n++) {
 		const struct bracket *bracket = bracket_at(world, n);
@@ -173,11 +173,11 @@ static void check_side(const struct world *world, uint32_t node, bool empty,
 			packets_at_max = bracket->packets;
 		}
 	}
-	g_assert_cmpuint(side->max, ==, max);
-	g_assert_cmpuint(side->packets_at_max, ==, packets_at_max);
-	g_assert_cmpint(!!side->tails, ==, max && world->bank.reader.histogram);
-	if (side->tails)
-		g_assert_cmpmem(side->tails->clocks, sizeof(buckets), buckets,
+	g_assert_cmpuint(stats->max, ==, max);
+	g_assert_cmpuint(stats->packets_at_max, ==, packets_at_max);
+	g_assert_cmpint(!!stats->histograms, ==, max && world->bank.reader.histogram);
+	if (stats->histograms)
+		g_assert_cmpmem(stats->histograms->clocks, sizeof(buckets), buckets,
 				sizeof(buckets));
 }
 

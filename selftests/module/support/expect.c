@@ -45,12 +45,12 @@ const struct node *node_named(const struct job *job, const char *thread,
 struct figure figure_of(const struct job *job, const struct node *node,
 			unsigned int event)
 {
-	return side_event(job->result, &node->busy, event);
+	return stats_event(job->result, &node->busy, event);
 }
 
 static bool is_right(const struct figure *figure, uint64_t clocks, uint64_t length)
 {
-	uint64_t brackets = figure->calls + figure->stretches;
+	uint64_t brackets = figure->calls + figure->partial_calls;
 	uint64_t slack = model() ? 0 : clocks / CLOCKS_PER_INTERRUPT + brackets;
 	uint64_t truth = brackets * length;
 
@@ -64,29 +64,29 @@ static bool is_right(const struct figure *figure, uint64_t clocks, uint64_t leng
 }
 
 uint64_t expect_length(const struct job *job, const struct node *node,
-		       const struct side *side, uint32_t loops)
+		       const struct stats *stats, uint32_t loops)
 {
 	const struct result *result = job->result;
 	uint64_t counted = 0;
 
 	for (unsigned int i = 0; i < result->parts->len; i++) {
 		const struct part *part = result_part(result, i);
-		const struct figure *figure = &side->parts[i];
+		const struct figure *figure = &stats->parts[i];
 		uint64_t length = loops;
 
 		if (part->set == SOFTWARE_SET || !figure->measured)
 			continue;
-		if (!part->lane)
-			counted += figure->calls + figure->stretches;
+		if (!part->position)
+			counted += figure->calls + figure->partial_calls;
 		if (part->event == INSTRUCTIONS || part->event == FIXED_INSTRUCTIONS)
 			length *= LOOP_INSTRUCTIONS;
 		else if (part->event != BRANCHES)
 			continue;
-		insist(is_right(figure, side->clocks.count, length),
+		insist(is_right(figure, stats->clocks.count, length),
 		       "%s: set %d, lane %u: %lu %s, net %lu, in %lu brackets of %lu",
-		       node->name, part->set, part->lane, figure->count,
+		       node->name, part->set, part->position, figure->count,
 		       (char *)result->events->pdata[part->event], figure->net,
-		       figure->calls + figure->stretches, length);
+		       figure->calls + figure->partial_calls, length);
 	}
 	return counted;
 }

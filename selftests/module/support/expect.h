@@ -27,7 +27,7 @@ struct figure figure_of(const struct job *job, const struct node *node,
  * Return: how many brackets were counted, in all sets together.
  */
 uint64_t expect_length(const struct job *job, const struct node *node,
-		       const struct side *side, uint32_t loops);
+		       const struct stats *stats, uint32_t loops);
 
 /*
  * Node @name of @thread had @calls calls of PACKETS, nothing was lost, and

@@ -149,7 +149,7 @@ static enum event event_of(const struct pmcnode_counter *counter)
 static void add_part(struct result *result, unsigned int event, int set,
 		     unsigned int lane)
 {
-	struct part part = { .event = event, .set = set, .lane = lane };
+	struct part part = { .event = event, .set = set, .position = lane };
 
 	g_array_append_val(result->parts, part);
 }

@@ -27,8 +27,8 @@ static const char *const builtin_names[NR_BUILTIN_SYMBOLS] = {
  * @defined: by statement kind, the symbols that this section has defined
  */
 struct parser {
-	struct recipe *recipe;
-	enum recipe_form form;
+	struct bundle_file *file;
+	enum bundle_form form;
 	unsigned int line;
 	const char *source;
 	char *rest;
@@ -46,19 +46,19 @@ static void statement_free(void *data)
 	g_free(statement);
 }
 
-void recipe_free(struct recipe *recipe)
+void bundle_file_free(struct bundle_file *file)
 {
-	if (!recipe)
+	if (!file)
 		return;
-	for (unsigned int i = 0; i < recipe->nr_sections; i++)
-		g_strfreev(recipe->sections[i].cpus);
-	g_ptr_array_unref(recipe->statements);
-	symbols_clear(&recipe->names);
-	symbols_clear(&recipe->columns);
-	g_free(recipe->origin);
-	g_free(recipe->name);
-	g_free(recipe->description);
-	g_free(recipe);
+	for (unsigned int i = 0; i < file->nr_sections; i++)
+		g_strfreev(file->sections[i].cpus);
+	g_ptr_array_unref(file->statements);
+	symbols_clear(&file->names);
+	symbols_clear(&file->columns);
+	g_free(file->origin);
+	g_free(file->name);
+	g_free(file->description);
+	g_free(file);
 }
 
 static struct statement *add_statement(struct parser *parser,
@@ -68,9 +68,9 @@ static struct statement *add_statement(struct parser *parser,
 
 	statement->kind = kind;
 	statement->line = parser->line;
-	statement->section = parser->recipe->nr_sections - 1;
+	statement->section = parser->file->nr_sections - 1;
 	statement->source = g_strdup(parser->source);
-	g_ptr_array_add(parser->recipe->statements, statement);
+	g_ptr_array_add(parser->file->statements, statement);
 	return statement;
 }
 
@@ -190,7 +190,7 @@ static bool take_assignment(struct parser *parser, struct statement *statement,
 {
 	if (!take_keyword(parser, "="))
 		return expected(parser, "'=' and a formula", error);
-	return take_formula(parser, statement, &parser->recipe->names, error);
+	return take_formula(parser, statement, &parser->file->names, error);
 }
 
 /* Begins a statement that defines a name or a column. */
@@ -199,7 +199,7 @@ static struct statement *take_definition(struct parser *parser,
 					 GError **error)
 {
 	struct statement *statement = add_statement(parser, kind);
-	struct recipe *recipe = parser->recipe;
+	struct bundle_file *file = parser->file;
 	bool column = kind == STATEMENT_COLUMN;
 	g_autofree char *name = NULL;
 	uint64_t *defined;
@@ -207,8 +207,8 @@ static struct statement *take_definition(struct parser *parser,
 	name = take_name(parser, "_", "a name of letters, digits and '_'", error);
 	if (!name)
 		return NULL;
-	statement->symbol = symbols_add(column ? &recipe->columns :
-						 &recipe->names, name, error);
+	statement->symbol = symbols_add(column ? &file->columns :
+						 &file->names, name, error);
 	if (statement->symbol < 0)
 		return NULL;
 
@@ -269,9 +269,9 @@ static bool parse_column(struct parser *parser, GError **error)
 	column->text = take_quoted(parser, "a heading between two \"", error);
 	if (!column->text)
 		return false;
-	if (g_utf8_strlen(column->text, -1) > RECIPE_MAX_HEADING)
+	if (g_utf8_strlen(column->text, -1) > BUNDLE_MAX_HEADING)
 		return fail(error, "a heading may have at most %d characters",
-			    RECIPE_MAX_HEADING);
+			    BUNDLE_MAX_HEADING);
 
 	column->decimals = DEFAULT_DECIMALS;
 	for (;;) {
@@ -328,7 +328,7 @@ static bool check_finding(struct statement *finding,
 static bool parse_finding(struct parser *parser, GError **error)
 {
 	struct statement *finding = add_statement(parser, STATEMENT_FINDING);
-	struct symbols *columns = &parser->recipe->columns;
+	struct symbols *columns = &parser->file->columns;
 	unsigned int nr_columns = columns->count;
 
 	finding->text = take_quoted(parser, "a phrase between two \"", error);
@@ -361,7 +361,7 @@ static bool parse_unit(struct parser *parser, GError **error)
 {
 	struct statement *unit = add_statement(parser, STATEMENT_UNIT);
 
-	if (parser->recipe->scopes != SCOPE_SYSTEM)
+	if (parser->file->scopes != SCOPE_SYSTEM)
 		return fail(error, "'unit' needs 'scope system' before it");
 	unit->text = take_name(parser, "_", "the name of a perf PMU", error);
 	return unit->text;
@@ -369,16 +369,16 @@ static bool parse_unit(struct parser *parser, GError **error)
 
 static struct section *add_section(struct parser *parser, GError **error)
 {
-	struct recipe *recipe = parser->recipe;
-	unsigned int limit = parser->form == RECIPE_SAVED ?
-			     PMCNODE_MAX_CORE_TYPES : RECIPE_MAX_SECTIONS - 1;
+	struct bundle_file *file = parser->file;
+	unsigned int limit = parser->form == BUNDLE_SAVED ?
+			     PMCNODE_MAX_CORE_TYPES : BUNDLE_MAX_SECTIONS - 1;
 
-	if (recipe->nr_sections > limit) {
+	if (file->nr_sections > limit) {
 		fail(error, "a bundle may have at most %u sections", limit);
 		return NULL;
 	}
 	memset(parser->defined, 0, sizeof(parser->defined));
-	return &recipe->sections[recipe->nr_sections++];
+	return &file->sections[file->nr_sections++];
 }
 
 static bool parse_on(struct parser *parser, GError **error)
@@ -405,8 +405,8 @@ static bool parse_sets(struct parser *parser, GError **error)
 
 static bool parse_metrics(struct parser *parser, GError **error)
 {
-	struct recipe *recipe = parser->recipe;
-	struct section *section = &recipe->sections[recipe->nr_sections - 1];
+	struct bundle_file *file = parser->file;
+	struct section *section = &file->sections[file->nr_sections - 1];
 
 	return take_number(parser, PMCNODE_NR_METRICS, &section->nr_metrics,
 			   error);
@@ -414,26 +414,26 @@ static bool parse_metrics(struct parser *parser, GError **error)
 
 static bool parse_name(struct parser *parser, GError **error)
 {
-	struct recipe *recipe = parser->recipe;
+	struct bundle_file *file = parser->file;
 	g_autofree char *name = NULL;
 
-	if (recipe->name)
+	if (file->name)
 		return fail(error, "the bundle already has a name");
 	/* A saved name ends in the modifier that it was asked for with. */
-	name = take_name(parser, parser->form == RECIPE_SAVED ? "-_:" : "-_",
+	name = take_name(parser, parser->form == BUNDLE_SAVED ? "-_:" : "-_",
 			 "a name of letters, digits, '-' and '_'", error);
 	if (!name)
 		return false;
-	recipe->name = g_ascii_strdown(name, -1);
-	recipe->name_line = parser->line;
+	file->name = g_ascii_strdown(name, -1);
+	file->name_line = parser->line;
 	return true;
 }
 
 static bool parse_description(struct parser *parser, GError **error)
 {
-	if (parser->recipe->description)
+	if (parser->file->description)
 		return fail(error, "the bundle already has a description");
-	parser->recipe->description = take_rest(parser);
+	parser->file->description = take_rest(parser);
 	return true;
 }
 
@@ -441,7 +441,7 @@ static bool parse_scope(struct parser *parser, GError **error)
 {
 	unsigned int scopes = 0;
 
-	if (parser->recipe->statements->len || parser->recipe->nr_sections > 1)
+	if (parser->file->statements->len || parser->file->nr_sections > 1)
 		return fail(error, "'scope' belongs at the top, with the name");
 	do {
 		if (take_keyword(parser, "node"))
@@ -457,13 +457,13 @@ static bool parse_scope(struct parser *parser, GError **error)
 
 	if (scopes & SCOPE_SYSTEM && scopes != SCOPE_SYSTEM)
 		return fail(error, "a system bundle can have no other scope");
-	parser->recipe->scopes = scopes;
+	parser->file->scopes = scopes;
 	return true;
 }
 
 static bool parse_ratio(struct parser *parser, GError **error G_GNUC_UNUSED)
 {
-	parser->recipe->ratio = true;
+	parser->file->ratio = true;
 	return true;
 }
 
@@ -473,12 +473,12 @@ static bool parse_format(struct parser *parser, GError **error)
 
 	if (!take_number(parser, UINT_MAX, &format, error))
 		return false;
-	return format <= RECIPE_FORMAT ||
+	return format <= BUNDLE_FORMAT ||
 	       fail(error, "format %u needs a newer pmcnode-tool", format);
 }
 
-#define IN_FILE		(1U << RECIPE_FILE)
-#define IN_SAVED	(1U << RECIPE_SAVED)
+#define IN_FILE		(1U << BUNDLE_WRITTEN)
+#define IN_SAVED	(1U << BUNDLE_SAVED)
 
 static const struct keyword {
 	const char *word;
@@ -503,7 +503,7 @@ static const struct keyword {
 };
 
 static const struct keyword *find_keyword(const char *word,
-					  enum recipe_form form, GError **error)
+					  enum bundle_form form, GError **error)
 {
 	struct nearest nearest = { .wanted = word };
 	g_autofree char *shown = NULL;
@@ -553,21 +553,21 @@ static bool parse_lines(struct parser *parser, struct lines *lines,
 }
 
 /* Each name must be defined for some CPU, and be of use in some scope. */
-static bool check_formula(const struct recipe *recipe, uint64_t defined,
+static bool check_formula(const struct bundle_file *file, uint64_t defined,
 			  const struct formula *formula, GError **error)
 {
 	uint64_t used = formula_symbols(formula), misplaced = 0;
 
 	for (int symbol = -1; next_bit(used & ~defined, &symbol);)
-		return unknown_symbol(&recipe->names, defined,
+		return unknown_symbol(&file->names, defined,
 				      "defined by any 'event' or 'let'",
-				      recipe->names.names[symbol], error);
+				      file->names.names[symbol], error);
 
-	if (!(recipe->scopes & SCOPE_THREAD))
+	if (!(file->scopes & SCOPE_THREAD))
 		misplaced |= METRIC_SYMBOLS;
-	if (recipe->scopes == SCOPE_NODE)
+	if (file->scopes == SCOPE_NODE)
 		misplaced |= SYMBOL_BIT(SYMBOL_SECONDS);
-	if (recipe->scopes == SCOPE_SYSTEM)
+	if (file->scopes == SCOPE_SYSTEM)
 		misplaced |= SYMBOL_BIT(SYMBOL_SECONDS) - 1;
 	for (int symbol = -1; next_bit(used & misplaced, &symbol);)
 		return fail(error, "'%s' has no value in this bundle's scope",
@@ -575,51 +575,51 @@ static bool check_formula(const struct recipe *recipe, uint64_t defined,
 	return true;
 }
 
-static bool check_file(const struct recipe *recipe, GError **error)
+static bool check_file(const struct bundle_file *file, GError **error)
 {
 	uint64_t defined = SYMBOL_BIT(NR_BUILTIN_SYMBOLS) - 1;
 	const struct statement *statement;
 
-	for (unsigned int i = 0; i < recipe->statements->len; i++) {
-		statement = recipe->statements->pdata[i];
+	for (unsigned int i = 0; i < file->statements->len; i++) {
+		statement = file->statements->pdata[i];
 		if (statement->kind <= STATEMENT_THREAD)
 			defined |= SYMBOL_BIT(statement->symbol);
 	}
-	for (unsigned int i = 0; i < recipe->statements->len; i++) {
-		statement = recipe->statements->pdata[i];
+	for (unsigned int i = 0; i < file->statements->len; i++) {
+		statement = file->statements->pdata[i];
 		if (!statement->formula || statement->kind == STATEMENT_FINDING ||
-		    check_formula(recipe, defined, statement->formula, error))
+		    check_formula(file, defined, statement->formula, error))
 			continue;
-		g_prefix_error(error, "%s:%u: ", recipe->origin, statement->line);
+		g_prefix_error(error, "%s:%u: ", file->origin, statement->line);
 		return false;
 	}
 	return true;
 }
 
-struct recipe *recipe_parse(const char *origin, const GString *text,
-			    enum recipe_form form, GError **error)
+struct bundle_file *bundle_file_parse(const char *origin, const GString *text,
+				      enum bundle_form form, GError **error)
 {
-	struct recipe *recipe = g_new0(struct recipe, 1);
-	struct parser parser = { .recipe = recipe, .form = form, .line = 1 };
+	struct bundle_file *file = g_new0(struct bundle_file, 1);
+	struct parser parser = { .file = file, .form = form, .line = 1 };
 	struct lines lines;
 	bool good;
 
-	recipe->origin = g_strdup(origin);
-	recipe->scopes = SCOPE_NODE;
-	recipe->statements = g_ptr_array_new_with_free_func(statement_free);
-	recipe->nr_sections = 1;
-	recipe->sections[0].last_set = PMCNODE_MAX_SETS;
+	file->origin = g_strdup(origin);
+	file->scopes = SCOPE_NODE;
+	file->statements = g_ptr_array_new_with_free_func(statement_free);
+	file->nr_sections = 1;
+	file->sections[0].last_set = PMCNODE_MAX_SETS;
 	for (int i = 0; i < NR_BUILTIN_SYMBOLS; i++)
-		symbols_add(&recipe->names, builtin_names[i], NULL);
+		symbols_add(&file->names, builtin_names[i], NULL);
 
 	lines_init(&lines, origin, text);
 	good = parse_lines(&parser, &lines, error);
 	lines_clear(&lines);
-	if (good && !recipe->columns.count)
+	if (good && !file->columns.count)
 		good = fail_at(error, origin, parser.line,
 			       "the bundle has no 'column'");
-	if (good && (form == RECIPE_SAVED || check_file(recipe, error)))
-		return recipe;
-	recipe_free(recipe);
+	if (good && (form == BUNDLE_SAVED || check_file(file, error)))
+		return file;
+	bundle_file_free(file);
 	return NULL;
 }

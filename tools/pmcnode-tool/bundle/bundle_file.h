@@ -13,10 +13,10 @@
 #include "bundle/scopes.h"
 #include "util/bits.h"
 
-#define RECIPE_FORMAT		1
-#define RECIPE_MAX_SIZE		(64 << 10)
-#define RECIPE_MAX_SECTIONS	64
-#define RECIPE_MAX_HEADING	40
+#define BUNDLE_FORMAT		1
+#define BUNDLE_MAX_SIZE		(64 << 10)
+#define BUNDLE_MAX_SECTIONS	64
+#define BUNDLE_MAX_HEADING	40
 
 /* The first symbols of every recipe. */
 enum {
@@ -98,7 +98,7 @@ struct section {
  * @nr_sections: at least 1
  * @sections: in order
  */
-struct recipe {
+struct bundle_file {
 	char *origin;
 	char *name;
 	unsigned int name_line;
@@ -109,17 +109,17 @@ struct recipe {
 	struct symbols columns;
 	GPtrArray *statements;
 	unsigned int nr_sections;
-	struct section sections[RECIPE_MAX_SECTIONS];
+	struct section sections[BUNDLE_MAX_SECTIONS];
 };
 
-enum recipe_form {
-	RECIPE_FILE,
-	RECIPE_SAVED,
+enum bundle_form {
+	BUNDLE_WRITTEN,
+	BUNDLE_SAVED,
 };
 
-struct recipe *recipe_parse(const char *origin, const GString *text,
-			    enum recipe_form form, GError **error);
-void recipe_free(struct recipe *recipe);
+struct bundle_file *bundle_file_parse(const char *origin, const GString *text,
+				      enum bundle_form form, GError **error);
+void bundle_file_free(struct bundle_file *file);
 
 /* Thread rows may define a name in their own way. */
 enum view {
@@ -161,7 +161,7 @@ struct variant {
 };
 
 /* Fails if a name is defined in terms of itself. It points into @recipe. */
-bool variant_init(struct variant *variant, const struct recipe *recipe,
+bool variant_init(struct variant *variant, const struct bundle_file *file,
 		  uint64_t sections, unsigned int nr_metrics, GError **error);
 
 static inline bool variant_has(const struct variant *variant,

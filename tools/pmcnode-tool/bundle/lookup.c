@@ -20,7 +20,7 @@ static int by_text(const void *a, const void *b)
 	return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-char **library_names(void)
+char **bundle_names(void)
 {
 	GPtrArray *names = g_ptr_array_new();
 	g_auto(GStrv) path = search_path();
@@ -45,7 +45,7 @@ char **library_names(void)
 static void unknown_bundle(const char *name, GError **error)
 {
 	struct nearest nearest = { .wanted = name };
-	g_auto(GStrv) names = library_names();
+	g_auto(GStrv) names = bundle_names();
 	g_autofree char *shown = excerpt(name);
 	g_autofree char *hint = NULL;
 
@@ -58,41 +58,41 @@ static void unknown_bundle(const char *name, GError **error)
 }
 
 /* A bundle that is found by its file's name must not go by another. */
-static bool settle_name(struct recipe *recipe, bool searched, GError **error)
+static bool settle_name(struct bundle_file *file, bool searched, GError **error)
 {
-	g_autofree char *file = g_path_get_basename(recipe->origin);
-	g_autofree char *stem = stem_of(file);
+	g_autofree char *base = g_path_get_basename(file->origin);
+	g_autofree char *stem = stem_of(base);
 
-	if (!recipe->name)
-		recipe->name = g_strdup(stem);
-	if (!recipe->name)
-		return fail_at(error, recipe->origin, 1,
+	if (!file->name)
+		file->name = g_strdup(stem);
+	if (!file->name)
+		return fail_at(error, file->origin, 1,
 			       "the bundle needs a 'name', or a file called NAME" SUFFIX);
-	if (searched && strcmp(recipe->name, stem))
-		return fail_at(error, recipe->origin, recipe->name_line,
+	if (searched && strcmp(file->name, stem))
+		return fail_at(error, file->origin, file->name_line,
 			       "the name must be '%s', as the file's is", stem);
 	return true;
 }
 
-struct recipe *library_open(const char *name, GError **error)
+struct bundle_file *bundle_file_open(const char *name, GError **error)
 {
-	g_autofree char *file = g_strconcat(name, SUFFIX, NULL);
+	g_autofree char *base = g_strconcat(name, SUFFIX, NULL);
 	bool searched = !strpbrk(name, "/.");
 	g_autoptr(GString) text = NULL;
 	g_autofree char *path = NULL;
-	struct recipe *recipe;
+	struct bundle_file *file;
 
 	if (!searched)
 		path = g_strdup(name);
 	else if (is_name(name, "-_"))
-		path = search_path_find(file);
+		path = search_path_find(base);
 	if (!path) {
 		unknown_bundle(name, error);
 		return NULL;
 	}
-	text = read_text_file(path, RECIPE_MAX_SIZE, error);
-	recipe = text ? recipe_parse(path, text, RECIPE_FILE, error) : NULL;
-	if (recipe && !settle_name(recipe, searched, error))
-		g_clear_pointer(&recipe, recipe_free);
-	return recipe;
+	text = read_text_file(path, BUNDLE_MAX_SIZE, error);
+	file = text ? bundle_file_parse(path, text, BUNDLE_WRITTEN, error) : NULL;
+	if (file && !settle_name(file, searched, error))
+		g_clear_pointer(&file, bundle_file_free);
+	return file;
 }

@@ -7,9 +7,9 @@
 #include "util/search_path.h"
 
 /* The name of every bundle on the search path, sorted. Use g_strfreev(). */
-char **library_names(void);
+char **bundle_names(void);
 
 /* Reads the bundle of this name, or the file at this path. */
-struct recipe *library_open(const char *name, GError **error);
+struct bundle_file *bundle_file_open(const char *name, GError **error);
 
 #endif /* BUNDLE_LOOKUP_H */

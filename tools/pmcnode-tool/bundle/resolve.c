@@ -3,13 +3,13 @@
 #include "bundle/resolve.h"
 #include "util/parse.h"
 
-static uint64_t sections_for(const struct recipe *recipe,
+static uint64_t sections_for(const struct bundle_file *file,
 			     const struct target *target, const char *cpu)
 {
 	uint64_t sections = 1;
 
-	for (unsigned int i = 1; i < recipe->nr_sections; i++)
-		for (char **name = recipe->sections[i].cpus; *name; name++)
+	for (unsigned int i = 1; i < file->nr_sections; i++)
+		for (char **name = file->sections[i].cpus; *name; name++)
 			if (core_is(target->core, cpu, *name))
 				sections |= UINT64_C(1) << i;
 	return sections;
@@ -38,68 +38,68 @@ static struct event *resolve(struct names *names, const char *text,
 	return event;
 }
 
-static bool resolve_events(struct fitting *fitting, struct names *names,
+static bool resolve_events(struct resolved_bundle *resolved, struct names *names,
 			   unsigned int target, uint32_t modes, GError **error)
 {
-	struct fit *fit = &fitting->on[target];
-	const struct definitions *plain = &fit->variant.views[VIEW_PLAIN];
+	struct resolved_core *core = &resolved->on[target];
+	const struct definitions *plain = &core->variant.views[VIEW_PLAIN];
 
 	for (int symbol = -1; next_bit(plain->events, &symbol);) {
 		const struct statement *statement = plain->of[symbol];
 		g_autoptr(GError) cause = NULL;
 
-		fit->events[symbol] = resolve(names, statement->text, modes, target,
-					      &cause);
-		if (!fit->events[symbol])
-			return fail_at(error, fitting->recipe->origin,
+		core->events[symbol] = resolve(names, statement->text, modes, target,
+					       &cause);
+		if (!core->events[symbol])
+			return fail_at(error, resolved->file->origin,
 				       statement->line, "%s", cause->message);
 	}
 	return true;
 }
 
 /* Returns the symbols that the column rests on, or 0 if it has no value here. */
-static uint64_t fit_column(struct fit *fit, unsigned int target,
+static uint64_t fit_column(struct resolved_core *core, unsigned int target,
 			   unsigned int column, enum view view)
 {
-	const struct definitions *definitions = &fit->variant.views[view];
+	const struct definitions *definitions = &core->variant.views[view];
 	uint64_t needs = definitions_needed(definitions,
-					    fit->variant.columns[column]->formula);
+					    core->variant.columns[column]->formula);
 	uint64_t absent = 0;
 
 	if (needs & ~definitions->known)
 		return 0;
 	for (int symbol = -1; next_bit(needs & definitions->events, &symbol);)
-		if (!event_is_measured(fit->events[symbol], target))
+		if (!event_is_measured(core->events[symbol], target))
 			absent |= SYMBOL_BIT(symbol);
-	fit->absent |= absent;
+	core->absent |= absent;
 	if (absent)
 		return 0;
-	fit->columns[column][view] = needs & definitions->events;
-	fit->counted |= needs & definitions->events;
+	core->columns[column][view] = needs & definitions->events;
+	core->counted |= needs & definitions->events;
 	return needs;
 }
 
-static void fit_columns(struct fitting *fitting, unsigned int target)
+static void fit_columns(struct resolved_bundle *resolved, unsigned int target)
 {
-	unsigned int scopes = fitting->recipe->scopes;
-	struct fit *fit = &fitting->on[target];
+	unsigned int scopes = resolved->file->scopes;
+	struct resolved_core *core = &resolved->on[target];
 	uint64_t needs = 0;
 
 	for (unsigned int i = 0; i < BUNDLE_MAX_COLUMNS; i++) {
-		if (fit->variant.columns[i] && scopes & SCOPE_NODE)
-			needs |= fit_column(fit, target, i, VIEW_PLAIN);
-		if (fit->variant.columns[i] && scopes & SCOPE_THREAD)
-			needs |= fit_column(fit, target, i, VIEW_THREAD);
+		if (core->variant.columns[i] && scopes & SCOPE_NODE)
+			needs |= fit_column(core, target, i, VIEW_PLAIN);
+		if (core->variant.columns[i] && scopes & SCOPE_THREAD)
+			needs |= fit_column(core, target, i, VIEW_THREAD);
 	}
-	fit->reads_metrics = needs & METRIC_SYMBOLS;
-	fitting->offered |= fit->counted || fit->reads_metrics;
+	core->reads_metrics = needs & METRIC_SYMBOLS;
+	resolved->available |= core->counted || core->reads_metrics;
 }
 
 /* A bundle of clocks, calls and packets alone suits any machine. */
-static bool counts_nothing(const struct recipe *recipe)
+static bool counts_nothing(const struct bundle_file *file)
 {
-	for (unsigned int i = 0; i < recipe->statements->len; i++) {
-		const struct statement *statement = recipe->statements->pdata[i];
+	for (unsigned int i = 0; i < file->statements->len; i++) {
+		const struct statement *statement = file->statements->pdata[i];
 
 		if (statement->kind == STATEMENT_EVENT ||
 		    (statement->formula && statement->kind != STATEMENT_FINDING &&
@@ -109,75 +109,75 @@ static bool counts_nothing(const struct recipe *recipe)
 	return true;
 }
 
-static bool fit_target(struct fitting *fitting, struct names *names,
+static bool fit_target(struct resolved_bundle *resolved, struct names *names,
 		       unsigned int t, uint32_t modes, GError **error)
 {
 	const struct target *target = &names->targets[t];
-	const struct recipe *recipe = fitting->recipe;
-	struct fit *fit = &fitting->on[t];
+	const struct bundle_file *file = resolved->file;
+	struct resolved_core *core = &resolved->on[t];
 
-	fit->nr_metrics = metrics_on_offer(&target->pmu, modes);
-	if (!variant_init(&fit->variant, recipe,
-			  sections_for(recipe, target, names->machine.cpu),
-			  fit->nr_metrics, error))
+	core->nr_metrics = metrics_on_offer(&target->pmu, modes);
+	if (!variant_init(&core->variant, file,
+			  sections_for(file, target, names->machine.cpu),
+			  core->nr_metrics, error))
 		return false;
-	if (recipe->scopes == SCOPE_SYSTEM) {
-		fitting->offered = fit->variant.unit &&
-				   fit->variant.views[VIEW_PLAIN].events;
+	if (file->scopes == SCOPE_SYSTEM) {
+		resolved->available = core->variant.unit &&
+				   core->variant.views[VIEW_PLAIN].events;
 		return true;
 	}
-	fitting->offered |= counts_nothing(recipe) && fit->variant.columns[0];
-	if (!resolve_events(fitting, names, t, modes, error))
+	resolved->available |= counts_nothing(file) && core->variant.columns[0];
+	if (!resolve_events(resolved, names, t, modes, error))
 		return false;
-	fit_columns(fitting, t);
+	fit_columns(resolved, t);
 	return true;
 }
 
-struct fitting *fitting_new(struct names *names, struct recipe *recipe,
-			    uint32_t modes, GError **error)
+struct resolved_bundle *resolved_new(struct names *names, struct bundle_file *file,
+				     uint32_t modes, GError **error)
 {
-	struct fitting *fitting = g_new0(struct fitting, 1);
+	struct resolved_bundle *resolved = g_new0(struct resolved_bundle, 1);
 
-	fitting->recipe = recipe;
-	fitting->name = g_strconcat(recipe->name, modes_suffix(modes), NULL);
-	fitting->nr_fits = recipe->scopes == SCOPE_SYSTEM ? 1 : names->nr_targets;
-	for (unsigned int t = 0; t < fitting->nr_fits; t++) {
-		if (!fit_target(fitting, names, t, modes, error)) {
-			fitting_free(fitting);
+	resolved->file = file;
+	resolved->name = g_strconcat(file->name, modes_suffix(modes), NULL);
+	resolved->nr_cores = file->scopes == SCOPE_SYSTEM ? 1 : names->nr_targets;
+	for (unsigned int t = 0; t < resolved->nr_cores; t++) {
+		if (!fit_target(resolved, names, t, modes, error)) {
+			resolved_free(resolved);
 			return NULL;
 		}
 	}
-	return fitting;
+	return resolved;
 }
 
-struct fitting *fitting_open(struct names *names, const char *name,
-			     uint32_t modes, GError **error)
+struct resolved_bundle *resolved_open(struct names *names, const char *name,
+				      uint32_t modes, GError **error)
 {
-	struct recipe *recipe = library_open(name, error);
+	struct bundle_file *file = bundle_file_open(name, error);
 
-	return recipe ? fitting_new(names, recipe, modes, error) : NULL;
+	return file ? resolved_new(names, file, modes, error) : NULL;
 }
 
-void fitting_free(struct fitting *fitting)
+void resolved_free(struct resolved_bundle *resolved)
 {
-	if (!fitting)
+	if (!resolved)
 		return;
-	for (unsigned int t = 0; t < fitting->nr_fits; t++)
+	for (unsigned int t = 0; t < resolved->nr_cores; t++)
 		for (int i = 0; i < FORMULA_MAX_SYMBOLS; i++)
-			event_free(fitting->on[t].events[i]);
-	recipe_free(fitting->recipe);
-	g_free(fitting->name);
-	g_free(fitting);
+			event_free(resolved->on[t].events[i]);
+	bundle_file_free(resolved->file);
+	g_free(resolved->name);
+	g_free(resolved);
 }
 
-bool fitting_refuse(const struct fitting *fitting, const struct names *names,
-		    GError **error)
+bool resolved_refuse(const struct resolved_bundle *resolved, const struct names *names,
+		     GError **error)
 {
-	if (!names->machine.nr_pmus && fitting->recipe->scopes != SCOPE_SYSTEM)
+	if (!names->machine.nr_pmus && resolved->file->scopes != SCOPE_SYSTEM)
 		return fail(error,
 			    "bundle %s needs hardware counters, but %s; clocks, calls, packets and software events work without one, and 'pmcnode-tool doctor' says how to get one",
-			    fitting->name, absence_no_pmu);
+			    resolved->name, absence_no_pmu);
 	return fail(error,
 		    "bundle %s has no events that this CPU (%s) can count; 'pmcnode-tool list bundles' has those that do",
-		    fitting->name, names->machine.cpu);
+		    resolved->name, names->machine.cpu);
 }

@@ -17,7 +17,7 @@
  * @counted: all of @columns together
  * @absent: the events that a column would need, and the target lacks
  */
-struct fit {
+struct resolved_core {
 	struct variant variant;
 	struct event *events[FORMULA_MAX_SYMBOLS];
 	bool reads_metrics;
@@ -35,35 +35,35 @@ struct fit {
  * @nr_fits: as many as there are targets; 1 for a system bundle
  * @on: by target
  */
-struct fitting {
-	struct recipe *recipe;
+struct resolved_bundle {
+	struct bundle_file *file;
 	char *name;
-	bool offered;
-	unsigned int nr_fits;
-	struct fit on[PMCNODE_MAX_CORE_TYPES];
+	bool available;
+	unsigned int nr_cores;
+	struct resolved_core on[PMCNODE_MAX_CORE_TYPES];
 };
 
 /*
  * Takes @recipe over, even on failure. @modes, if not 0, goes on each hardware
  * event that has no modifier of its own.
  */
-struct fitting *fitting_new(struct names *names, struct recipe *recipe,
-			    uint32_t modes, GError **error);
-void fitting_free(struct fitting *fitting);
+struct resolved_bundle *resolved_new(struct names *names, struct bundle_file *file,
+				     uint32_t modes, GError **error);
+void resolved_free(struct resolved_bundle *resolved);
 
 /* Fits the bundle of this name or path. */
-struct fitting *fitting_open(struct names *names, const char *name,
-			     uint32_t modes, GError **error);
+struct resolved_bundle *resolved_open(struct names *names, const char *name,
+				      uint32_t modes, GError **error);
 
 /* Says why a fitting is not offered. */
-bool fitting_refuse(const struct fitting *fitting, const struct names *names,
-		    GError **error);
+bool resolved_refuse(const struct resolved_bundle *resolved, const struct names *names,
+		     GError **error);
 
 /*
  * The text that a result saves. Target t has the sets from @first_set[t] to
  * before @first_set[t + 1]. Findings suggest only the bundles in @offered.
  */
-char *fitting_save(const struct fitting *fitting, const unsigned int *first_set,
-		   GHashTable *offered);
+char *resolved_save(const struct resolved_bundle *resolved, const unsigned int *first_set,
+		    GHashTable *offered);
 
 #endif /* BUNDLE_RESOLVE_H */

@@ -27,19 +27,19 @@ static bool has_columns(const struct variant *variant,
 	return true;
 }
 
-static void save_names(GString *text, const struct recipe *recipe,
-		       const struct fit *fit)
+static void save_names(GString *text, const struct bundle_file *file,
+		       const struct resolved_core *core)
 {
-	const struct definitions *views = fit->variant.views;
+	const struct definitions *views = core->variant.views;
 
-	for (unsigned int i = 0; i < recipe->names.count; i++) {
+	for (unsigned int i = 0; i < file->names.count; i++) {
 		const struct statement *plain = views[VIEW_PLAIN].of[i];
 		const struct statement *thread = views[VIEW_THREAD].of[i];
 
 		if (plain && plain->kind == STATEMENT_EVENT)
 			g_string_append_printf(text, "event %s = %s\n",
-					       recipe->names.names[i],
-					       fit->events[i] ? fit->events[i]->key :
+					       file->names.names[i],
+					       core->events[i] ? core->events[i]->key :
 								plain->text);
 		else if (plain)
 			g_string_append_printf(text, "%s\n", plain->source);
@@ -48,20 +48,20 @@ static void save_names(GString *text, const struct recipe *recipe,
 	}
 }
 
-static void save_fit(GString *text, const struct recipe *recipe,
-		     const struct fit *fit, GHashTable *offered)
+static void save_fit(GString *text, const struct bundle_file *file,
+		     const struct resolved_core *core, GHashTable *offered)
 {
-	const struct variant *variant = &fit->variant;
+	const struct variant *variant = &core->variant;
 
-	if (fit->reads_metrics)
-		g_string_append_printf(text, "metrics %u\n", fit->nr_metrics);
-	save_names(text, recipe, fit);
+	if (core->reads_metrics)
+		g_string_append_printf(text, "metrics %u\n", core->nr_metrics);
+	save_names(text, file, core);
 	for (int i = 0; i < BUNDLE_MAX_COLUMNS; i++)
 		if (variant->columns[i])
 			g_string_append_printf(text, "%s\n", variant->columns[i]->source);
 
-	for (unsigned int i = 0; i < recipe->statements->len; i++) {
-		const struct statement *statement = recipe->statements->pdata[i];
+	for (unsigned int i = 0; i < file->statements->len; i++) {
+		const struct statement *statement = file->statements->pdata[i];
 
 		if (!variant_has(variant, statement))
 			continue;
@@ -73,23 +73,23 @@ static void save_fit(GString *text, const struct recipe *recipe,
 	}
 }
 
-char *fitting_save(const struct fitting *fitting, const unsigned int *first_set,
-		   GHashTable *offered)
+char *resolved_save(const struct resolved_bundle *resolved, const unsigned int *first_set,
+		    GHashTable *offered)
 {
-	const struct recipe *recipe = fitting->recipe;
+	const struct bundle_file *file = resolved->file;
 	GString *text = g_string_new(NULL);
 
 	g_string_printf(text, "format %d\nname %s\n%sdescription %s\nscope%s%s%s\n",
-			RECIPE_FORMAT, fitting->name, recipe->ratio ? "ratio\n" : "",
-			recipe->description ?: "",
-			recipe->scopes & SCOPE_NODE ? " node" : "",
-			recipe->scopes & SCOPE_THREAD ? " thread" : "",
-			recipe->scopes & SCOPE_SYSTEM ? " system" : "");
-	for (unsigned int t = 0; t < fitting->nr_fits; t++) {
-		if (fitting->nr_fits > 1)
+			BUNDLE_FORMAT, resolved->name, file->ratio ? "ratio\n" : "",
+			file->description ?: "",
+			file->scopes & SCOPE_NODE ? " node" : "",
+			file->scopes & SCOPE_THREAD ? " thread" : "",
+			file->scopes & SCOPE_SYSTEM ? " system" : "");
+	for (unsigned int t = 0; t < resolved->nr_cores; t++) {
+		if (resolved->nr_cores > 1)
 			g_string_append_printf(text, "sets %u %u\n", first_set[t],
 					       MAX(first_set[t + 1], 1) - 1);
-		save_fit(text, recipe, &fitting->on[t], offered);
+		save_fit(text, file, &resolved->on[t], offered);
 	}
 	return g_string_free(text, FALSE);
 }

@@ -14,7 +14,7 @@ uint64_t definitions_needed(const struct definitions *definitions,
 }
 
 /* Works out what @symbol rests on. @path has the lets that wait for it. */
-static bool trace(struct definitions *definitions, const struct recipe *recipe,
+static bool trace(struct definitions *definitions, const struct bundle_file *file,
 		  int symbol, uint64_t path, GError **error)
 {
 	const struct statement *statement = definitions->of[symbol];
@@ -23,13 +23,13 @@ static bool trace(struct definitions *definitions, const struct recipe *recipe,
 	if (definitions->rests_on[symbol])
 		return true;
 	if (path & bit)
-		return fail_at(error, recipe->origin, statement->line,
+		return fail_at(error, file->origin, statement->line,
 			       "'%s' is defined in terms of itself",
-			       recipe->names.names[symbol]);
+			       file->names.names[symbol]);
 
 	if (statement && statement->formula) {
 		for (int used = -1; next_bit(formula_symbols(statement->formula), &used);)
-			if (!trace(definitions, recipe, used, path | bit, error))
+			if (!trace(definitions, file, used, path | bit, error))
 				return false;
 		needed = definitions_needed(definitions, statement->formula);
 		definitions->lets[definitions->nr_lets++] = statement;
@@ -67,7 +67,7 @@ static void adopt(struct variant *variant, const struct statement *statement,
 	}
 }
 
-bool variant_init(struct variant *variant, const struct recipe *recipe,
+bool variant_init(struct variant *variant, const struct bundle_file *file,
 		  uint64_t sections, unsigned int nr_metrics, GError **error)
 {
 	struct definitions *thread = &variant->views[VIEW_THREAD];
@@ -78,17 +78,17 @@ bool variant_init(struct variant *variant, const struct recipe *recipe,
 	plain->known = SYMBOL_BIT(SYMBOL_METRICS) - 1;
 	thread->known = SYMBOL_BIT(SYMBOL_METRICS + nr_metrics) - 1;
 
-	for (unsigned int i = 0; i < recipe->statements->len; i++)
-		if (variant_has(variant, recipe->statements->pdata[i]))
-			adopt(variant, recipe->statements->pdata[i],
+	for (unsigned int i = 0; i < file->statements->len; i++)
+		if (variant_has(variant, file->statements->pdata[i]))
+			adopt(variant, file->statements->pdata[i],
 			      METRIC_SYMBOLS & ~thread->known);
-	for (unsigned int i = 0; i < recipe->names.count; i++)
+	for (unsigned int i = 0; i < file->names.count; i++)
 		if (!thread->of[i])
 			thread->of[i] = plain->of[i];
 
-	for (unsigned int i = 0; i < recipe->names.count; i++)
-		if (!trace(plain, recipe, i, 0, error) ||
-		    !trace(thread, recipe, i, 0, error))
+	for (unsigned int i = 0; i < file->names.count; i++)
+		if (!trace(plain, file, i, 0, error) ||
+		    !trace(thread, file, i, 0, error))
 			return false;
 	return true;
 }

@@ -13,25 +13,25 @@ static const char *scope_name(unsigned int scopes)
 	return scopes == SCOPE_THREAD ? "thread" : "system";
 }
 
-static const struct statement *column_of(const struct fitting *fitting, int symbol)
+static const struct statement *column_of(const struct resolved_bundle *resolved, int symbol)
 {
-	for (unsigned int t = 0; t < fitting->nr_fits; t++)
-		if (fitting->on[t].variant.columns[symbol])
-			return fitting->on[t].variant.columns[symbol];
+	for (unsigned int t = 0; t < resolved->nr_cores; t++)
+		if (resolved->on[t].variant.columns[symbol])
+			return resolved->on[t].variant.columns[symbol];
 	return NULL;
 }
 
-static void add_columns(struct json_object *columns, const struct fitting *fitting)
+static void add_columns(struct json_object *columns, const struct resolved_bundle *resolved)
 {
-	const struct symbols *keys = &fitting->recipe->columns;
+	const struct symbols *keys = &resolved->file->columns;
 
 	for (unsigned int i = 0; i < keys->count; i++) {
-		const struct statement *column = column_of(fitting, i);
+		const struct statement *column = column_of(resolved, i);
 		g_autofree char *metric = NULL;
 
 		if (!column)
 			continue;
-		metric = g_strconcat(fitting->name, ".", keys->names[i], NULL);
+		metric = g_strconcat(resolved->name, ".", keys->names[i], NULL);
 		list_add_object(columns, metric, column->text);
 	}
 }
@@ -42,21 +42,21 @@ static void add_name(struct json_object *bundle, const char *key, const char *na
 			      json_object_new_string(name));
 }
 
-static void add_fit(struct json_object *bundle, const struct fit *fit,
+static void add_fit(struct json_object *bundle, const struct resolved_core *core,
 		    const struct names *names, unsigned int t)
 {
-	const struct definitions *plain = &fit->variant.views[VIEW_PLAIN];
+	const struct definitions *plain = &core->variant.views[VIEW_PLAIN];
 	struct json_object *events = json_object_object_get(bundle, "events");
 
-	if (fit->variant.unit) {
-		list_set_string(bundle, "unit", fit->variant.unit);
+	if (core->variant.unit) {
+		list_set_string(bundle, "unit", core->variant.unit);
 		for (int symbol = -1; next_bit(plain->events, &symbol);)
 			add_name(bundle, "uncore", plain->of[symbol]->text);
 	}
-	for (int symbol = -1; next_bit(fit->absent, &symbol);)
-		add_name(bundle, "not_measured", fit->events[symbol]->key);
-	for (int symbol = -1; next_bit(fit->counted, &symbol);) {
-		const struct event *event = fit->events[symbol];
+	for (int symbol = -1; next_bit(core->absent, &symbol);)
+		add_name(bundle, "not_measured", core->events[symbol]->key);
+	for (int symbol = -1; next_bit(core->counted, &symbol);) {
+		const struct event *event = core->events[symbol];
 
 		if (event->software != NOT_SOFTWARE)
 			add_name(bundle, "software", event->key);
@@ -67,23 +67,23 @@ static void add_fit(struct json_object *bundle, const struct fit *fit,
 	}
 }
 
-static void add_bundle(struct listing *listing, const struct fitting *fitting)
+static void add_bundle(struct listing *listing, const struct resolved_bundle *resolved)
 {
 	static const char *const arrays[] = {
 		"events", "software", "uncore", "not_measured",
 	};
-	const struct recipe *recipe = fitting->recipe;
-	g_autofree char *file = g_utf8_make_valid(recipe->origin, -1);
+	const struct bundle_file *file = resolved->file;
+	g_autofree char *path = g_utf8_make_valid(file->origin, -1);
 	struct json_object *bundle;
 
-	bundle = list_add_object(listing->json, fitting->name, recipe->description ?: "");
-	list_set_string(bundle, "scope", scope_name(recipe->scopes));
-	list_set_string(bundle, "file", file);
+	bundle = list_add_object(listing->json, resolved->name, file->description ?: "");
+	list_set_string(bundle, "scope", scope_name(file->scopes));
+	list_set_string(bundle, "file", path);
 	for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
 		list_set_array(bundle, arrays[i]);
-	for (unsigned int t = 0; t < fitting->nr_fits; t++)
-		add_fit(bundle, &fitting->on[t], listing->names, t);
-	add_columns(list_set_array(bundle, "columns"), fitting);
+	for (unsigned int t = 0; t < resolved->nr_cores; t++)
+		add_fit(bundle, &resolved->on[t], listing->names, t);
+	add_columns(list_set_array(bundle, "columns"), resolved);
 }
 
 static void print_event(struct listing *listing, const char *name,
@@ -103,19 +103,19 @@ static void print_event(struct listing *listing, const char *name,
 }
 
 /* The statements that hold on one target, as a bundle file would have them. */
-static void print_fit(struct listing *listing, const struct fitting *fitting,
+static void print_fit(struct listing *listing, const struct resolved_bundle *resolved,
 		      unsigned int t)
 {
-	const struct recipe *recipe = fitting->recipe;
-	const struct fit *fit = &fitting->on[t];
-	const struct definitions *views = fit->variant.views;
+	const struct bundle_file *file = resolved->file;
+	const struct resolved_core *core = &resolved->on[t];
+	const struct definitions *views = core->variant.views;
 
-	if (fit->variant.unit)
-		g_string_append_printf(listing->text, "  unit %s\n", fit->variant.unit);
+	if (core->variant.unit)
+		g_string_append_printf(listing->text, "  unit %s\n", core->variant.unit);
 	for (int symbol = -1; next_bit(views[VIEW_PLAIN].events, &symbol);) {
-		if (fit->events[symbol])
-			print_event(listing, recipe->names.names[symbol],
-				    fit->events[symbol], t);
+		if (core->events[symbol])
+			print_event(listing, file->names.names[symbol],
+				    core->events[symbol], t);
 		else
 			list_paragraph(listing, 2, views[VIEW_PLAIN].of[symbol]->source);
 	}
@@ -125,77 +125,77 @@ static void print_fit(struct listing *listing, const struct fitting *fitting,
 			    views[view].lets[i]->kind == STATEMENT_THREAD)
 				list_paragraph(listing, 2, views[view].lets[i]->source);
 	for (int i = 0; i < BUNDLE_MAX_COLUMNS; i++)
-		if (fit->variant.columns[i])
-			list_paragraph(listing, 2, fit->variant.columns[i]->source);
+		if (core->variant.columns[i])
+			list_paragraph(listing, 2, core->variant.columns[i]->source);
 
-	for (unsigned int i = 0; i < recipe->statements->len; i++) {
-		const struct statement *statement = recipe->statements->pdata[i];
+	for (unsigned int i = 0; i < file->statements->len; i++) {
+		const struct statement *statement = file->statements->pdata[i];
 
 		if (statement->kind == STATEMENT_FOOTER &&
-		    variant_has(&fit->variant, statement))
+		    variant_has(&core->variant, statement))
 			list_paragraph(listing, 2, statement->source);
 	}
 }
 
-static void print_bundle(struct listing *listing, const struct fitting *fitting)
+static void print_bundle(struct listing *listing, const struct resolved_bundle *resolved)
 {
-	const struct recipe *recipe = fitting->recipe;
+	const struct bundle_file *file = resolved->file;
 	GString *text = listing->text;
 
 	g_string_append_printf(text, "%s%s (%s)\n", text->len ? "\n" : "",
-			       fitting->name, scope_name(recipe->scopes));
-	list_paragraph(listing, 2, recipe->description ?: "");
-	list_paragraph(listing, 2, recipe->origin);
-	for (unsigned int t = 0; t < fitting->nr_fits; t++) {
+			       resolved->name, scope_name(file->scopes));
+	list_paragraph(listing, 2, file->description ?: "");
+	list_paragraph(listing, 2, file->origin);
+	for (unsigned int t = 0; t < resolved->nr_cores; t++) {
 		uint32_t core_type = listing->names->targets[t].pmu.core_type;
 
 		g_string_append_printf(text, "\nOn %s", listing->names->machine.cpu);
-		if (fitting->nr_fits > 1)
+		if (resolved->nr_cores > 1)
 			g_string_append_printf(text, ", %ss", core_type_name(core_type));
 		g_string_append(text, ":\n");
-		print_fit(listing, fitting, t);
+		print_fit(listing, resolved, t);
 	}
 }
 
-static void print_summary(struct listing *listing, const struct fitting *fitting)
+static void print_summary(struct listing *listing, const struct resolved_bundle *resolved)
 {
-	g_string_append_printf(listing->text, "%s (%s)\n", fitting->name,
-			       scope_name(fitting->recipe->scopes));
-	list_paragraph(listing, 4, fitting->recipe->description ?: "");
+	g_string_append_printf(listing->text, "%s (%s)\n", resolved->name,
+			       scope_name(resolved->file->scopes));
+	list_paragraph(listing, 4, resolved->file->description ?: "");
 }
 
 /* One broken file must not hide the others. */
 static void list_all(struct listing *listing)
 {
-	g_auto(GStrv) names = library_names();
+	g_auto(GStrv) names = bundle_names();
 
 	for (char **name = names; *name; name++) {
 		g_autoptr(GError) cause = NULL;
-		struct fitting *fitting = fitting_open(listing->names, *name, 0, &cause);
+		struct resolved_bundle *resolved = resolved_open(listing->names, *name, 0, &cause);
 
-		if (!fitting)
+		if (!resolved)
 			notice("%s", cause->message);
-		else if (fitting->offered && listing->json)
-			add_bundle(listing, fitting);
-		else if (fitting->offered)
-			print_summary(listing, fitting);
-		fitting_free(fitting);
+		else if (resolved->available && listing->json)
+			add_bundle(listing, resolved);
+		else if (resolved->available)
+			print_summary(listing, resolved);
+		resolved_free(resolved);
 	}
 }
 
 static bool list_one(struct listing *listing, const char *name, GError **error)
 {
-	struct fitting *fitting = fitting_open(listing->names, name, 0, error);
+	struct resolved_bundle *resolved = resolved_open(listing->names, name, 0, error);
 	bool good;
 
-	if (!fitting)
+	if (!resolved)
 		return false;
-	good = fitting->offered || fitting_refuse(fitting, listing->names, error);
+	good = resolved->available || resolved_refuse(resolved, listing->names, error);
 	if (good && listing->json)
-		add_bundle(listing, fitting);
+		add_bundle(listing, resolved);
 	else if (good)
-		print_bundle(listing, fitting);
-	fitting_free(fitting);
+		print_bundle(listing, resolved);
+	resolved_free(resolved);
 	return good;
 }
 

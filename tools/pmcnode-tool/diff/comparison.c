@@ -18,7 +18,7 @@ static bool run_load(struct run_totals *run, const char *label, const char *file
 	run->label = label;
 	run->file = file;
 	run->totals = result_totals(result);
-	run->catalog = catalog_new(run->totals);
+	run->metrics = metrics_new(run->totals);
 	if (run->totals->threads->len)
 		all = run->totals->threads->pdata[0];
 	if (!all || !all->nodes->len)
@@ -31,20 +31,20 @@ static bool run_load(struct run_totals *run, const char *label, const char *file
 static void run_clear(struct run_totals *run)
 {
 	g_free(run->nodes);
-	catalog_free(run->catalog);
+	metrics_free(run->metrics);
 	result_free(run->totals);
 }
 
 struct bundle_value run_value(const struct run_totals *run,
 			      const struct node *node, const char *metric)
 {
-	int index = catalog_find(run->catalog, metric);
+	int index = metrics_find(run->metrics, metric);
 	g_autofree struct bundle_value *values = NULL;
 
 	if (index < 0)
 		return (struct bundle_value){};
-	values = g_new(struct bundle_value, run->catalog->nr_metrics);
-	catalog_values(run->catalog, node, values);
+	values = g_new(struct bundle_value, run->metrics->count);
+	metrics_values(run->metrics, node, values);
 	return values[index];
 }
 

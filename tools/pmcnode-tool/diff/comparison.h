@@ -20,7 +20,7 @@ struct run_totals {
 	const char *label;
 	const char *file;
 	struct result *totals;
-	struct catalog *catalog;
+	struct metrics *metrics;
 	const struct node **nodes;
 };
 

@@ -149,14 +149,14 @@ static struct table *metrics_table(const struct comparison *c,
 	g_autofree char *title = g_strconcat(node->new_node->name,
 					     ": its other figures", NULL);
 	struct table *table = change_table(title, "Per packet, or column");
-	struct fit old = side_fit(&node->old_node->busy);
-	struct fit new = side_fit(&node->new_node->busy);
+	struct regression old = stats_regression(&node->old_node->busy);
+	struct regression new = stats_regression(&node->new_node->busy);
 
-	for (unsigned int i = 0; i < c->new.catalog->nr_metrics; i++) {
-		const struct metric *metric = &c->new.catalog->metrics[i];
+	for (unsigned int i = 0; i < c->new.metrics->count; i++) {
+		const struct metric *metric = &c->new.metrics->all[i];
 		struct change change = comparison_measure(c, node, metric->name);
 
-		if (!isnan(change.delta) && catalog_shows(c->new.catalog, i))
+		if (!isnan(change.delta) && metrics_shows(c->new.metrics, i))
 			add_change(table, metric->bundle ? metric->heading : metric->name,
 				   &change, metric->decimals, verdict(&change));
 	}
@@ -201,7 +201,7 @@ static struct table *loners_table(const struct comparison *c, const char *title,
 
 static GPtrArray *findings(const struct comparison *c)
 {
-	GPtrArray *lines = notes_findings(c->new.totals, c->new.catalog);
+	GPtrArray *lines = notes_findings(c->new.totals, c->new.metrics);
 
 	if (lines->len)
 		g_ptr_array_insert(lines, 0, g_strdup("Findings in NEW:"));

@@ -37,8 +37,8 @@ static const struct metric *find(const struct run_totals *run, const char *asked
 	const struct metric *found = NULL, *rival = NULL;
 	g_autofree char *hint = NULL;
 
-	for (unsigned int i = 0; i < run->catalog->nr_metrics; i++) {
-		const struct metric *metric = &run->catalog->metrics[i];
+	for (unsigned int i = 0; i < run->metrics->count; i++) {
+		const struct metric *metric = &run->metrics->all[i];
 
 		if (!g_ascii_strcasecmp(metric->name, name))
 			return metric;
@@ -87,5 +87,5 @@ bool comparison_choose_metric(struct comparison *c, const char *asked,
 	if (try_metric(c, CYCLES, NULL))
 		return true;
 	notes_add(c->warnings, "the runs did not both count cycles, so TSC clocks are compared");
-	return try_metric(c, c->new.catalog->metrics[METRIC_CLOCKS].name, error);
+	return try_metric(c, c->new.metrics->all[METRIC_CLOCKS].name, error);
 }

@@ -78,7 +78,7 @@ static struct result *describe(const struct subject *subject,
 
 	while (subject->machine.pmus[part.set].core_type != subject->pmu.out_core_type)
 		part.set++;
-	for (; part.lane < set->nr_counters; part.lane++, part.event++) {
+	for (; part.position < set->nr_counters; part.position++, part.event++) {
 		g_ptr_array_add(result->events, (char *)result_string(result, "counter"));
 		g_array_append_val(result->parts, part);
 	}

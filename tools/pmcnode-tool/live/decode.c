@@ -28,28 +28,28 @@ struct sum {
  */
 struct batch {
 	uint64_t brackets;
-	uint64_t stretches;
+	uint64_t partial_calls;
 	uint64_t packets;
 	const struct pmcnode_cost *cost;
 	uint32_t form;
 };
 
 static const struct pmcnode_record *record_of(const struct bank_reader *reader,
-					      const char *side, uint32_t index)
+					      const char *stats, uint32_t index)
 {
-	return (const void *)(side + record_at(reader, index));
+	return (const void *)(stats + record_at(reader, index));
 }
 
 static struct batch record_batch(const struct bank_reader *reader,
-				 const char *side, uint32_t index)
+				 const char *stats, uint32_t index)
 {
 	const struct pmcnode_cost *cost = &reader->costs[index / PMCNODE_NR_FORMS];
-	const struct pmcnode_record *record = record_of(reader, side, index);
-	uint64_t stretches = *(const uint64_t *)(side + stretches_at(reader, index));
+	const struct pmcnode_record *record = record_of(reader, stats, index);
+	uint64_t partial_calls = *(const uint64_t *)(stats + stretches_at(reader, index));
 
 	return (struct batch){
 		.brackets = guard_count(record->brackets),
-		.stretches = MIN(stretches, guard_count(record->brackets)),
+		.partial_calls = MIN(partial_calls, guard_count(record->brackets)),
 		.packets = record->packets,
 		.cost = cost->known ? cost : NULL,
 		.form = index % PMCNODE_NR_FORMS,
@@ -65,8 +65,8 @@ static void add_batch(struct sum *sum, const struct batch *batch, uint64_t count
 		return;
 	figure->measured = true;
 	figure->count += count;
-	figure->calls += batch->brackets - batch->stretches;
-	figure->stretches += batch->stretches;
+	figure->calls += batch->brackets - batch->partial_calls;
+	figure->partial_calls += batch->partial_calls;
 	figure->packets += batch->packets;
 	if (!batch->cost) {
 		sum->cost_unknown = true;
@@ -90,23 +90,23 @@ static struct figure finish(const struct sum *sum)
 
 /* Dropped brackets keep their clocks, at the cost of the side's usual ones. */
 static struct figure decode_clocks(const struct bank_reader *reader,
-				   const char *side, struct node *node)
+				   const char *stats, struct node *node)
 {
-	const struct pmcnode_summary *summary = (const void *)side;
+	const struct pmcnode_summary *summary = (const void *)stats;
 	struct batch batch, dropped = {};
 	struct sum sum = {};
 
 	for (uint32_t i = 0; i < nr_records(reader); i++) {
-		const struct pmcnode_record *record = record_of(reader, side, i);
+		const struct pmcnode_record *record = record_of(reader, stats, i);
 
-		batch = record_batch(reader, side, i);
+		batch = record_batch(reader, stats, i);
 		add_batch(&sum, &batch, record->clocks, PMCNODE_CLOCK_LANE);
 		node->torn |= guard_is_open(record->brackets);
 		if (batch.cost && (!dropped.cost || batch.brackets > dropped.brackets))
 			dropped = batch;
 	}
 	dropped.brackets = summary->dropped;
-	dropped.stretches = MIN(summary->dropped_stretches, summary->dropped);
+	dropped.partial_calls = MIN(summary->dropped_stretches, summary->dropped);
 	dropped.packets = summary->dropped_packets;
 	add_batch(&sum, &dropped, summary->dropped_clocks, PMCNODE_CLOCK_LANE);
 	return finish(&sum);
@@ -116,14 +116,14 @@ static bool part_is_void(const struct bank_reader *reader, const struct part *pa
 {
 	if (part->set != SOFTWARE_SET)
 		return hardware_is_void(reader->lost);
-	return software_is_void(reader->lost, part->lane);
+	return software_is_void(reader->lost, part->position);
 }
 
 static struct figure decode_part(const struct bank_reader *reader,
-				 const char *side, const struct part *part,
+				 const char *stats, const struct part *part,
 				 const struct figure *clocks)
 {
-	const struct pmcnode_summary *summary = (const void *)side;
+	const struct pmcnode_summary *summary = (const void *)stats;
 	struct sum sum = {};
 
 	if (part_is_void(reader, part))
@@ -132,42 +132,42 @@ static struct figure decode_part(const struct bank_reader *reader,
 	/* Software events are read with the clocks, and a bracket causes none. */
 	if (part->set == SOFTWARE_SET) {
 		sum.figure = *clocks;
-		sum.figure.count = summary->software[part->lane];
+		sum.figure.count = summary->software[part->position];
 		sum.figure.noise = 0;
 		return finish(&sum);
 	}
 	for (uint32_t form = 0; form < PMCNODE_NR_FORMS; form++) {
 		uint32_t index = part->set * PMCNODE_NR_FORMS + form;
-		const __u64 *counts = record_of(reader, side, index)->counts;
-		struct batch batch = record_batch(reader, side, index);
+		const __u64 *counts = record_of(reader, stats, index)->counts;
+		struct batch batch = record_batch(reader, stats, index);
 
-		add_batch(&sum, &batch, counts[first_lane(reader) + part->lane],
-			  part->lane);
+		add_batch(&sum, &batch, counts[first_lane(reader) + part->position],
+			  part->position);
 	}
 	return finish(&sum);
 }
 
-static void decode_fit(const struct bank_reader *reader, const char *side,
-		       struct tails *tails)
+static void decode_fit(const struct bank_reader *reader, const char *stats,
+		       struct histograms *histograms)
 {
 	uint64_t largest = 1;
 
 	for (uint32_t i = 0; i < nr_records(reader); i++) {
-		const struct pmcnode_record *record = record_of(reader, side, i);
+		const struct pmcnode_record *record = record_of(reader, stats, i);
 
-		tails->fit.brackets += guard_count(record->brackets);
-		tails->fit.packets += record->packets;
-		tails->fit.clocks += record->clocks;
-		tails->fit.packets_by_clocks += record->counts[0];
-		tails->fit.packets_squared += record->counts[1];
+		histograms->sums.brackets += guard_count(record->brackets);
+		histograms->sums.packets += record->packets;
+		histograms->sums.clocks += record->clocks;
+		histograms->sums.packets_by_clocks += record->counts[0];
+		histograms->sums.packets_squared += record->counts[1];
 	}
 
 	/* Each sum of products is at most the largest vector times a sum. */
 	for (uint32_t bucket = 0; bucket < PMCNODE_SIZE_BUCKETS; bucket++)
-		if (tails->sizes[bucket])
+		if (histograms->sizes[bucket])
 			largest = UINT64_C(1) << bucket / 4;
-	if (MAX(tails->fit.clocks, tails->fit.packets) > UINT64_MAX / largest)
-		memset(&tails->fit, 0, sizeof(tails->fit));
+	if (MAX(histograms->sums.clocks, histograms->sums.packets) > UINT64_MAX / largest)
+		memset(&histograms->sums, 0, sizeof(histograms->sums));
 }
 
 static void decode_call(const struct bank_reader *reader,
@@ -186,10 +186,10 @@ static void decode_call(const struct bank_reader *reader,
 		if (part_is_void(reader, part))
 			slow->counts[i] = NOT_COUNTED;
 		else if (part->set == SOFTWARE_SET)
-			slow->counts[i] = call->software[part->lane];
+			slow->counts[i] = call->software[part->position];
 		else
 			slow->counts[i] = (uint32_t)part->set == call->set ?
-					  call->counts[part->lane] : NOT_COUNTED;
+					  call->counts[part->position] : NOT_COUNTED;
 	}
 }
 
@@ -200,17 +200,17 @@ static int slowest_first(const void *a, const void *b)
 	return (x->clocks < y->clocks) - (x->clocks > y->clocks);
 }
 
-static void decode_tails(const struct bank_reader *reader, const char *side,
-			 struct result *result, struct side *out)
+static void decode_tails(const struct bank_reader *reader, const char *stats,
+			 struct result *result, struct stats *out)
 {
 	const struct pmcnode_tails *from =
-		(const void *)(side + sizeof(struct pmcnode_summary));
-	struct tails *tails = result_add_tails(result, out);
+		(const void *)(stats + sizeof(struct pmcnode_summary));
+	struct histograms *histograms = result_add_histograms(result, out);
 	struct pmcnode_call calls[PMCNODE_SLOWEST];
 
-	memcpy(tails->clocks, from->clocks, sizeof(tails->clocks));
-	memcpy(tails->sizes, from->sizes, sizeof(tails->sizes));
-	decode_fit(reader, side, tails);
+	memcpy(histograms->clocks, from->clocks, sizeof(histograms->clocks));
+	memcpy(histograms->sizes, from->sizes, sizeof(histograms->sizes));
+	decode_fit(reader, stats, histograms);
 	if (!out->max)
 		return;
 
@@ -218,27 +218,27 @@ static void decode_tails(const struct bank_reader *reader, const char *side,
 	qsort(calls, PMCNODE_SLOWEST, sizeof(*calls), slowest_first);
 	for (unsigned int i = 0; i < PMCNODE_SLOWEST && calls[i].clocks; i++)
 		decode_call(reader, &calls[i], result,
-			    &tails->slowest[tails->nr_slowest++]);
+			    &histograms->slowest[histograms->nr_slowest++]);
 }
 
 /* Return: the side's calls. The rest of its totals go to @node. */
-static uint64_t decode_side(const struct bank_reader *reader, const char *side,
+static uint64_t decode_side(const struct bank_reader *reader, const char *stats,
 			    struct result *result, struct node *node,
-			    struct side *out)
+			    struct stats *out)
 {
-	const struct pmcnode_summary *summary = (const void *)side;
+	const struct pmcnode_summary *summary = (const void *)stats;
 	uint64_t skipped = guard_count(summary->skipped);
-	uint64_t stretches = MIN(summary->skipped_stretches, skipped);
+	uint64_t partial_calls = MIN(summary->skipped_stretches, skipped);
 
-	out->clocks = decode_clocks(reader, side, node);
+	out->clocks = decode_clocks(reader, stats, node);
 	node->packets += out->clocks.packets + summary->skipped_packets;
-	node->suspends += out->clocks.stretches + stretches;
+	node->suspends += out->clocks.partial_calls + partial_calls;
 	node->dropped += summary->dropped;
 	node->torn |= guard_is_open(summary->skipped | summary->guard);
 
 	if (out->clocks.measured) {
 		for (unsigned int i = 0; i < result->parts->len; i++)
-			out->parts[i] = decode_part(reader, side,
+			out->parts[i] = decode_part(reader, stats,
 						    result_part(result, i),
 						    &out->clocks);
 		if (summary->epoch == reader->epoch) {
@@ -246,9 +246,9 @@ static uint64_t decode_side(const struct bank_reader *reader, const char *side,
 			out->packets_at_max = summary->packets_at_max;
 		}
 		if (reader->histogram)
-			decode_tails(reader, side, result, out);
+			decode_tails(reader, stats, result, out);
 	}
-	return out->clocks.calls + skipped - stretches;
+	return out->clocks.calls + skipped - partial_calls;
 }
 
 void records_decode(const struct bank_reader *reader, const void *copy,

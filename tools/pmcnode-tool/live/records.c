@@ -17,9 +17,9 @@ bool records_fit(const struct bank_reader *reader, const struct result *result)
 	for (unsigned int i = 0; i < result->parts->len; i++) {
 		const struct part *part = result_part(result, i);
 
-		if (part->set == SOFTWARE_SET ? part->lane >= PMCNODE_NR_SOFTWARE :
+		if (part->set == SOFTWARE_SET ? part->position >= PMCNODE_NR_SOFTWARE :
 		    (uint32_t)part->set >= reader->shape.nr_sets ||
-		    part->lane >= lanes)
+		    part->position >= lanes)
 			return false;
 	}
 	return true;
@@ -38,9 +38,9 @@ void records_read_costs(struct bank_reader *reader, const void *bank)
 	}
 }
 
-static uint64_t load(const char *side, size_t at)
+static uint64_t load(const char *stats, size_t at)
 {
-	return __atomic_load_n((const uint64_t *)(side + at), __ATOMIC_ACQUIRE);
+	return __atomic_load_n((const uint64_t *)(stats + at), __ATOMIC_ACQUIRE);
 }
 
 struct span {
@@ -53,18 +53,18 @@ struct span {
  * first. If the update that is under way does not end, the copy's guard is
  * left open.
  */
-static void copy_guarded(struct bank_reader *reader, const char *side,
+static void copy_guarded(struct bank_reader *reader, const char *stats,
 			 char *copy, struct span first, struct span second)
 {
 	uint64_t guard, waited;
 	int64_t since = 0;
 
 	for (unsigned int tries = 1;; tries++) {
-		guard = load(side, first.at);
-		memcpy(copy + first.at, side + first.at, first.size);
-		memcpy(copy + second.at, side + second.at, second.size);
+		guard = load(stats, first.at);
+		memcpy(copy + first.at, stats + first.at, first.size);
+		memcpy(copy + second.at, stats + second.at, second.size);
 		__atomic_thread_fence(__ATOMIC_ACQUIRE);
-		if (load(side, first.at) != guard)
+		if (load(stats, first.at) != guard)
 			guard |= 1;
 		if (!guard_is_open(guard))
 			break;
@@ -83,49 +83,49 @@ static void copy_guarded(struct bank_reader *reader, const char *side,
 	memcpy(copy + first.at, &guard, sizeof(guard));
 }
 
-static void copy_side(struct bank_reader *reader, const char *side, char *copy)
+static void copy_side(struct bank_reader *reader, const char *stats, char *copy)
 {
 	size_t guard = offsetof(struct pmcnode_summary, guard);
-	size_t tails = sizeof(struct pmcnode_summary);
+	size_t histograms = sizeof(struct pmcnode_summary);
 	struct span slowest = {}, none = {};
 
 	if (reader->histogram) {
-		slowest.at = tails + offsetof(struct pmcnode_tails, slowest);
+		slowest.at = histograms + offsetof(struct pmcnode_tails, slowest);
 		slowest.size = PMCNODE_SLOWEST * sizeof(struct pmcnode_call);
 		/* A bucket is one word, which is never half written. */
-		for (size_t at = tails; at < slowest.at; at += sizeof(uint64_t))
-			*(uint64_t *)(copy + at) = load(side, at);
+		for (size_t at = histograms; at < slowest.at; at += sizeof(uint64_t))
+			*(uint64_t *)(copy + at) = load(stats, at);
 	}
-	copy_guarded(reader, side, copy, (struct span){ 0, guard }, none);
-	copy_guarded(reader, side, copy, (struct span){ guard, tails - guard },
+	copy_guarded(reader, stats, copy, (struct span){ 0, guard }, none);
+	copy_guarded(reader, stats, copy, (struct span){ guard, histograms - guard },
 		     slowest);
 
 	for (uint32_t i = 0; i < nr_records(reader); i++) {
 		struct span record = { record_at(reader, i), reader->shape.record };
-		struct span stretches = { stretches_at(reader, i), sizeof(uint64_t) };
+		struct span partial_calls = { stretches_at(reader, i), sizeof(uint64_t) };
 
-		if (load(side, record.at))
-			copy_guarded(reader, side, copy, record, stretches);
+		if (load(stats, record.at))
+			copy_guarded(reader, stats, copy, record, partial_calls);
 	}
 }
 
 /* A bracket with no packets is on the empty side, unless it is a stretch. */
 static bool adds_up(bool empty, uint64_t guard, uint64_t brackets,
-		    uint64_t stretches, uint64_t packets)
+		    uint64_t partial_calls, uint64_t packets)
 {
 	/* A torn update may have added its bracket to any sum but the count. */
 	uint64_t most = brackets + guard % PMCNODE_STEP;
 
 	if (empty)
-		return !packets && !stretches;
-	return stretches <= most && packets + stretches >= brackets &&
+		return !packets && !partial_calls;
+	return partial_calls <= most && packets + partial_calls >= brackets &&
 	       packets / UINT32_MAX <= most;
 }
 
-static bool side_adds_up(const struct bank_reader *reader, const char *side,
+static bool side_adds_up(const struct bank_reader *reader, const char *stats,
 			 bool empty)
 {
-	const struct pmcnode_summary *summary = (const void *)side;
+	const struct pmcnode_summary *summary = (const void *)stats;
 
 	if (!adds_up(empty, summary->skipped, guard_count(summary->skipped),
 		     summary->skipped_stretches, summary->skipped_packets))
@@ -138,22 +138,22 @@ static bool side_adds_up(const struct bank_reader *reader, const char *side,
 
 	for (uint32_t i = 0; i < nr_records(reader); i++) {
 		const struct pmcnode_record *record =
-			(const void *)(side + record_at(reader, i));
+			(const void *)(stats + record_at(reader, i));
 
 		if (!adds_up(empty, record->brackets, guard_count(record->brackets),
-			     load(side, stretches_at(reader, i)), record->packets))
+			     load(stats, stretches_at(reader, i)), record->packets))
 			return false;
 	}
 	return true;
 }
 
-static bool side_is_idle(const struct bank_reader *reader, const char *side)
+static bool side_is_idle(const struct bank_reader *reader, const char *stats)
 {
-	if (load(side, offsetof(struct pmcnode_summary, skipped)) ||
-	    load(side, offsetof(struct pmcnode_summary, guard)))
+	if (load(stats, offsetof(struct pmcnode_summary, skipped)) ||
+	    load(stats, offsetof(struct pmcnode_summary, guard)))
 		return false;
 	for (uint32_t i = 0; i < nr_records(reader); i++)
-		if (load(side, record_at(reader, i)))
+		if (load(stats, record_at(reader, i)))
 			return false;
 	return true;
 }
@@ -173,30 +173,30 @@ enum node_copy records_copy(struct bank_reader *reader, const void *bank,
 
 	memset(copy, 0, 2 * size);
 	for (size_t empty = 0; empty < 2; empty++) {
-		char *side = (char *)copy + empty * size;
+		char *stats = (char *)copy + empty * size;
 
 		if (!ran[empty])
 			continue;
-		copy_side(reader, node + empty * size, side);
-		if (!side_adds_up(reader, side, empty))
+		copy_side(reader, node + empty * size, stats);
+		if (!side_adds_up(reader, stats, empty))
 			return NODE_GARBAGE;
 	}
 	return NODE_COPIED;
 }
 
 /* Sums may wrap, and their differences are still right. */
-static void subtract_sums(char *side, const char *earlier, size_t from, size_t to)
+static void subtract_sums(char *stats, const char *earlier, size_t from, size_t to)
 {
 	for (size_t at = from; at < to; at += sizeof(uint64_t))
-		*(uint64_t *)(side + at) -= *(const uint64_t *)(earlier + at);
+		*(uint64_t *)(stats + at) -= *(const uint64_t *)(earlier + at);
 }
 
 /* A guard never goes back. The difference is torn if either end was. */
-static bool subtract_guard(char *side, const char *earlier, size_t at)
+static bool subtract_guard(char *stats, const char *earlier, size_t at)
 {
-	uint64_t now = load(side, at), then = load(earlier, at);
+	uint64_t now = load(stats, at), then = load(earlier, at);
 
-	*(uint64_t *)(side + at) =
+	*(uint64_t *)(stats + at) =
 		(guard_count(now) - guard_count(then)) * PMCNODE_STEP +
 		(now != then && guard_is_open(now | then));
 	return guard_count(now) >= guard_count(then);
@@ -205,28 +205,28 @@ static bool subtract_guard(char *side, const char *earlier, size_t at)
 #define SUMMARY(field)	offsetof(struct pmcnode_summary, field)
 #define RECORD(field)	offsetof(struct pmcnode_record, field)
 
-static bool subtract_side(const struct bank_reader *reader, char *side,
+static bool subtract_side(const struct bank_reader *reader, char *stats,
 			  const char *earlier)
 {
-	size_t tails = sizeof(struct pmcnode_summary);
-	bool sound = subtract_guard(side, earlier, SUMMARY(skipped)) &&
-		     subtract_guard(side, earlier, SUMMARY(guard));
+	size_t histograms = sizeof(struct pmcnode_summary);
+	bool sound = subtract_guard(stats, earlier, SUMMARY(skipped)) &&
+		     subtract_guard(stats, earlier, SUMMARY(guard));
 
-	subtract_sums(side, earlier, SUMMARY(skipped_packets), SUMMARY(guard));
-	subtract_sums(side, earlier, SUMMARY(dropped), SUMMARY(max));
-	subtract_sums(side, earlier, SUMMARY(software), tails);
+	subtract_sums(stats, earlier, SUMMARY(skipped_packets), SUMMARY(guard));
+	subtract_sums(stats, earlier, SUMMARY(dropped), SUMMARY(max));
+	subtract_sums(stats, earlier, SUMMARY(software), histograms);
 	if (reader->histogram)
-		subtract_sums(side, earlier, tails,
-			      tails + offsetof(struct pmcnode_tails, slowest));
+		subtract_sums(stats, earlier, histograms,
+			      histograms + offsetof(struct pmcnode_tails, slowest));
 
 	for (uint32_t i = 0; sound && i < nr_records(reader); i++) {
 		size_t at = record_at(reader, i);
 
-		sound = subtract_guard(side, earlier, at);
-		subtract_sums(side, earlier, at + RECORD(packets),
+		sound = subtract_guard(stats, earlier, at);
+		subtract_sums(stats, earlier, at + RECORD(packets),
 			      at + reader->shape.record);
 	}
-	subtract_sums(side, earlier, stretches_at(reader, 0),
+	subtract_sums(stats, earlier, stretches_at(reader, 0),
 		      stretches_at(reader, nr_records(reader)));
 	return sound;
 }

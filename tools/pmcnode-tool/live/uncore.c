@@ -91,24 +91,24 @@ static bool has_label(const struct uncore *uncore, const char *bundle,
 	return false;
 }
 
-static bool open_unit(struct uncore *uncore, const struct fitting *fitting,
+static bool open_unit(struct uncore *uncore, const struct resolved_bundle *resolved,
 		      const char *pmu, unsigned int cpu, GError **error)
 {
-	const struct definitions *plain = &fitting->on[0].variant.views[VIEW_PLAIN];
+	const struct definitions *plain = &resolved->on[0].variant.views[VIEW_PLAIN];
 	g_autofree char *label = label_for(pmu, cpu);
 	struct unit *unit = g_new0(struct unit, 1);
 
-	unit->bundle = g_strdup(fitting->name);
+	unit->bundle = g_strdup(resolved->name);
 	/* A socket of several dies has the PMU once on each. */
-	unit->label = has_label(uncore, fitting->name, label) ?
+	unit->label = has_label(uncore, resolved->name, label) ?
 		      g_strdup_printf("%s@cpu%u", label, cpu) : g_strdup(label);
 	g_ptr_array_add(uncore->units, unit);
 
 	for (int symbol = -1; next_bit(plain->events, &symbol);) {
-		if (open_event(unit, pmu, cpu, fitting->recipe->names.names[symbol],
+		if (open_event(unit, pmu, cpu, resolved->file->names.names[symbol],
 			       plain->of[symbol]->text, error))
 			continue;
-		g_prefix_error(error, "%s:%u: ", fitting->recipe->origin,
+		g_prefix_error(error, "%s:%u: ", resolved->file->origin,
 			       plain->of[symbol]->line);
 		return false;
 	}
@@ -117,7 +117,7 @@ static bool open_unit(struct uncore *uncore, const struct fitting *fitting,
 }
 
 /* perf names one CPU of each socket through which to count. */
-static bool open_pmu(struct uncore *uncore, const struct fitting *fitting,
+static bool open_pmu(struct uncore *uncore, const struct resolved_bundle *resolved,
 		     const char *pmu, GError **error)
 {
 	g_autofree char *mask = sysfs_read(pmu, ".", "cpumask");
@@ -126,7 +126,7 @@ static bool open_pmu(struct uncore *uncore, const struct fitting *fitting,
 	if (!cpus)
 		return fail(error, "%s names no CPU in its cpumask", pmu);
 	for (unsigned int i = 0; i < cpus->len; i++)
-		if (!open_unit(uncore, fitting, pmu,
+		if (!open_unit(uncore, resolved, pmu,
 			       g_array_index(cpus, unsigned int, i), error))
 			return false;
 	return true;
@@ -150,38 +150,38 @@ static int by_label(const void *a, const void *b)
 	return strcmp(x->bundle, y->bundle) ?: strverscmp(x->label, y->label);
 }
 
-static bool open_bundle(struct uncore *uncore, const struct fitting *fitting,
+static bool open_bundle(struct uncore *uncore, const struct resolved_bundle *resolved,
 			const char *sysfs, GError **error)
 {
 	g_autoptr(GDir) directory = g_dir_open(sysfs, 0, NULL);
-	const char *unit = fitting->on[0].variant.unit, *name;
+	const char *unit = resolved->on[0].variant.unit, *name;
 	unsigned int before = uncore->units->len;
 
 	while (directory && (name = g_dir_read_name(directory))) {
 		g_autofree char *pmu = g_build_filename(sysfs, name, NULL);
 
-		if (is_instance(name, unit) && !open_pmu(uncore, fitting, pmu, error))
+		if (is_instance(name, unit) && !open_pmu(uncore, resolved, pmu, error))
 			return false;
 	}
 	return uncore->units->len > before ||
 	       fail(error,
 		    "bundle %s needs perf's %s PMUs, and %s has none; a virtual machine has no uncore, and a server may need 'modprobe %s'",
-		    fitting->name, unit, sysfs,
+		    resolved->name, unit, sysfs,
 		    g_str_has_prefix(unit, "amd") ? "amd_uncore" : "intel_uncore");
 }
 
 struct uncore *uncore_open(const struct plan *plan, const char *sysfs,
 			   GError **error)
 {
-	const GPtrArray *fittings = plan->private->wants.fittings;
+	const GPtrArray *bundles = plan->private->wants.bundles;
 	struct uncore *uncore = g_new0(struct uncore, 1);
 
 	uncore->units = g_ptr_array_new_with_free_func(unit_free);
-	for (unsigned int i = 0; i < fittings->len; i++) {
-		const struct fitting *fitting = fittings->pdata[i];
+	for (unsigned int i = 0; i < bundles->len; i++) {
+		const struct resolved_bundle *resolved = bundles->pdata[i];
 
-		if (fitting->recipe->scopes == SCOPE_SYSTEM &&
-		    !open_bundle(uncore, fitting, sysfs, error)) {
+		if (resolved->file->scopes == SCOPE_SYSTEM &&
+		    !open_bundle(uncore, resolved, sysfs, error)) {
 			uncore_close(uncore);
 			return NULL;
 		}

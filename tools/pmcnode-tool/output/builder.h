@@ -15,7 +15,7 @@
  */
 struct builder {
 	struct section *section;
-	const struct catalog *catalog;
+	const struct metrics *metrics;
 	const struct thread *thread;
 	const struct node **nodes;
 	unsigned int nr_events;
@@ -29,7 +29,7 @@ struct builder {
 void keep_if_filled(struct section *section, struct table *table);
 
 /* A column for each of the first @count events. */
-void add_event_columns(struct table *table, const struct catalog *catalog,
+void add_event_columns(struct table *table, const struct metrics *metrics,
 		       unsigned int count);
 
 /* @max adds the slowest calls. */
@@ -37,6 +37,6 @@ void add_runtime_tables(const struct builder *b, bool max);
 void add_tails_tables(const struct builder *b, bool max);
 void add_bundle_tables(const struct builder *b);
 void add_system_tables(struct section *section, const struct result *result,
-		       const struct catalog *catalog);
+		       const struct metrics *metrics);
 
 #endif /* OUTPUT_BUILDER_H */

@@ -57,8 +57,8 @@ static void add_bundle(const struct builder *b, const struct bundle *bundle)
 
 void add_bundle_tables(const struct builder *b)
 {
-	for (unsigned int i = 0; i < b->catalog->bundles->len; i++) {
-		const struct bundle *bundle = b->catalog->bundles->pdata[i];
+	for (unsigned int i = 0; i < b->metrics->bundles->len; i++) {
+		const struct bundle *bundle = b->metrics->bundles->pdata[i];
 
 		if (!bundle->ratio)
 			add_bundle(b, bundle);
@@ -66,12 +66,12 @@ void add_bundle_tables(const struct builder *b)
 }
 
 void add_system_tables(struct section *section, const struct result *result,
-		       const struct catalog *catalog)
+		       const struct metrics *metrics)
 {
 	struct bundle_value values[BUNDLE_MAX_COLUMNS];
 
-	for (unsigned int i = 0; i < catalog->bundles->len; i++) {
-		const struct bundle *bundle = catalog->bundles->pdata[i];
+	for (unsigned int i = 0; i < metrics->bundles->len; i++) {
+		const struct bundle *bundle = metrics->bundles->pdata[i];
 		struct table *table;
 
 		if (!(bundle->scopes & SCOPE_SYSTEM))

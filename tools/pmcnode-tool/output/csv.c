@@ -26,7 +26,7 @@
  */
 struct csv {
 	const struct result *result;
-	const struct catalog *catalog;
+	const struct metrics *metrics;
 	GString *text;
 	bool header;
 	const struct thread *thread;
@@ -56,7 +56,7 @@ void csv_append_text(GString *line, const char *text)
  * @stem: such as an event
  */
 struct name {
-	const char *side;
+	const char *stats;
 	const char *stem;
 };
 
@@ -70,7 +70,7 @@ static bool begin_field(struct csv *csv, struct name name, const char *suffix)
 	append(csv->text, ",");
 	if (!csv->header)
 		return true;
-	joined = g_strconcat(name.side, name.stem, suffix, NULL);
+	joined = g_strconcat(name.stats, name.stem, suffix, NULL);
 	csv_append_text(csv->text, joined);
 	return false;
 }
@@ -103,7 +103,7 @@ static void put_figure(struct csv *csv, struct name name,
 	put_count(csv, name, "", figure->count, measured);
 	put_count(csv, name, ".net", figure->net, net);
 	put_count(csv, name, ".calls", figure->calls, measured);
-	if (*name.side)
+	if (*name.stats)
 		return;
 	put_count(csv, name, ".packets", figure->packets, measured);
 	put_count(csv, name, ".noise", figure->noise, net);
@@ -111,37 +111,37 @@ static void put_figure(struct csv *csv, struct name name,
 		 figure->packets ? figure_value(figure) / figure->packets : NAN);
 }
 
-static void put_tails(struct csv *csv, const struct side *side)
+static void put_tails(struct csv *csv, const struct stats *stats)
 {
 	struct name clocks = PLAIN("clocks");
-	struct fit fit = side_fit(side);
+	struct regression fit = stats_regression(stats);
 
-	put_real(csv, clocks, ".p50", side_percentile(side, HISTOGRAM_CLOCKS, 500));
-	put_real(csv, clocks, ".p99", side_percentile(side, HISTOGRAM_CLOCKS, 990));
-	put_real(csv, clocks, ".p99.9", side_percentile(side, HISTOGRAM_CLOCKS, 999));
+	put_real(csv, clocks, ".p50", stats_percentile(stats, HISTOGRAM_CLOCKS, 500));
+	put_real(csv, clocks, ".p99", stats_percentile(stats, HISTOGRAM_CLOCKS, 990));
+	put_real(csv, clocks, ".p99.9", stats_percentile(stats, HISTOGRAM_CLOCKS, 999));
 	put_real(csv, PLAIN("fit"), ".per_call", fit.per_call.value);
 	put_real(csv, PLAIN("fit"), ".per_call_margin", fit.per_call.margin);
 	put_real(csv, PLAIN("fit"), ".per_packet", fit.per_packet.value);
 	put_real(csv, PLAIN("fit"), ".per_packet_margin", fit.per_packet.margin);
 }
 
-static void put_side(struct csv *csv, const char *prefix, const struct side *side)
+static void put_side(struct csv *csv, const char *prefix, const struct stats *stats)
 {
 	struct name name = { prefix, "clocks" };
 
-	put_figure(csv, name, &side->clocks);
-	put_count(csv, name, ".max", side->max, side->max);
+	put_figure(csv, name, &stats->clocks);
+	put_count(csv, name, ".max", stats->max, stats->max);
 	if (!*prefix)
-		put_count(csv, name, ".packets_at_max", side->packets_at_max,
-			  side->max);
+		put_count(csv, name, ".packets_at_max", stats->packets_at_max,
+			  stats->max);
 	if (!*prefix && csv->result->selection.histogram)
-		put_tails(csv, side);
+		put_tails(csv, stats);
 
-	for (unsigned int i = 0; i < csv->catalog->nr_events; i++) {
+	for (unsigned int i = 0; i < csv->metrics->nr_events; i++) {
 		struct figure figure = {};
 
 		if (csv->node)
-			figure = catalog_event(csv->catalog, side, i);
+			figure = metrics_event(csv->metrics, stats, i);
 		name.stem = csv->result->events->pdata[i];
 		put_figure(csv, name, &figure);
 	}
@@ -198,8 +198,8 @@ static void put_row(struct csv *csv, const char *scope)
 	put_count(csv, PLAIN("tid"), "", thread->tid, thread->tid);
 	put_text(csv, "lost", thread->lost);
 	put_node(csv);
-	for (unsigned int i = 0; i < csv->catalog->bundles->len; i++)
-		put_bundle(csv, csv->catalog->bundles->pdata[i]);
+	for (unsigned int i = 0; i < csv->metrics->bundles->len; i++)
+		put_bundle(csv, csv->metrics->bundles->pdata[i]);
 	put_text(csv, "unit", csv->system ? csv->system->unit : NULL);
 	append(csv->text, "\n");
 }
@@ -214,8 +214,8 @@ static bool has_thread_figures(const struct csv *csv)
 {
 	struct bundle_value values[BUNDLE_MAX_COLUMNS];
 
-	for (unsigned int i = 0; i < csv->catalog->bundles->len; i++) {
-		const struct bundle *bundle = csv->catalog->bundles->pdata[i];
+	for (unsigned int i = 0; i < csv->metrics->bundles->len; i++) {
+		const struct bundle *bundle = csv->metrics->bundles->pdata[i];
 
 		bundle_thread_values(bundle, csv->thread, values);
 		for (unsigned int c = 0; c < bundle->nr_columns; c++)
@@ -242,11 +242,11 @@ static void put_thread(struct csv *csv, FILE *out)
 
 void write_csv(const struct result *result, bool header, FILE *out)
 {
-	AUTO_CATALOG struct catalog *catalog = catalog_new(result);
+	AUTO_METRICS struct metrics *metrics = metrics_new(result);
 	g_autoptr(GString) text = g_string_new(NULL);
 	struct csv csv = {
 		.result = result,
-		.catalog = catalog,
+		.metrics = metrics,
 		.text = text,
 		.header = header,
 	};

@@ -11,16 +11,16 @@ static void add_tails(const struct builder *b)
 	table_add_columns(table, COLUMNS("p50", "p99", "p99.9", "Max", "Packets p50"));
 	table_add_footer(table, PERCENTILE_NOTICE);
 	for_each_node(b) {
-		const struct side *side = &node->busy;
+		const struct stats *stats = &node->busy;
 
-		if (!side->tails)
+		if (!stats->histograms)
 			continue;
 		table_add_row(table, node->name);
 		for (size_t i = 0; i < G_N_ELEMENTS(ranks); i++)
-			table_add_number(table, side_percentile(side, HISTOGRAM_CLOCKS,
-								ranks[i]), 0);
-		table_add_maybe_count(table, side->max, side->max);
-		table_add_number(table, side_percentile(side, HISTOGRAM_SIZES, 500), 0);
+			table_add_number(table, stats_percentile(stats, HISTOGRAM_CLOCKS,
+								 ranks[i]), 0);
+		table_add_maybe_count(table, stats->max, stats->max);
+		table_add_number(table, stats_percentile(stats, HISTOGRAM_SIZES, 500), 0);
 	}
 	keep_if_filled(b->section, table);
 }
@@ -33,9 +33,9 @@ static void add_fits(const struct builder *b)
 	table_add_columns(table, COLUMNS("Fixed/Call", "+/-", "Each Packet", "+/-"));
 	table_add_footer(table, "A dash is a part that cannot be told from zero, or vector sizes that varied too little.");
 	for_each_node(b) {
-		struct fit fit = side_fit(&node->busy);
+		struct regression fit = stats_regression(&node->busy);
 
-		if (!node->busy.tails)
+		if (!node->busy.histograms)
 			continue;
 		table_add_row(table, node->name);
 		table_add_number(table, fit.per_call.value, 1);
@@ -47,18 +47,18 @@ static void add_fits(const struct builder *b)
 }
 
 static void add_slow_rows(const struct builder *b, struct table *table,
-			  const char *name, const struct tails *tails,
+			  const char *name, const struct histograms *histograms,
 			  unsigned int limit)
 {
-	for (unsigned int i = 0; tails && i < MIN(tails->nr_slowest, limit); i++) {
-		const struct slow_call *call = &tails->slowest[i];
+	for (unsigned int i = 0; histograms && i < MIN(histograms->nr_slowest, limit); i++) {
+		const struct slow_call *call = &histograms->slowest[i];
 
 		table_add_row(table, name);
 		table_add_number(table, (double)call->time_ns / NSEC_PER_SEC, 6);
 		table_add_count(table, call->packets);
 		table_add_count(table, call->clocks);
-		for (unsigned int e = 0; e < b->catalog->nr_events; e++) {
-			uint64_t count = catalog_call_event(b->catalog, call, e);
+		for (unsigned int e = 0; e < b->metrics->nr_events; e++) {
+			uint64_t count = metrics_call_event(b->metrics, call, e);
 
 			if (count == NOT_COUNTED)
 				table_add_figure(table, &(struct figure){}, true);
@@ -74,11 +74,11 @@ static void add_slowest(const struct builder *b, bool all)
 					"Node");
 
 	table_add_columns(table, COLUMNS("At Second", "Packets", "TSC Clocks"));
-	add_event_columns(table, b->catalog, b->catalog->nr_events);
+	add_event_columns(table, b->metrics, b->metrics->nr_events);
 	for_each_node(b) {
-		add_slow_rows(b, table, node->name, node->busy.tails,
+		add_slow_rows(b, table, node->name, node->busy.histograms,
 			      all ? PMCNODE_SLOWEST : 1);
-		add_slow_rows(b, table, node->name, node->empty.tails,
+		add_slow_rows(b, table, node->name, node->empty.histograms,
 			      all ? PMCNODE_SLOWEST : 0);
 	}
 	keep_if_filled(b->section, table);

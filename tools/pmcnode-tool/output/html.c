@@ -164,9 +164,9 @@ static void put_head(FILE *out, const struct result *result,
 }
 
 static void put_findings(FILE *out, const struct result *result,
-			 const struct catalog *catalog)
+			 const struct metrics *metrics)
 {
-	g_autoptr(GPtrArray) findings = notes_findings(result, catalog);
+	g_autoptr(GPtrArray) findings = notes_findings(result, metrics);
 
 	if (!findings->len)
 		return;
@@ -178,28 +178,28 @@ static void put_findings(FILE *out, const struct result *result,
 
 void write_html(const struct result *result, FILE *out)
 {
-	AUTO_CATALOG struct catalog *catalog = catalog_new(result);
+	AUTO_METRICS struct metrics *metrics = metrics_new(result);
 	AUTO_RESULT struct result *totals = result_totals(result);
 	unsigned int nr_threads = result->threads->len, marks = 0;
 	const struct thread *all = nr_threads ? totals->threads->pdata[0] : NULL;
 	g_autoptr(GPtrArray) legend = NULL;
 
 	put_head(out, result, all);
-	put_findings(out, result, catalog);
+	put_findings(out, result, metrics);
 	if (all) {
-		html_bars(catalog, all, out);
+		html_bars(metrics, all, out);
 		html_histograms(all, out);
 	}
 
 	if (nr_threads > 1)
-		marks |= put_section(out, section_of_thread(totals, catalog, all, true),
+		marks |= put_section(out, section_of_thread(totals, metrics, all, true),
 				     true);
 	for (unsigned int i = 0; i < nr_threads; i++)
-		marks |= put_section(out, section_of_thread(result, catalog,
+		marks |= put_section(out, section_of_thread(result, metrics,
 							    result->threads->pdata[i],
 							    true),
 				     nr_threads == 1);
-	marks |= put_section(out, section_of_system(result, catalog), true);
+	marks |= put_section(out, section_of_system(result, metrics), true);
 
 	legend = notes_legend(result, marks);
 	put_lines(out, "note", legend);

@@ -15,7 +15,7 @@ void html_put_name(FILE *out, const char *tag, const char *name);
 void html_put_rest(FILE *out, const struct node **nodes, unsigned int shown);
 
 /* These draw @thread, which is usually the sum of all. */
-void html_bars(const struct catalog *catalog, const struct thread *thread, FILE *out);
+void html_bars(const struct metrics *metrics, const struct thread *thread, FILE *out);
 void html_histograms(const struct thread *thread, FILE *out);
 
 #endif /* OUTPUT_HTML_H */

@@ -136,12 +136,12 @@ static void put_stacks(FILE *out, const struct bundle *bundle,
 	fputs("</section>\n", out);
 }
 
-void html_bars(const struct catalog *catalog, const struct thread *thread, FILE *out)
+void html_bars(const struct metrics *metrics, const struct thread *thread, FILE *out)
 {
 	g_autofree const struct node **nodes = thread_by_cost(thread);
 
 	if (nodes[0])
 		put_costs(out, nodes);
-	for (unsigned int i = 0; i < catalog->bundles->len; i++)
-		put_stacks(out, catalog->bundles->pdata[i], thread, nodes);
+	for (unsigned int i = 0; i < metrics->bundles->len; i++)
+		put_stacks(out, metrics->bundles->pdata[i], thread, nodes);
 }

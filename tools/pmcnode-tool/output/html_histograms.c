@@ -14,13 +14,13 @@
 #define MIN_PLOT_BARS	16
 
 /* The buckets to draw: those in use, and a few around them if they are few. */
-static GArray *plot_buckets(const struct tails *tails, enum histogram histogram)
+static GArray *plot_buckets(const struct histograms *histograms, enum histogram histogram)
 {
 	GArray *buckets = g_array_new(FALSE, FALSE, sizeof(struct bucket));
 	int size = histogram_size(histogram), first = size, last = -1, margin;
 
 	for (int i = 0; i < size; i++) {
-		if (histogram_bucket(tails, histogram, i).count) {
+		if (histogram_bucket(histograms, histogram, i).count) {
 			first = MIN(first, i);
 			last = i;
 		}
@@ -29,7 +29,7 @@ static GArray *plot_buckets(const struct tails *tails, enum histogram histogram)
 		return buckets;
 	margin = MAX(MIN_PLOT_BARS - (last - first), 0) / 2;
 	for (int i = MAX(first - margin, 0); i <= MIN(last + margin, size - 1); i++) {
-		struct bucket bucket = histogram_bucket(tails, histogram, i);
+		struct bucket bucket = histogram_bucket(histograms, histogram, i);
 
 		if (bucket.low <= bucket.high)
 			g_array_append_val(buckets, bucket);
@@ -44,9 +44,9 @@ static void put_tick(FILE *out, int x, const char *anchor, const struct bucket *
 }
 
 /* Heights are logarithmic too, or the rare slow call could not be seen. */
-static void put_plot(FILE *out, const struct tails *tails, enum histogram histogram)
+static void put_plot(FILE *out, const struct histograms *histograms, enum histogram histogram)
 {
-	g_autoptr(GArray) array = plot_buckets(tails, histogram);
+	g_autoptr(GArray) array = plot_buckets(histograms, histogram);
 	const struct bucket *buckets = (struct bucket *)array->data;
 	double step = (double)PLOT_WIDTH / MAX(array->len, 1), tallest = 0;
 
@@ -82,20 +82,20 @@ static void put_plots(FILE *out, const struct node **nodes,
 	unsigned int shown = 0;
 
 	for (unsigned int i = 0; nodes[i] && i < MAX_PLOTS; i++) {
-		const struct side *side = &nodes[i]->busy;
+		const struct stats *stats = &nodes[i]->busy;
 
-		if (!side->tails)
+		if (!stats->histograms)
 			continue;
 		if (!shown++)
 			fprintf(out, "<section><h2>%s</h2>\n<p class=\"note\">Both axes are logarithmic. %s</p>\n<div class=\"plots\">\n",
 				title, PERCENTILE_NOTICE);
 		fputs("<figure>", out);
 		html_put_name(out, "figcaption", nodes[i]->name);
-		put_plot(out, side->tails, histogram);
+		put_plot(out, stats->histograms, histogram);
 		fprintf(out, "<p class=\"note\">p50 %s &middot; p99 %s &middot; p99.9 %s</p></figure>\n",
-			spell_roughly(side_percentile(side, histogram, 500)).text,
-			spell_roughly(side_percentile(side, histogram, 990)).text,
-			spell_roughly(side_percentile(side, histogram, 999)).text);
+			spell_roughly(stats_percentile(stats, histogram, 500)).text,
+			spell_roughly(stats_percentile(stats, histogram, 990)).text,
+			spell_roughly(stats_percentile(stats, histogram, 999)).text);
 	}
 	if (!shown)
 		return;

@@ -114,9 +114,9 @@ GPtrArray *notes_summary(const struct result *result)
 }
 
 GPtrArray *notes_findings(const struct result *result,
-			  const struct catalog *catalog)
+			  const struct metrics *metrics)
 {
-	g_autoptr(GPtrArray) findings = bundles_findings(catalog->bundles, result);
+	g_autoptr(GPtrArray) findings = bundles_findings(metrics->bundles, result);
 	GPtrArray *lines = notes_new();
 
 	for (unsigned int i = 0; i < findings->len; i++)
@@ -160,10 +160,10 @@ void notes_add_warnings(GPtrArray *lines, const struct thread *thread)
 
 static double brackets_of(const struct figure *figure)
 {
-	return figure->measured ? (double)figure->calls + figure->stretches : 0;
+	return figure->measured ? (double)figure->calls + figure->partial_calls : 0;
 }
 
-static double coverage(const struct catalog *catalog, const struct thread *thread,
+static double coverage(const struct metrics *metrics, const struct thread *thread,
 		       unsigned int event)
 {
 	double seen = 0, all = 0;
@@ -172,8 +172,8 @@ static double coverage(const struct catalog *catalog, const struct thread *threa
 		const struct node *node = thread->nodes->pdata[i];
 
 		all += (double)node->calls + node->suspends;
-		for (unsigned int n = 0; n < catalog_nr_parts(catalog, event); n++) {
-			unsigned int part = catalog_part(catalog, event, n);
+		for (unsigned int n = 0; n < metrics_nr_parts(metrics, event); n++) {
+			unsigned int part = metrics_part(metrics, event, n);
 
 			seen += brackets_of(&node->busy.parts[part]) +
 				brackets_of(&node->empty.parts[part]);
@@ -183,20 +183,20 @@ static double coverage(const struct catalog *catalog, const struct thread *threa
 }
 
 void notes_add_coverage(GPtrArray *lines, const struct result *result,
-			const struct catalog *catalog,
+			const struct metrics *metrics,
 			const struct thread *thread)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	if (count_sets(result) <= 1 && result->selection.sample <= 1)
 		return;
-	for (unsigned int i = 0; i < catalog->nr_events; i++) {
+	for (unsigned int i = 0; i < metrics->nr_events; i++) {
 		const char *name = result->events->pdata[i];
 		double percent;
 
-		if (!catalog_nr_parts(catalog, i))
+		if (!metrics_nr_parts(metrics, i))
 			continue;
-		percent = coverage(catalog, thread, i);
+		percent = coverage(metrics, thread, i);
 		if (percent)
 			add_clause(text, "%s %.3g%%", name, percent);
 		else

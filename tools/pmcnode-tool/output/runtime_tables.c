@@ -20,10 +20,10 @@ static const char *unit_of(const struct node *node)
 }
 
 static void add_event_cells(const struct builder *b, struct table *table,
-			    const struct side *side, bool ran)
+			    const struct stats *stats, bool ran)
 {
 	for (unsigned int i = 0; i < b->nr_events; i++) {
-		struct figure figure = catalog_event(b->catalog, side, i);
+		struct figure figure = metrics_event(b->metrics, stats, i);
 
 		table_add_figure(table, &figure, ran);
 	}
@@ -34,8 +34,8 @@ static void add_ratios(const struct builder *b, struct table *table,
 {
 	struct bundle_value values[BUNDLE_MAX_COLUMNS];
 
-	for (unsigned int i = 0; i < b->catalog->bundles->len; i++) {
-		const struct bundle *bundle = b->catalog->bundles->pdata[i];
+	for (unsigned int i = 0; i < b->metrics->bundles->len; i++) {
+		const struct bundle *bundle = b->metrics->bundles->pdata[i];
 
 		if (!bundle->ratio || !bundle->nr_columns)
 			continue;
@@ -69,7 +69,7 @@ static void add_runtime(const struct builder *b)
 	if (other_units)
 		table_add_column(table, "Per");
 	table_add_column(table, "TSC Clocks");
-	add_event_columns(table, b->catalog, b->nr_events);
+	add_event_columns(table, b->metrics, b->nr_events);
 	add_ratios(b, table, NULL);
 
 	for_each_node(b) {
@@ -102,7 +102,7 @@ static void add_empty_calls(const struct builder *b)
 
 	table_add_columns(table, COLUMNS("Empty", "% of Calls", "% of All Clocks",
 					 "TSC Clocks"));
-	add_event_columns(table, b->catalog, b->nr_events);
+	add_event_columns(table, b->metrics, b->nr_events);
 	for_each_node(b) {
 		if (!node->empty_calls)
 			continue;
@@ -127,7 +127,7 @@ static void add_max(const struct builder *b)
 					 "Max Empty"));
 	for_each_node(b) {
 		const struct figure *clocks = &node->busy.clocks;
-		double brackets = (double)clocks->calls + clocks->stretches;
+		double brackets = (double)clocks->calls + clocks->partial_calls;
 		double count = clocks->measured ? clocks->count : NAN;
 		uint64_t max = node->busy.max;
 

@@ -41,11 +41,11 @@ void keep_if_filled(struct section *section, struct table *table)
 		table_free(table);
 }
 
-void add_event_columns(struct table *table, const struct catalog *catalog,
+void add_event_columns(struct table *table, const struct metrics *metrics,
 		       unsigned int count)
 {
 	for (unsigned int i = 0; i < count; i++)
-		table_add_column(table, catalog->metrics[METRIC_FIRST_EVENT + i].name);
+		table_add_column(table, metrics->all[METRIC_FIRST_EVENT + i].name);
 }
 
 static char *title_of(const struct result *result, const struct thread *thread)
@@ -64,15 +64,15 @@ static char *title_of(const struct result *result, const struct thread *thread)
 }
 
 struct section *section_of_thread(const struct result *result,
-				  const struct catalog *catalog,
+				  const struct metrics *metrics,
 				  const struct thread *thread, bool max)
 {
 	struct builder b = {
 		.section = section_new(title_of(result, thread)),
-		.catalog = catalog,
+		.metrics = metrics,
 		.thread = thread,
 		.nodes = thread_by_cost(thread),
-		.nr_events = catalog->nr_asked,
+		.nr_events = metrics->nr_asked,
 	};
 
 	notes_add_warnings(b.section->warnings, thread);
@@ -81,7 +81,7 @@ struct section *section_of_thread(const struct result *result,
 	add_tails_tables(&b, max);
 
 	if (thread->nodes->len)
-		notes_add_coverage(b.section->notes, result, catalog, thread);
+		notes_add_coverage(b.section->notes, result, metrics, thread);
 	else
 		notes_add(b.section->notes, "No node ran.");
 	g_free(b.nodes);
@@ -89,11 +89,11 @@ struct section *section_of_thread(const struct result *result,
 }
 
 struct section *section_of_system(const struct result *result,
-				  const struct catalog *catalog)
+				  const struct metrics *metrics)
 {
 	struct section *section = section_new(g_strdup(result->machine.modelled ?
 						       "system, modelled" : "system"));
 
-	add_system_tables(section, result, catalog);
+	add_system_tables(section, result, metrics);
 	return section;
 }

@@ -22,10 +22,10 @@ struct section {
 
 /* @max adds the slowest calls. */
 struct section *section_of_thread(const struct result *result,
-				  const struct catalog *catalog,
+				  const struct metrics *metrics,
 				  const struct thread *thread, bool max);
 struct section *section_of_system(const struct result *result,
-				  const struct catalog *catalog);
+				  const struct metrics *metrics);
 void section_free(struct section *section);
 
 /* The MARK_* that its tables have. */
@@ -41,7 +41,7 @@ static inline GPtrArray *notes_new(void)
 /* What was measured, where, when and how. */
 GPtrArray *notes_summary(const struct result *result);
 GPtrArray *notes_findings(const struct result *result,
-			  const struct catalog *catalog);
+			  const struct metrics *metrics);
 
 /* How to read tables that have @marks. */
 GPtrArray *notes_legend(const struct result *result, unsigned int marks);
@@ -49,7 +49,7 @@ GPtrArray *notes_legend(const struct result *result, unsigned int marks);
 void notes_add(GPtrArray *lines, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void notes_add_warnings(GPtrArray *lines, const struct thread *thread);
 void notes_add_coverage(GPtrArray *lines, const struct result *result,
-			const struct catalog *catalog,
+			const struct metrics *metrics,
 			const struct thread *thread);
 
 #define MODELLED_NOTICE \

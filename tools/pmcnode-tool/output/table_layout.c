@@ -178,11 +178,11 @@ static void print_rows(const struct table *table, unsigned int names,
 static unsigned int count_fitting(const struct column *columns,
 				  unsigned int count, unsigned int room)
 {
-	unsigned int used = GAP + columns[0].width, fitting = 1;
+	unsigned int used = GAP + columns[0].width, resolved = 1;
 
-	while (fitting < count && used + GAP + columns[fitting].width <= room)
-		used += GAP + columns[fitting++].width;
-	return fitting;
+	while (resolved < count && used + GAP + columns[resolved].width <= room)
+		used += GAP + columns[resolved++].width;
+	return resolved;
 }
 
 /**
@@ -224,23 +224,23 @@ static unsigned int print_band(const struct layout *layout, unsigned int first,
 			       GString *out)
 {
 	const struct table *table = layout->table;
-	unsigned int fitting = count_fitting(layout->columns + first,
-					     table->headings->len - first,
-					     layout->width - layout->names);
+	unsigned int resolved = count_fitting(layout->columns + first,
+					      table->headings->len - first,
+					      layout->width - layout->names);
 
-	print_headings(table, layout->names, layout->columns + first, fitting, out);
-	print_rows(table, layout->names, layout->columns, first, fitting, out);
-	return fitting;
+	print_headings(table, layout->names, layout->columns + first, resolved, out);
+	print_rows(table, layout->names, layout->columns, first, resolved, out);
+	return resolved;
 }
 
 unsigned int table_print_band(const struct table *table, unsigned int width,
 			      unsigned int first, GString *out)
 {
 	struct layout layout = lay_out(table, width);
-	unsigned int fitting = print_band(&layout, first, out);
+	unsigned int resolved = print_band(&layout, first, out);
 
 	layout_clear(&layout);
-	return fitting;
+	return resolved;
 }
 
 void table_print(const struct table *table, unsigned int width, GString *out)

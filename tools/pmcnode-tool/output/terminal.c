@@ -64,9 +64,9 @@ static void print_section(struct printer *p, struct section *section)
 }
 
 static void print_ending(struct printer *p, const struct result *result,
-			 const struct catalog *catalog)
+			 const struct metrics *metrics)
 {
-	g_autoptr(GPtrArray) findings = notes_findings(result, catalog);
+	g_autoptr(GPtrArray) findings = notes_findings(result, metrics);
 	g_autoptr(GPtrArray) legend = notes_legend(result, p->marks);
 
 	print_paragraph(p, legend);
@@ -79,7 +79,7 @@ static void print_ending(struct printer *p, const struct result *result,
 void write_text(const struct result *result, const struct text_style *style,
 		FILE *out)
 {
-	AUTO_CATALOG struct catalog *catalog = catalog_new(result);
+	AUTO_METRICS struct metrics *metrics = metrics_new(result);
 	g_autoptr(GPtrArray) summary = notes_summary(result);
 	g_autoptr(GString) text = g_string_new(NULL);
 	struct printer p = { text, out, style->width, 0 };
@@ -89,21 +89,21 @@ void write_text(const struct result *result, const struct text_style *style,
 		text_wrap(text, MODELLED_NOTICE, p.width);
 
 	for (unsigned int i = 0; i < result->threads->len; i++)
-		print_section(&p, section_of_thread(result, catalog,
+		print_section(&p, section_of_thread(result, metrics,
 						    result->threads->pdata[i],
 						    style->max));
 	if (result->threads->len > 1) {
 		AUTO_RESULT struct result *totals = result_totals(result);
 
-		print_section(&p, section_of_thread(totals, catalog,
+		print_section(&p, section_of_thread(totals, metrics,
 						    totals->threads->pdata[0],
 						    style->max));
 	}
-	print_section(&p, section_of_system(result, catalog));
+	print_section(&p, section_of_system(result, metrics));
 
 	if (style->brief)
 		append(text, "\n");
 	else
-		print_ending(&p, result, catalog);
+		print_ending(&p, result, metrics);
 	flush(&p);
 }

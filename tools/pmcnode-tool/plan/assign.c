@@ -254,7 +254,7 @@ static GArray *pack_general(const struct layout *layout, GError **error)
 	g_autoptr(GArray) split = pack_bonds(layout, BOND_IF_FITS, error);
 	g_autoptr(GArray) whole = NULL;
 
-	if (!split || !layout->wants->fittings->len)
+	if (!split || !layout->wants->bundles->len)
 		return g_steal_pointer(&split);
 	whole = pack_bonds(layout, BOND_WISH, NULL);
 	return g_array_ref(whole->len <= split->len ? whole : split);
@@ -267,7 +267,7 @@ static void add_lane(struct pmcnode_set *set, unsigned int number,
 		struct part part = {
 			.event = g_array_index(tally->events, unsigned int, i),
 			.set = number,
-			.lane = set->nr_counters,
+			.position = set->nr_counters,
 		};
 
 		g_array_append_val(parts, part);

@@ -47,21 +47,21 @@ static void add_software(struct plan *plan)
 }
 
 /* Adds to @offered the bundles that @recipe may suggest and that work here. */
-static void check_suggestions(struct names *names, const struct recipe *recipe,
+static void check_suggestions(struct names *names, const struct bundle_file *file,
 			      GHashTable *checked, GHashTable *offered)
 {
-	for (unsigned int i = 0; i < recipe->statements->len; i++) {
-		const struct statement *statement = recipe->statements->pdata[i];
+	for (unsigned int i = 0; i < file->statements->len; i++) {
+		const struct statement *statement = file->statements->pdata[i];
 
 		for (char **name = statement->next; name && *name; name++) {
-			struct fitting *fitting;
+			struct resolved_bundle *resolved;
 
 			if (!g_hash_table_add(checked, *name))
 				continue;
-			fitting = fitting_open(names, *name, 0, NULL);
-			if (fitting && fitting->offered)
+			resolved = resolved_open(names, *name, 0, NULL);
+			if (resolved && resolved->available)
 				g_hash_table_add(offered, *name);
-			fitting_free(fitting);
+			resolved_free(resolved);
 		}
 	}
 }
@@ -73,14 +73,14 @@ static void add_bundles(struct plan *plan)
 	struct plan_private *private = plan->private;
 	const struct wants *wants = &private->wants;
 
-	for (unsigned int i = 0; i < wants->fittings->len; i++) {
-		const struct fitting *fitting = wants->fittings->pdata[i];
+	for (unsigned int i = 0; i < wants->bundles->len; i++) {
+		const struct resolved_bundle *resolved = wants->bundles->pdata[i];
 
-		check_suggestions(wants->names, fitting->recipe, checked, offered);
+		check_suggestions(wants->names, resolved->file, checked, offered);
 		g_ptr_array_add(private->saved,
-				fitting_save(fitting, private->first_set, offered));
-		if (fitting->recipe->scopes == SCOPE_SYSTEM && !plan->system_bundle)
-			plan->system_bundle = fitting->name;
+				resolved_save(resolved, private->first_set, offered));
+		if (resolved->file->scopes == SCOPE_SYSTEM && !plan->system_bundle)
+			plan->system_bundle = resolved->name;
 	}
 }
 

@@ -24,12 +24,12 @@ struct request {
  * @event: index in the result's events. An event with no part is one that
  *	   this CPU lacks.
  * @set: the set that counts it, or SOFTWARE_SET
- * @lane: its place among that set's counters, or its PMCNODE_SW_*
+ * @position: its place among that set's counters, or its PMCNODE_SW_*
  */
 struct part {
 	unsigned int event;
 	int set;
-	unsigned int lane;
+	unsigned int position;
 };
 
 #define SOFTWARE_SET	(-1)

@@ -15,7 +15,7 @@ static void print_lane(const struct plan *plan, int set, unsigned int lane,
 		const struct part *part = &g_array_index(private->parts, struct part, i);
 		const struct event *event = private->wants.events->pdata[part->event];
 
-		if (part->set == set && part->lane == lane) {
+		if (part->set == set && part->position == lane) {
 			fprintf(out, "%s%s", separator, event->key);
 			separator = " = ";
 		}
@@ -74,11 +74,11 @@ void plan_print(const struct plan *plan, FILE *out)
 		else if (is_absent(event, wants->names))
 			fprintf(out, "not measured: %s\n", event->key);
 	}
-	for (unsigned int i = 0; i < wants->fittings->len; i++) {
-		const struct fitting *fitting = wants->fittings->pdata[i];
+	for (unsigned int i = 0; i < wants->bundles->len; i++) {
+		const struct resolved_bundle *resolved = wants->bundles->pdata[i];
 
-		if (fitting->recipe->scopes == SCOPE_SYSTEM)
-			fprintf(out, "system-wide: %s, on perf's %s\n", fitting->name,
-				fitting->on[0].variant.unit);
+		if (resolved->file->scopes == SCOPE_SYSTEM)
+			fprintf(out, "system-wide: %s, on perf's %s\n", resolved->name,
+				resolved->on[0].variant.unit);
 	}
 }

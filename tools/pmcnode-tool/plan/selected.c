@@ -62,73 +62,73 @@ static bool want_event(struct wants *wants, const struct event *event,
 			  MAX_EVENTS);
 }
 
-static bool want_symbols(struct wants *wants, const struct fit *fit,
+static bool want_symbols(struct wants *wants, const struct resolved_core *core,
 			 uint64_t symbols, GArray *members, GError **error)
 {
 	for (int symbol = -1; next_bit(symbols, &symbol);)
-		if (!want_event(wants, fit->events[symbol], members, error))
+		if (!want_event(wants, core->events[symbol], members, error))
 			return false;
 	return true;
 }
 
 /* @symbols have all been wanted before, so this cannot fail. */
-static void bond_symbols(struct wants *wants, const struct fit *fit,
+static void bond_symbols(struct wants *wants, const struct resolved_core *core,
 			 unsigned int target, uint64_t symbols,
 			 enum bond_strength strength)
 {
 	g_autoptr(GArray) members = new_members();
 
-	want_symbols(wants, fit, symbols, members, NULL);
+	want_symbols(wants, core, symbols, members, NULL);
 	add_bond(wants, target, strength, members);
 }
 
-static void bond_columns(struct wants *wants, const struct fitting *fitting,
+static void bond_columns(struct wants *wants, const struct resolved_bundle *resolved,
 			 unsigned int target)
 {
-	const struct fit *fit = &fitting->on[target];
+	const struct resolved_core *core = &resolved->on[target];
 	uint64_t stack = 0;
 
 	for (int i = 0; i < BUNDLE_MAX_COLUMNS; i++) {
-		if (!fit->variant.columns[i])
+		if (!core->variant.columns[i])
 			continue;
 		for (int view = 0; view < NR_VIEWS; view++)
-			bond_symbols(wants, fit, target, fit->columns[i][view],
+			bond_symbols(wants, core, target, core->columns[i][view],
 				     BOND_IF_FITS);
-		if (fit->variant.columns[i]->stacked)
-			stack |= fit->columns[i][VIEW_PLAIN];
+		if (core->variant.columns[i]->stacked)
+			stack |= core->columns[i][VIEW_PLAIN];
 	}
-	bond_symbols(wants, fit, target, stack, BOND_IF_FITS);
-	bond_symbols(wants, fit, target, fit->counted,
-		     fitting->recipe->ratio ? BOND_ALWAYS : BOND_WISH);
+	bond_symbols(wants, core, target, stack, BOND_IF_FITS);
+	bond_symbols(wants, core, target, core->counted,
+		     resolved->file->ratio ? BOND_ALWAYS : BOND_WISH);
 }
 
 /* Takes @fitting over. The places of its events go in @members, if given. */
-static bool want_fitting(struct wants *wants, struct fitting *fitting,
+static bool want_fitting(struct wants *wants, struct resolved_bundle *resolved,
 			 GArray *members, GError **error)
 {
-	g_ptr_array_add(wants->fittings, fitting);
-	if (wants->fittings->len > MAX_BUNDLES)
+	g_ptr_array_add(wants->bundles, resolved);
+	if (wants->bundles->len > MAX_BUNDLES)
 		return fail_usage(error, "-b: the limit is %d bundles", MAX_BUNDLES);
 
-	for (unsigned int t = 0; t < fitting->nr_fits; t++) {
-		const struct fit *fit = &fitting->on[t];
+	for (unsigned int t = 0; t < resolved->nr_cores; t++) {
+		const struct resolved_core *core = &resolved->on[t];
 
-		if (!want_symbols(wants, fit, fit->counted | fit->absent, members, error))
+		if (!want_symbols(wants, core, core->counted | core->absent, members, error))
 			return false;
-		wants->metrics |= fit->reads_metrics << t;
-		bond_columns(wants, fitting, t);
+		wants->metrics |= core->reads_metrics << t;
+		bond_columns(wants, resolved, t);
 	}
 	/* A bundle or ratio that is asked for twice is shown once. */
-	for (unsigned int i = 0; i < wants->fittings->len - 1; i++) {
-		const struct fitting *other = wants->fittings->pdata[i];
+	for (unsigned int i = 0; i < wants->bundles->len - 1; i++) {
+		const struct resolved_bundle *other = wants->bundles->pdata[i];
 
-		if (strcmp(other->name, fitting->name))
+		if (strcmp(other->name, resolved->name))
 			continue;
-		if (strcmp(other->recipe->origin, fitting->recipe->origin))
+		if (strcmp(other->file->origin, resolved->file->origin))
 			return fail_usage(error, "-b: %s and %s are both called '%s'",
-					  other->recipe->origin,
-					  fitting->recipe->origin, fitting->name);
-		g_ptr_array_remove(wants->fittings, fitting);
+					  other->file->origin,
+					  resolved->file->origin, resolved->name);
+		g_ptr_array_remove(wants->bundles, resolved);
 		break;
 	}
 	return true;
@@ -148,8 +148,8 @@ static bool want_ratio(struct wants *wants, const struct event_spec *spec,
 {
 	const struct builtin_event *ratio = find_ratio(spec);
 	g_autoptr(GString) text = g_string_new(NULL);
-	struct fitting *fitting;
-	struct recipe *recipe;
+	struct resolved_bundle *resolved;
+	struct bundle_file *file;
 
 	if (spec->fields || spec->core_type || spec->counters || spec->label)
 		return fail_usage(error, "event '%s': a ratio takes no terms",
@@ -160,9 +160,9 @@ static bool want_ratio(struct wants *wants, const struct event_spec *spec,
 			"name %s\nratio\ndescription %s\nevent above %s\nevent below %s\ncolumn ratio \"%s\" decimals %u = above / below\n",
 			ratio->name, ratio->description, ratio->above, ratio->below,
 			ratio->heading, ratio->decimals);
-	recipe = recipe_parse(ratio->name, text, RECIPE_SAVED, error);
-	fitting = recipe ? fitting_new(wants->names, recipe, spec->modes, error) : NULL;
-	return fitting && want_fitting(wants, fitting, members, error);
+	file = bundle_file_parse(ratio->name, text, BUNDLE_SAVED, error);
+	resolved = file ? resolved_new(wants->names, file, spec->modes, error) : NULL;
+	return resolved && want_fitting(wants, resolved, members, error);
 }
 
 static bool want_spec(struct wants *wants, const struct event_spec *spec,
@@ -208,20 +208,20 @@ static bool want_events(struct wants *wants, char *const *lists, GError **error)
 /* System bundles are left out: they need more privilege, and a running tool. */
 static bool want_all(struct wants *wants, uint32_t modes, GError **error)
 {
-	g_auto(GStrv) names = library_names();
+	g_auto(GStrv) names = bundle_names();
 
 	for (char **name = names; *name; name++) {
 		g_autoptr(GError) cause = NULL;
-		struct fitting *fitting = fitting_open(wants->names, *name, modes,
-						       &cause);
+		struct resolved_bundle *resolved = resolved_open(wants->names, *name, modes,
+								 &cause);
 
-		if (!fitting)
+		if (!resolved)
 			g_ptr_array_add(wants->notices,
 					g_strdup_printf("leaving out bundle %s: %s",
 							*name, cause->message));
-		else if (!fitting->offered || fitting->recipe->scopes == SCOPE_SYSTEM)
-			fitting_free(fitting);
-		else if (!want_fitting(wants, fitting, NULL, error))
+		else if (!resolved->available || resolved->file->scopes == SCOPE_SYSTEM)
+			resolved_free(resolved);
+		else if (!want_fitting(wants, resolved, NULL, error))
 			return false;
 	}
 	return true;
@@ -231,15 +231,15 @@ static bool want_all(struct wants *wants, uint32_t modes, GError **error)
 static bool want_bundle(struct wants *wants, const char *name, uint32_t modes,
 			bool optional, GError **error)
 {
-	struct fitting *fitting = fitting_open(wants->names, name, modes, error);
+	struct resolved_bundle *resolved = resolved_open(wants->names, name, modes, error);
 
-	if (!fitting)
+	if (!resolved)
 		return false;
-	if (fitting->offered)
-		return want_fitting(wants, fitting, NULL, error);
+	if (resolved->available)
+		return want_fitting(wants, resolved, NULL, error);
 	if (!optional)
-		fitting_refuse(fitting, wants->names, error);
-	fitting_free(fitting);
+		resolved_refuse(resolved, wants->names, error);
+	resolved_free(resolved);
 	return optional;
 }
 
@@ -300,9 +300,9 @@ static void free_event(void *event)
 	event_free(event);
 }
 
-static void free_fitting(void *fitting)
+static void free_fitting(void *resolved)
 {
-	fitting_free(fitting);
+	resolved_free(resolved);
 }
 
 bool wants_init(struct wants *wants, const struct machine *machine,
@@ -315,7 +315,7 @@ bool wants_init(struct wants *wants, const struct machine *machine,
 		.events = g_ptr_array_new_with_free_func(free_event),
 		.by_key = g_hash_table_new(g_str_hash, g_str_equal),
 		.bonds = g_array_new(FALSE, FALSE, sizeof(struct bond)),
-		.fittings = g_ptr_array_new_with_free_func(free_fitting),
+		.bundles = g_ptr_array_new_with_free_func(free_fitting),
 		.notices = g_ptr_array_new_with_free_func(g_free),
 	};
 	g_array_set_clear_func(wants->bonds, clear_bond);
@@ -339,7 +339,7 @@ void wants_clear(struct wants *wants)
 	g_ptr_array_unref(wants->events);
 	g_hash_table_unref(wants->by_key);
 	g_array_unref(wants->bonds);
-	g_ptr_array_unref(wants->fittings);
+	g_ptr_array_unref(wants->bundles);
 	g_ptr_array_unref(wants->notices);
 	names_free(wants->names);
 }

@@ -41,7 +41,7 @@ struct wants {
 	GPtrArray *events;
 	GHashTable *by_key;
 	GArray *bonds;
-	GPtrArray *fittings;
+	GPtrArray *bundles;
 	GPtrArray *notices;
 	unsigned int metrics;
 };

@@ -36,8 +36,8 @@ static struct operand find_operand(const struct result *result,
 
 		if (part->event != index)
 			continue;
-		if (part->set == SOFTWARE_SET && part->lane < PMCNODE_NR_SOFTWARE)
-			operand.software = part->lane;
+		if (part->set == SOFTWARE_SET && part->position < PMCNODE_NR_SOFTWARE)
+			operand.software = part->position;
 		else if (!in_section(part, section))
 			continue;
 		g_array_append_val(operand.parts, i);
@@ -133,16 +133,16 @@ static bool bind_core(struct bundle_private *private, unsigned int number,
 		      const struct result *result, GError **error)
 {
 	struct bound_core *core = &private->cores[private->nr_cores++];
-	const struct recipe *recipe = private->recipe;
-	const struct section *section = &recipe->sections[number];
+	const struct bundle_file *file = private->file;
+	const struct section *section = &file->sections[number];
 	struct variant *variant = &core->variant;
 
 	core->witnesses = find_witnesses(result, section);
-	if (!variant_init(variant, recipe, 1 | 1U << number, section->nr_metrics,
+	if (!variant_init(variant, file, 1 | 1U << number, section->nr_metrics,
 			  error))
 		return false;
 
-	for (unsigned int i = 0; i < recipe->columns.count; i++)
+	for (unsigned int i = 0; i < file->columns.count; i++)
 		for (int view = 0; variant->columns[i] && view < NR_VIEWS; view++)
 			bind_column(&core->columns[view][i], &variant->views[view],
 				    variant->columns[i]->formula, section, result);
@@ -153,13 +153,13 @@ static void describe_column(struct bundle *bundle,
 			    const struct statement *statement)
 {
 	struct bundle_column *column = &bundle->columns[statement->symbol];
-	const struct recipe *recipe = bundle->private->recipe;
+	const struct bundle_file *file = bundle->private->file;
 	char *metric;
 
 	if (column->metric)
 		return;
-	metric = g_strjoin(".", recipe->name, recipe->ratio ? NULL :
-			   recipe->columns.names[statement->symbol], NULL);
+	metric = g_strjoin(".", file->name, file->ratio ? NULL :
+			   file->columns.names[statement->symbol], NULL);
 	g_ptr_array_add(bundle->private->metrics, metric);
 	*column = (struct bundle_column) {
 		.metric = metric,
@@ -173,11 +173,11 @@ static void describe_column(struct bundle *bundle,
 static void describe(struct bundle *bundle)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-	const struct recipe *recipe = bundle->private->recipe;
+	const struct bundle_file *file = bundle->private->file;
 	GPtrArray *footer = bundle->private->footer;
 
-	for (unsigned int i = 0; i < recipe->statements->len; i++) {
-		const struct statement *statement = recipe->statements->pdata[i];
+	for (unsigned int i = 0; i < file->statements->len; i++) {
+		const struct statement *statement = file->statements->pdata[i];
 
 		if (statement->kind == STATEMENT_COLUMN)
 			describe_column(bundle, statement);
@@ -187,12 +187,12 @@ static void describe(struct bundle *bundle)
 	}
 	g_ptr_array_add(footer, NULL);
 
-	bundle->name = recipe->name;
-	bundle->description = recipe->description ?: "";
+	bundle->name = file->name;
+	bundle->description = file->description ?: "";
 	bundle->footer = (const char *const *)footer->pdata;
-	bundle->ratio = recipe->ratio;
-	bundle->scopes = recipe->scopes;
-	bundle->nr_columns = recipe->columns.count;
+	bundle->ratio = file->ratio;
+	bundle->scopes = file->scopes;
+	bundle->nr_columns = file->columns.count;
 }
 
 static void bundle_free(void *data)
@@ -211,7 +211,7 @@ static void bundle_free(void *data)
 	}
 	g_ptr_array_unref(private->footer);
 	g_ptr_array_unref(private->metrics);
-	recipe_free(private->recipe);
+	bundle_file_free(private->file);
 	g_free(private);
 	g_free(bundle);
 }
@@ -222,19 +222,19 @@ static bool bind_bundle(struct bundle *bundle, const struct result *result,
 	g_autofree char *origin = g_strdup_printf("saved bundle %u", index + 1);
 	g_autoptr(GString) text = g_string_new(result->bundles->pdata[index]);
 	struct bundle_private *private = bundle->private;
-	struct recipe *recipe;
+	struct bundle_file *file;
 
-	recipe = recipe_parse(origin, text, RECIPE_SAVED, error);
-	private->recipe = recipe;
-	if (!recipe)
+	file = bundle_file_parse(origin, text, BUNDLE_SAVED, error);
+	private->file = file;
+	if (!file)
 		return false;
-	if (!recipe->name)
+	if (!file->name)
 		return fail(error, "%s has no name", origin);
-	if (recipe->ratio && recipe->columns.count != 1)
+	if (file->ratio && file->columns.count != 1)
 		return fail(error, "%s is a ratio with several columns", origin);
 
 	/* With one kind of core there is section 0 alone. */
-	for (unsigned int i = recipe->nr_sections > 1; i < recipe->nr_sections; i++)
+	for (unsigned int i = file->nr_sections > 1; i < file->nr_sections; i++)
 		if (!bind_core(private, i, result, error))
 			return false;
 	describe(bundle);

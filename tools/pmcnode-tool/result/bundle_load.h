@@ -55,7 +55,7 @@ struct bound_core {
  * @cores: each of them
  */
 struct bundle_private {
-	struct recipe *recipe;
+	struct bundle_file *file;
 	unsigned int nr_parts;
 	GPtrArray *footer;
 	GPtrArray *metrics;

@@ -29,12 +29,12 @@ struct row {
 	bool idle;
 };
 
-static void side_pool(struct side *sum, const struct side *side,
+static void side_pool(struct stats *sum, const struct stats *stats,
 		      unsigned int nr_parts)
 {
-	figure_add(&sum->clocks, &side->clocks);
+	figure_add(&sum->clocks, &stats->clocks);
 	for (unsigned int i = 0; i < nr_parts; i++)
-		figure_add(&sum->parts[i], &side->parts[i]);
+		figure_add(&sum->parts[i], &stats->parts[i]);
 }
 
 /* Adds the calls of @node that had packets to @sum. */
@@ -62,7 +62,7 @@ static double size_of(const struct figure *figure, enum basis basis)
 		return figure->packets;
 	if (basis == BY_CALLS)
 		return figure->calls;
-	return (double)figure->calls + figure->stretches;
+	return (double)figure->calls + figure->partial_calls;
 }
 
 static struct figure whole_of(const struct node *node)
@@ -70,7 +70,7 @@ static struct figure whole_of(const struct node *node)
 	return (struct figure) {
 		.calls = node->calls - MIN(node->empty_calls, node->calls),
 		.packets = node->packets,
-		.stretches = node->suspends,
+		.partial_calls = node->suspends,
 	};
 }
 
@@ -256,7 +256,7 @@ void bundle_system_values(const struct bundle *bundle,
 			  struct bundle_value *values)
 {
 	const struct bound_core *core = &bundle->private->cores[0];
-	const struct symbols *names = &bundle->private->recipe->names;
+	const struct symbols *names = &bundle->private->file->names;
 	double counts[FORMULA_MAX_SYMBOLS];
 
 	if (!begin_row(bundle, SCOPE_SYSTEM, values) ||

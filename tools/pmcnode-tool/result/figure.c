@@ -18,18 +18,18 @@ void figure_add(struct figure *sum, const struct figure *other)
 	sum->noise += other->noise;
 	sum->calls += other->calls;
 	sum->packets += other->packets;
-	sum->stretches += other->stretches;
+	sum->partial_calls += other->partial_calls;
 	sum->has_net &= other->has_net;
 }
 
-struct figure side_event(const struct result *result, const struct side *side,
-			 unsigned int event)
+struct figure stats_event(const struct result *result, const struct stats *stats,
+			  unsigned int event)
 {
 	struct figure sum = {};
 
 	for (unsigned int i = 0; i < result->parts->len; i++)
 		if (result_part(result, i)->event == event)
-			figure_add(&sum, &side->parts[i]);
+			figure_add(&sum, &stats->parts[i]);
 	return sum;
 }
 
@@ -42,7 +42,7 @@ double figure_value(const struct figure *figure)
 
 double figure_per_unit(const struct figure *figure)
 {
-	uint64_t units = figure->packets ?: figure->calls ?: figure->stretches;
+	uint64_t units = figure->packets ?: figure->calls ?: figure->partial_calls;
 
 	return units ? figure_value(figure) / units : NAN;
 }
@@ -62,7 +62,7 @@ double node_vector_size(const struct node *node)
 
 static double all_clocks(const struct figure *clocks, double brackets)
 {
-	double read = (double)clocks->calls + clocks->stretches;
+	double read = (double)clocks->calls + clocks->partial_calls;
 
 	if (!clocks->measured || !read)
 		return 0;

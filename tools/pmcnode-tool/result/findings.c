@@ -14,7 +14,7 @@
 static const struct statement *find_rule(const struct bundle *bundle,
 					 const struct bundle_value *values)
 {
-	const GPtrArray *statements = bundle->private->recipe->statements;
+	const GPtrArray *statements = bundle->private->file->statements;
 	double numbers[BUNDLE_MAX_COLUMNS];
 
 	for (unsigned int i = 0; i < bundle->nr_columns; i++)
@@ -40,7 +40,7 @@ static void append_phrase(GString *line, const struct bundle *bundle,
 	while ((open = strchr(phrase, '{'))) {
 		const char *close = strchr(open, '}');
 		g_autofree char *key = g_strndup(open + 1, close - open - 1);
-		int column = symbols_find(&bundle->private->recipe->columns, key);
+		int column = symbols_find(&bundle->private->file->columns, key);
 
 		g_string_append_len(line, phrase, open - phrase);
 		if (values[column].known)

@@ -25,7 +25,7 @@ static uint64_t bucket_start(enum histogram histogram, unsigned int index)
 	return log_bucket_start(index, 2) / 2;
 }
 
-struct bucket histogram_bucket(const struct tails *tails,
+struct bucket histogram_bucket(const struct histograms *histograms,
 			       enum histogram histogram, unsigned int index)
 {
 	bool clocks = histogram == HISTOGRAM_CLOCKS;
@@ -33,7 +33,7 @@ struct bucket histogram_bucket(const struct tails *tails,
 	struct bucket bucket = {
 		.low = bucket_start(histogram, index),
 		.high = end - 1,
-		.count = clocks ? tails->clocks[index] : tails->sizes[index],
+		.count = clocks ? histograms->clocks[index] : histograms->sizes[index],
 	};
 
 	if (bucket.low == end)
@@ -52,17 +52,17 @@ static double bucket_middle(struct bucket bucket, uint64_t max)
 	return bucket.low + (bucket.high - bucket.low) / 2;
 }
 
-double side_percentile(const struct side *side, enum histogram histogram,
-		       unsigned int permille)
+double stats_percentile(const struct stats *stats, enum histogram histogram,
+			unsigned int permille)
 {
 	bool clocks = histogram == HISTOGRAM_CLOCKS;
 	unsigned int size = histogram_size(histogram);
 	__uint128_t total = 0, seen = 0;
 	const uint64_t *counts;
 
-	if (!side->tails)
+	if (!stats->histograms)
 		return NAN;
-	counts = clocks ? side->tails->clocks : side->tails->sizes;
+	counts = clocks ? stats->histograms->clocks : stats->histograms->sizes;
 	for (unsigned int i = 0; i < size; i++)
 		total += counts[i];
 
@@ -72,9 +72,9 @@ double side_percentile(const struct side *side, enum histogram histogram,
 		seen += counts[i];
 		if (!counts[i] || seen * 1000 < total * permille)
 			continue;
-		bucket = histogram_bucket(side->tails, histogram, i);
+		bucket = histogram_bucket(stats->histograms, histogram, i);
 		if (bucket.count)
-			return clocks ? bucket_middle(bucket, side->max) : bucket.low;
+			return clocks ? bucket_middle(bucket, stats->max) : bucket.low;
 	}
 	return NAN;
 }

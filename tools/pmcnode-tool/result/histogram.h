@@ -23,7 +23,7 @@ struct bucket {
 };
 
 unsigned int histogram_size(enum histogram histogram);
-struct bucket histogram_bucket(const struct tails *tails,
+struct bucket histogram_bucket(const struct histograms *histograms,
 			       enum histogram histogram, unsigned int index);
 
 /*
@@ -31,8 +31,8 @@ struct bucket histogram_bucket(const struct tails *tails,
  * NAN. Raw clocks take its middle. Sizes take its start, since a full vector is
  * a power of two, and begins a bucket.
  */
-double side_percentile(const struct side *side, enum histogram histogram,
-		       unsigned int permille);
+double stats_percentile(const struct stats *stats, enum histogram histogram,
+			unsigned int permille);
 
 /**
  * struct estimate - one coefficient of a fit
@@ -49,11 +49,11 @@ struct estimate {
  * @per_call: the fixed part
  * @per_packet: the slope
  */
-struct fit {
+struct regression {
 	struct estimate per_call;
 	struct estimate per_packet;
 };
 
-struct fit side_fit(const struct side *side);
+struct regression stats_regression(const struct stats *stats);
 
 #endif /* RESULT_HISTOGRAM_H */

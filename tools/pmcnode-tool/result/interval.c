@@ -32,11 +32,11 @@ static struct figure figure_since(const struct figure *now,
 		.count = growth(now->count, then->count),
 		.calls = growth(now->calls, then->calls),
 		.packets = growth(now->packets, then->packets),
-		.stretches = growth(now->stretches, then->stretches),
+		.partial_calls = growth(now->partial_calls, then->partial_calls),
 		.measured = true,
 		.has_net = now->has_net && then->has_net,
 	};
-	if (!delta.calls && !delta.stretches)
+	if (!delta.calls && !delta.partial_calls)
 		return (struct figure){};
 	if (delta.has_net) {
 		delta.net = MIN(growth(now->net, then->net), delta.count);
@@ -45,25 +45,25 @@ static struct figure figure_since(const struct figure *now,
 	return delta;
 }
 
-static void fit_since(struct tails *delta, const struct tails *now,
-		      const struct tails *then)
+static void fit_since(struct histograms *delta, const struct histograms *now,
+		      const struct histograms *then)
 {
-	delta->fit.brackets = growth(now->fit.brackets, then->fit.brackets);
-	delta->fit.packets = growth(now->fit.packets, then->fit.packets);
-	delta->fit.clocks = growth(now->fit.clocks, then->fit.clocks);
-	delta->fit.packets_squared = growth(now->fit.packets_squared,
-					    then->fit.packets_squared);
-	delta->fit.packets_by_clocks = growth(now->fit.packets_by_clocks,
-					      then->fit.packets_by_clocks);
+	delta->sums.brackets = growth(now->sums.brackets, then->sums.brackets);
+	delta->sums.packets = growth(now->sums.packets, then->sums.packets);
+	delta->sums.clocks = growth(now->sums.clocks, then->sums.clocks);
+	delta->sums.packets_squared = growth(now->sums.packets_squared,
+					    then->sums.packets_squared);
+	delta->sums.packets_by_clocks = growth(now->sums.packets_by_clocks,
+					      then->sums.packets_by_clocks);
 }
 
-static void tails_since(struct result *result, struct side *side,
-			const struct tails *now, const struct tails *then)
+static void tails_since(struct result *result, struct stats *stats,
+			const struct histograms *now, const struct histograms *then)
 {
-	static const struct tails nothing;
-	struct tails *delta = result_add_tails(result, side);
+	static const struct histograms nothing;
+	struct histograms *delta = result_add_histograms(result, stats);
 
-	if (!then || then->fit.brackets)
+	if (!then || then->sums.brackets)
 		fit_since(delta, now, then ?: &nothing);
 	then = then ?: &nothing;
 	grow_all(delta->clocks, now->clocks, then->clocks, PMCNODE_CLOCK_BUCKETS);
@@ -80,8 +80,8 @@ static void tails_since(struct result *result, struct side *side,
 	}
 }
 
-static void side_since(struct result *result, struct side *delta,
-		       const struct side *now, const struct side *then)
+static void side_since(struct result *result, struct stats *delta,
+		       const struct stats *now, const struct stats *then)
 {
 	delta->clocks = figure_since(&now->clocks, then ? &then->clocks : NULL);
 	for (unsigned int i = 0; i < result->parts->len; i++)
@@ -91,8 +91,8 @@ static void side_since(struct result *result, struct side *delta,
 		return;
 	delta->max = now->max;
 	delta->packets_at_max = now->packets_at_max;
-	if (now->tails)
-		tails_since(result, delta, now->tails, then ? then->tails : NULL);
+	if (now->histograms)
+		tails_since(result, delta, now->histograms, then ? then->histograms : NULL);
 }
 
 static void node_since(struct result *result, struct thread *thread,

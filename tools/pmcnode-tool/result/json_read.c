@@ -20,7 +20,7 @@ static void read_thread_counts(struct reader *r, struct json_object *object,
 		const char *name = r->result->events->pdata[part->event];
 
 		if (part->set == SOFTWARE_SET)
-			thread->software[part->lane] =
+			thread->software[part->position] =
 				as_maybe_count(r, get_member(software, name), name);
 	}
 	thread->slots = get_count(r, object, "slots");
@@ -170,14 +170,14 @@ static void read_events(struct reader *r, struct json_object *events,
 		unsigned int lanes = part.set == SOFTWARE_SET ?
 				     PMCNODE_NR_SOFTWARE : PMCNODE_MAX_COUNTERS;
 
-		part.lane = get_up_to(r, object, "lane", lanes - 1);
+		part.position = get_up_to(r, object, "lane", lanes - 1);
 		g_array_append_val(r->result->parts, part);
 	}
 }
 
-static void infer_side_events(struct reader *r, struct json_object *side)
+static void infer_side_events(struct reader *r, struct json_object *stats)
 {
-	for_each_member(get_object(r, side, "events")) {
+	for_each_member(get_object(r, stats, "events")) {
 		struct part part = { .event = r->result->events->len };
 
 		if (add_event(r, lh_entry_k(entry)))
@@ -236,7 +236,7 @@ static void read_document(struct reader *r, struct json_object *root)
 	if (r->error)
 		return;
 
-	r->catalog = catalog_new(r->result);
+	r->metrics = metrics_new(r->result);
 	for (r->thread = 0; !r->error && r->thread < (long)get_length(threads);
 	     r->thread++)
 		read_thread(r, get_element(threads, r->thread));
@@ -271,7 +271,7 @@ struct result *result_from_tree(struct json_object *root, GError **error)
 	r.result = result_new();
 	r.events = g_hash_table_new(g_str_hash, g_str_equal);
 	read_document(&r, root);
-	catalog_free(r.catalog);
+	metrics_free(r.metrics);
 	g_hash_table_unref(r.events);
 	if (!r.error)
 		return r.result;

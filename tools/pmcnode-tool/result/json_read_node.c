@@ -22,11 +22,11 @@ static void read_figure(struct reader *r, struct json_object *object,
 	figure->noise = get_count(r, object, "noise");
 	figure->calls = get_count(r, object, "calls");
 	figure->packets = get_count(r, object, "packets");
-	figure->stretches = get_count(r, object, "stretches");
+	figure->partial_calls = get_count(r, object, "stretches");
 }
 
 static void read_event(struct reader *r, struct json_object *object,
-		       const char *name, struct side *side)
+		       const char *name, struct stats *stats)
 {
 	struct json_object *sets = get_array(r, object, "sets");
 	int event = reader_find_event(r, name);
@@ -34,10 +34,10 @@ static void read_event(struct reader *r, struct json_object *object,
 
 	if (event < 0)
 		return;
-	nr_parts = catalog_nr_parts(r->catalog, event);
+	nr_parts = metrics_nr_parts(r->metrics, event);
 	if (nr_parts == 1) {
 		read_figure(r, object,
-			    &side->parts[catalog_part(r->catalog, event, 0)]);
+			    &stats->parts[metrics_part(r->metrics, event, 0)]);
 		return;
 	}
 	if (!get_member(object, "count"))
@@ -48,11 +48,11 @@ static void read_event(struct reader *r, struct json_object *object,
 	}
 	for (unsigned int i = 0; i < nr_parts; i++)
 		read_figure(r, as_type(r, get_element(sets, i), "sets", json_type_object),
-			    &side->parts[catalog_part(r->catalog, event, i)]);
+			    &stats->parts[metrics_part(r->metrics, event, i)]);
 }
 
 static void read_histogram(struct reader *r, struct json_object *bars,
-			   enum histogram histogram, struct tails *tails)
+			   enum histogram histogram, struct histograms *histograms)
 {
 	bool clocks = histogram == HISTOGRAM_CLOCKS;
 	const char *key = "histogram";
@@ -64,9 +64,9 @@ static void read_histogram(struct reader *r, struct json_object *bars,
 		uint64_t count = as_count(r, get_element(bar, 2), key, UINT64_MAX);
 
 		if (clocks)
-			tails->clocks[pmcnode_clock_bucket(low)] += count;
+			histograms->clocks[pmcnode_clock_bucket(low)] += count;
 		else
-			tails->sizes[pmcnode_size_bucket(low)] += count;
+			histograms->sizes[pmcnode_size_bucket(low)] += count;
 	}
 }
 
@@ -92,47 +92,47 @@ static void read_slow_call(struct reader *r, struct json_object *object,
 }
 
 static void read_tails(struct reader *r, struct json_object *object,
-		       struct side *side)
+		       struct stats *stats)
 {
 	struct json_object *histogram = get_object(r, object, "histogram");
 	struct json_object *slowest = get_array(r, object, "slowest");
 	struct json_object *fit = get_object(r, object, "fit");
 	size_t counts = PMCNODE_SLOWEST * r->result->parts->len * sizeof(uint64_t);
-	struct tails *tails;
+	struct histograms *histograms;
 
-	if (!histogram || !charge(r, sizeof(*tails) + counts))
+	if (!histogram || !charge(r, sizeof(*histograms) + counts))
 		return;
-	tails = result_add_tails(r->result, side);
-	read_histogram(r, get_array(r, histogram, "clocks"), HISTOGRAM_CLOCKS, tails);
-	read_histogram(r, get_array(r, histogram, "sizes"), HISTOGRAM_SIZES, tails);
+	histograms = result_add_histograms(r->result, stats);
+	read_histogram(r, get_array(r, histogram, "clocks"), HISTOGRAM_CLOCKS, histograms);
+	read_histogram(r, get_array(r, histogram, "sizes"), HISTOGRAM_SIZES, histograms);
 
-	tails->nr_slowest = MIN(get_length(slowest), PMCNODE_SLOWEST);
-	for (unsigned int i = 0; i < tails->nr_slowest; i++)
+	histograms->nr_slowest = MIN(get_length(slowest), PMCNODE_SLOWEST);
+	for (unsigned int i = 0; i < histograms->nr_slowest; i++)
 		read_slow_call(r, as_type(r, get_element(slowest, i), "slowest",
-					  json_type_object), &tails->slowest[i]);
+					  json_type_object), &histograms->slowest[i]);
 
-	tails->fit.brackets = get_count(r, fit, "brackets");
-	tails->fit.packets = get_count(r, fit, "packets");
-	tails->fit.clocks = get_count(r, fit, "clocks");
-	tails->fit.packets_squared = get_count(r, fit, "packets_squared");
-	tails->fit.packets_by_clocks = get_count(r, fit, "packets_by_clocks");
+	histograms->sums.brackets = get_count(r, fit, "brackets");
+	histograms->sums.packets = get_count(r, fit, "packets");
+	histograms->sums.clocks = get_count(r, fit, "clocks");
+	histograms->sums.packets_squared = get_count(r, fit, "packets_squared");
+	histograms->sums.packets_by_clocks = get_count(r, fit, "packets_by_clocks");
 }
 
 static void read_side(struct reader *r, struct json_object *object,
-		      struct side *side)
+		      struct stats *stats)
 {
 	struct json_object *clocks = get_object(r, object, "clocks");
 
-	read_figure(r, clocks, &side->clocks);
-	side->max = get_count(r, clocks, "max");
-	side->packets_at_max = get_count(r, clocks, "packets_at_max");
+	read_figure(r, clocks, &stats->clocks);
+	stats->max = get_count(r, clocks, "max");
+	stats->packets_at_max = get_count(r, clocks, "packets_at_max");
 	for_each_member(get_object(r, object, "events")) {
 		const char *name = lh_entry_k(entry);
 
 		read_event(r, as_type(r, lh_entry_v(entry), name, json_type_object),
-			   name, side);
+			   name, stats);
 	}
-	read_tails(r, object, side);
+	read_tails(r, object, stats);
 }
 
 void read_node(struct reader *r, struct json_object *object,

@@ -24,7 +24,7 @@
  */
 struct reader {
 	struct result *result;
-	struct catalog *catalog;
+	struct metrics *metrics;
 	GHashTable *events;
 	uint64_t memory;
 	long thread;

@@ -12,8 +12,8 @@ static void put_thread_counts(struct writer *w, const struct thread *thread)
 		if (part->set != SOFTWARE_SET)
 			continue;
 		quoted_key(w, w->keys[METRIC_FIRST_EVENT + part->event]);
-		count_value(w, thread->software[part->lane],
-			    thread->software[part->lane] != NOT_COUNTED);
+		count_value(w, thread->software[part->position],
+			    thread->software[part->position] != NOT_COUNTED);
 	}
 	close_with(w, '}');
 
@@ -41,8 +41,8 @@ static void put_thread(struct writer *w, const struct thread *thread)
 	put_thread_counts(w, thread);
 
 	open_with(w, "metrics", "{");
-	for (unsigned int i = 0; i < w->catalog->bundles->len; i++) {
-		const struct bundle *bundle = w->catalog->bundles->pdata[i];
+	for (unsigned int i = 0; i < w->metrics->bundles->len; i++) {
+		const struct bundle *bundle = w->metrics->bundles->pdata[i];
 
 		if (bundle->scopes & SCOPE_THREAD) {
 			bundle_thread_values(bundle, thread, values);
@@ -75,8 +75,8 @@ static void put_system_row(struct writer *w, const struct system_row *row)
 	close_with(w, '}');
 
 	open_with(w, "metrics", "{");
-	for (unsigned int i = 0; i < w->catalog->bundles->len; i++) {
-		const struct bundle *bundle = w->catalog->bundles->pdata[i];
+	for (unsigned int i = 0; i < w->metrics->bundles->len; i++) {
+		const struct bundle *bundle = w->metrics->bundles->pdata[i];
 
 		if (!strcmp(bundle->name, row->bundle)) {
 			bundle_system_values(bundle, row, values);
@@ -117,16 +117,16 @@ static GList *sorted_keys(GHashTable *table)
 }
 
 static void put_node_scatter(struct writer *w, const char *node,
-			     GHashTable *metrics)
+			     GHashTable *table)
 {
-	g_autoptr(GList) names = sorted_keys(metrics);
+	g_autoptr(GList) names = sorted_keys(table);
 
 	writer_new_line(w);
 	put(w, "{");
 	put_string(w, "name", node);
 	open_with(w, "metrics", "{");
 	for (GList *name = names; name; name = name->next) {
-		const struct series *series = g_hash_table_lookup(metrics,
+		const struct series *series = g_hash_table_lookup(table,
 								  name->data);
 
 		quoted_key(w, writer_quoted(w, name->data));
@@ -188,7 +188,7 @@ static void put_parts(struct writer *w, const struct result *result)
 		put(w, "{");
 		put_string(w, "event", result->events->pdata[part->event]);
 		put_set(w, part->set);
-		put_count(w, "lane", part->lane);
+		put_count(w, "lane", part->position);
 		close_with(w, '}');
 	}
 	close_with(w, ']');
@@ -196,7 +196,7 @@ static void put_parts(struct writer *w, const struct result *result)
 
 static void put_document(struct writer *w, const struct result *result)
 {
-	g_autoptr(GPtrArray) findings = bundles_findings(w->catalog->bundles,
+	g_autoptr(GPtrArray) findings = bundles_findings(w->metrics->bundles,
 							 result);
 
 	put(w, "{");
@@ -235,17 +235,17 @@ static GString *write_document(const struct result *result, FILE *out,
 {
 	struct writer w = {
 		.result = result,
-		.catalog = catalog_new(result),
+		.metrics = metrics_new(result),
 		.text = g_string_new(NULL),
 		.out = out,
 		.line = one_line ? "" : "\n",
 		.quoted = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 	};
 
-	w.values = g_new(struct bundle_value, w.catalog->nr_metrics);
-	w.keys = g_new(const char *, w.catalog->nr_metrics);
-	for (unsigned int i = 0; i < w.catalog->nr_metrics; i++)
-		w.keys[i] = writer_quoted(&w, w.catalog->metrics[i].name);
+	w.values = g_new(struct bundle_value, w.metrics->count);
+	w.keys = g_new(const char *, w.metrics->count);
+	for (unsigned int i = 0; i < w.metrics->count; i++)
+		w.keys[i] = writer_quoted(&w, w.metrics->all[i].name);
 
 	put_document(&w, result);
 	if (out)
@@ -254,7 +254,7 @@ static GString *write_document(const struct result *result, FILE *out,
 	g_free(w.keys);
 	g_free(w.values);
 	g_hash_table_unref(w.quoted);
-	catalog_free(w.catalog);
+	metrics_free(w.metrics);
 	return w.text;
 }
 

@@ -11,8 +11,8 @@ static void put_figure(struct writer *w, const struct figure *figure)
 	put_maybe(w, "net", figure->net, figure->measured && figure->has_net);
 	put_count(w, "calls", figure->calls);
 	put_count(w, "packets", figure->packets);
-	if (figure->stretches)
-		put_count(w, "stretches", figure->stretches);
+	if (figure->partial_calls)
+		put_count(w, "stretches", figure->partial_calls);
 	if (figure->noise)
 		put_count(w, "noise", figure->noise);
 }
@@ -22,43 +22,43 @@ void put_set(struct writer *w, int set)
 	put_maybe(w, "set", set, set != SOFTWARE_SET);
 }
 
-static void put_event_sets(struct writer *w, const struct side *side,
+static void put_event_sets(struct writer *w, const struct stats *stats,
 			   unsigned int event)
 {
 	open_with(w, "sets", "[");
-	for (unsigned int i = 0; i < catalog_nr_parts(w->catalog, event); i++) {
-		unsigned int part = catalog_part(w->catalog, event, i);
+	for (unsigned int i = 0; i < metrics_nr_parts(w->metrics, event); i++) {
+		unsigned int part = metrics_part(w->metrics, event, i);
 
 		put(w, "{");
 		put_set(w, result_part(w->result, part)->set);
-		put_figure(w, &side->parts[part]);
+		put_figure(w, &stats->parts[part]);
 		close_with(w, '}');
 	}
 	close_with(w, ']');
 }
 
-static void put_events(struct writer *w, const struct side *side)
+static void put_events(struct writer *w, const struct stats *stats)
 {
 	open_with(w, "events", "{");
-	for (unsigned int i = 0; i < w->catalog->nr_events; i++) {
-		struct figure sum = catalog_event(w->catalog, side, i);
+	for (unsigned int i = 0; i < w->metrics->nr_events; i++) {
+		struct figure sum = metrics_event(w->metrics, stats, i);
 
 		quoted_key(w, w->keys[METRIC_FIRST_EVENT + i]);
 		put(w, "{");
 		put_figure(w, &sum);
-		if (sum.measured && catalog_nr_parts(w->catalog, i) > 1)
-			put_event_sets(w, side, i);
+		if (sum.measured && metrics_nr_parts(w->metrics, i) > 1)
+			put_event_sets(w, stats, i);
 		close_with(w, '}');
 	}
 	close_with(w, '}');
 }
 
 static void put_histogram(struct writer *w, const char *name,
-			  const struct tails *tails, enum histogram histogram)
+			  const struct histograms *histograms, enum histogram histogram)
 {
 	open_with(w, name, "[");
 	for (unsigned int i = 0; i < histogram_size(histogram); i++) {
-		struct bucket bucket = histogram_bucket(tails, histogram, i);
+		struct bucket bucket = histogram_bucket(histograms, histogram, i);
 
 		if (!bucket.count)
 			continue;
@@ -88,8 +88,8 @@ static void put_slow_call(struct writer *w, const struct slow_call *call)
 	put_count(w, "packets", call->packets);
 	put_set(w, set_of_call(w->result, call));
 	open_with(w, "events", "{");
-	for (unsigned int i = 0; i < w->catalog->nr_events; i++) {
-		uint64_t count = catalog_call_event(w->catalog, call, i);
+	for (unsigned int i = 0; i < w->metrics->nr_events; i++) {
+		uint64_t count = metrics_call_event(w->metrics, call, i);
 
 		quoted_key(w, w->keys[METRIC_FIRST_EVENT + i]);
 		count_value(w, count, count != NOT_COUNTED);
@@ -98,19 +98,19 @@ static void put_slow_call(struct writer *w, const struct slow_call *call)
 	close_with(w, '}');
 }
 
-static void put_tails(struct writer *w, const struct side *side)
+static void put_tails(struct writer *w, const struct stats *stats)
 {
-	const struct tails *tails = side->tails;
-	struct fit fit = side_fit(side);
+	const struct histograms *histograms = stats->histograms;
+	struct regression fit = stats_regression(stats);
 
 	open_with(w, "histogram", "{");
-	put_histogram(w, "clocks", tails, HISTOGRAM_CLOCKS);
-	put_histogram(w, "sizes", tails, HISTOGRAM_SIZES);
+	put_histogram(w, "clocks", histograms, HISTOGRAM_CLOCKS);
+	put_histogram(w, "sizes", histograms, HISTOGRAM_SIZES);
 	close_with(w, '}');
 
 	open_with(w, "slowest", "[");
-	for (unsigned int i = 0; i < tails->nr_slowest; i++)
-		put_slow_call(w, &tails->slowest[i]);
+	for (unsigned int i = 0; i < histograms->nr_slowest; i++)
+		put_slow_call(w, &histograms->slowest[i]);
 	close_with(w, ']');
 
 	open_with(w, "fit", "{");
@@ -118,29 +118,29 @@ static void put_tails(struct writer *w, const struct side *side)
 	put_real(w, "per_call_margin", fit.per_call.margin);
 	put_real(w, "per_packet", fit.per_packet.value);
 	put_real(w, "per_packet_margin", fit.per_packet.margin);
-	put_count(w, "brackets", tails->fit.brackets);
-	put_count(w, "packets", tails->fit.packets);
-	put_count(w, "clocks", tails->fit.clocks);
-	put_count(w, "packets_squared", tails->fit.packets_squared);
-	put_count(w, "packets_by_clocks", tails->fit.packets_by_clocks);
+	put_count(w, "brackets", histograms->sums.brackets);
+	put_count(w, "packets", histograms->sums.packets);
+	put_count(w, "clocks", histograms->sums.clocks);
+	put_count(w, "packets_squared", histograms->sums.packets_squared);
+	put_count(w, "packets_by_clocks", histograms->sums.packets_by_clocks);
 	close_with(w, '}');
 }
 
-static void put_side(struct writer *w, const struct side *side)
+static void put_side(struct writer *w, const struct stats *stats)
 {
 	open_with(w, "clocks", "{");
-	put_figure(w, &side->clocks);
-	put_maybe(w, "max", side->max, side->max);
-	put_maybe(w, "packets_at_max", side->packets_at_max, side->max);
-	if (side->tails) {
-		put_real(w, "p50", side_percentile(side, HISTOGRAM_CLOCKS, 500));
-		put_real(w, "p99", side_percentile(side, HISTOGRAM_CLOCKS, 990));
-		put_real(w, "p99.9", side_percentile(side, HISTOGRAM_CLOCKS, 999));
+	put_figure(w, &stats->clocks);
+	put_maybe(w, "max", stats->max, stats->max);
+	put_maybe(w, "packets_at_max", stats->packets_at_max, stats->max);
+	if (stats->histograms) {
+		put_real(w, "p50", stats_percentile(stats, HISTOGRAM_CLOCKS, 500));
+		put_real(w, "p99", stats_percentile(stats, HISTOGRAM_CLOCKS, 990));
+		put_real(w, "p99.9", stats_percentile(stats, HISTOGRAM_CLOCKS, 999));
 	}
 	close_with(w, '}');
-	put_events(w, side);
-	if (side->tails)
-		put_tails(w, side);
+	put_events(w, stats);
+	if (stats->histograms)
+		put_tails(w, stats);
 }
 
 static void put_column(struct writer *w, const char *name,
@@ -175,9 +175,9 @@ void put_node(struct writer *w, const struct node *node)
 	close_with(w, '}');
 
 	open_with(w, "metrics", "{");
-	catalog_values(w->catalog, node, w->values);
-	for (unsigned int i = METRIC_FIRST_EVENT + w->catalog->nr_events;
-	     i < w->catalog->nr_metrics; i++)
+	metrics_values(w->metrics, node, w->values);
+	for (unsigned int i = METRIC_FIRST_EVENT + w->metrics->nr_events;
+	     i < w->metrics->count; i++)
 		put_column(w, w->keys[i], &w->values[i]);
 	close_with(w, '}');
 	close_with(w, '}');

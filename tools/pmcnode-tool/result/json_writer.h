@@ -23,7 +23,7 @@
  */
 struct writer {
 	const struct result *result;
-	struct catalog *catalog;
+	struct metrics *metrics;
 	GString *text;
 	FILE *out;
 	const char *line;

@@ -4,51 +4,51 @@
 #include "events/spec.h"
 #include "result/metrics.h"
 
-static void index_parts(struct catalog *catalog, const struct result *result)
+static void index_parts(struct metrics *metrics, const struct result *result)
 {
-	unsigned int *first = g_new0(unsigned int, catalog->nr_events + 1);
+	unsigned int *first = g_new0(unsigned int, metrics->nr_events + 1);
 	unsigned int count = result->parts->len;
 
-	catalog->first_part = first;
-	catalog->parts = g_new(unsigned int, count);
+	metrics->first_part = first;
+	metrics->parts = g_new(unsigned int, count);
 	for (unsigned int i = 0; i < count; i++)
 		first[result_part(result, i)->event]++;
-	for (unsigned int i = 0; i < catalog->nr_events; i++)
+	for (unsigned int i = 0; i < metrics->nr_events; i++)
 		first[i + 1] += first[i];
 	for (unsigned int i = count; i--;)
-		catalog->parts[--first[result_part(result, i)->event]] = i;
+		metrics->parts[--first[result_part(result, i)->event]] = i;
 }
 
-static void add_metric(GArray *metrics, struct metric metric)
+static void add_metric(GArray *all, struct metric metric)
 {
-	g_array_append_val(metrics, metric);
+	g_array_append_val(all, metric);
 }
 
-static void list_metrics(struct catalog *catalog, const struct result *result)
+static void list_metrics(struct metrics *metrics, const struct result *result)
 {
-	GArray *metrics = g_array_new(FALSE, FALSE, sizeof(struct metric));
+	GArray *all = g_array_new(FALSE, FALSE, sizeof(struct metric));
 
-	add_metric(metrics, (struct metric){ "clocks", "TSC clocks", NULL, 2 });
-	for (unsigned int i = 0; i < catalog->nr_events; i++) {
+	add_metric(all, (struct metric){ "clocks", "TSC clocks", NULL, 2 });
+	for (unsigned int i = 0; i < metrics->nr_events; i++) {
 		const char *name = result->events->pdata[i];
 
-		add_metric(metrics, (struct metric){ name, name, NULL, 2 });
+		add_metric(all, (struct metric){ name, name, NULL, 2 });
 	}
-	for (unsigned int i = 0; i < catalog->bundles->len; i++) {
-		const struct bundle *bundle = catalog->bundles->pdata[i];
+	for (unsigned int i = 0; i < metrics->bundles->len; i++) {
+		const struct bundle *bundle = metrics->bundles->pdata[i];
 
 		if (!(bundle->scopes & SCOPE_NODE))
 			continue;
 		for (unsigned int c = 0; c < bundle->nr_columns; c++)
-			add_metric(metrics, (struct metric){
+			add_metric(all, (struct metric){
 				.name = bundle->columns[c].metric,
 				.heading = bundle->columns[c].heading,
 				.bundle = bundle,
 				.decimals = bundle->columns[c].decimals,
 			});
 	}
-	catalog->nr_metrics = metrics->len;
-	catalog->metrics = (struct metric *)g_array_free(metrics, FALSE);
+	metrics->count = all->len;
+	metrics->all = (struct metric *)g_array_free(all, FALSE);
 }
 
 static bool is_given(const char *option)
@@ -57,7 +57,7 @@ static bool is_given(const char *option)
 }
 
 /* A ratio stands for two events. One that was typed twice lets another in. */
-static unsigned int count_asked(const struct catalog *catalog,
+static unsigned int count_asked(const struct metrics *metrics,
 				const struct result *result)
 {
 	char *list = (char *)result->selection.events;
@@ -66,47 +66,47 @@ static unsigned int count_asked(const struct catalog *catalog,
 	g_autoptr(GPtrArray) specs = NULL;
 
 	if (!is_given(result->selection.bundles))
-		return catalog->nr_events;
+		return metrics->nr_events;
 	if (!is_given(result->selection.events))
 		return 0;
 	specs = spec_parse_lists((char *[]){ list, NULL }, NULL);
-	count = specs ? specs->len : catalog->nr_events;
-	for (unsigned int i = 0; i < catalog->bundles->len; i++)
-		count += ((struct bundle *)catalog->bundles->pdata[i])->ratio;
-	return MIN(count, catalog->nr_events);
+	count = specs ? specs->len : metrics->nr_events;
+	for (unsigned int i = 0; i < metrics->bundles->len; i++)
+		count += ((struct bundle *)metrics->bundles->pdata[i])->ratio;
+	return MIN(count, metrics->nr_events);
 }
 
-struct catalog *catalog_new(const struct result *result)
+struct metrics *metrics_new(const struct result *result)
 {
-	struct catalog *catalog = g_new0(struct catalog, 1);
+	struct metrics *metrics = g_new0(struct metrics, 1);
 	GError *error = NULL;
 
-	catalog->bundles = bundles_load(result, &error);
-	if (!catalog->bundles)
+	metrics->bundles = bundles_load(result, &error);
+	if (!metrics->bundles)
 		g_error("%s", error->message);
-	catalog->nr_events = result->events->len;
-	catalog->nr_asked = count_asked(catalog, result);
-	index_parts(catalog, result);
-	list_metrics(catalog, result);
-	return catalog;
+	metrics->nr_events = result->events->len;
+	metrics->nr_asked = count_asked(metrics, result);
+	index_parts(metrics, result);
+	list_metrics(metrics, result);
+	return metrics;
 }
 
-void catalog_free(struct catalog *catalog)
+void metrics_free(struct metrics *metrics)
 {
-	if (!catalog)
+	if (!metrics)
 		return;
-	g_ptr_array_unref(catalog->bundles);
-	g_free(catalog->metrics);
-	g_free(catalog->parts);
-	g_free(catalog->first_part);
-	g_free(catalog);
+	g_ptr_array_unref(metrics->bundles);
+	g_free(metrics->all);
+	g_free(metrics->parts);
+	g_free(metrics->first_part);
+	g_free(metrics);
 }
 
-uint64_t catalog_call_event(const struct catalog *catalog,
+uint64_t metrics_call_event(const struct metrics *metrics,
 			    const struct slow_call *call, unsigned int event)
 {
-	for (unsigned int i = 0; i < catalog_nr_parts(catalog, event); i++) {
-		uint64_t count = call->counts[catalog_part(catalog, event, i)];
+	for (unsigned int i = 0; i < metrics_nr_parts(metrics, event); i++) {
+		uint64_t count = call->counts[metrics_part(metrics, event, i)];
 
 		if (count != NOT_COUNTED)
 			return count;
@@ -123,17 +123,17 @@ static struct bundle_value per_unit(const struct figure *figure)
 	return (struct bundle_value){ number, true, figure_is_noise(figure) };
 }
 
-void catalog_values(const struct catalog *catalog, const struct node *node,
+void metrics_values(const struct metrics *metrics, const struct node *node,
 		    struct bundle_value *values)
 {
 	*values++ = per_unit(&node->busy.clocks);
-	for (unsigned int i = 0; i < catalog->nr_events; i++) {
-		struct figure figure = catalog_event(catalog, &node->busy, i);
+	for (unsigned int i = 0; i < metrics->nr_events; i++) {
+		struct figure figure = metrics_event(metrics, &node->busy, i);
 
 		*values++ = per_unit(&figure);
 	}
-	for (unsigned int i = 0; i < catalog->bundles->len; i++) {
-		const struct bundle *bundle = catalog->bundles->pdata[i];
+	for (unsigned int i = 0; i < metrics->bundles->len; i++) {
+		const struct bundle *bundle = metrics->bundles->pdata[i];
 
 		if (bundle->scopes & SCOPE_NODE) {
 			bundle_node_values(bundle, node, values);
@@ -142,20 +142,20 @@ void catalog_values(const struct catalog *catalog, const struct node *node,
 	}
 }
 
-bool catalog_shows(const struct catalog *catalog, unsigned int index)
+bool metrics_shows(const struct metrics *metrics, unsigned int index)
 {
-	const struct metric *metric = &catalog->metrics[index];
+	const struct metric *metric = &metrics->all[index];
 
 	if (!metric->bundle)
-		return index < METRIC_FIRST_EVENT + catalog->nr_asked;
+		return index < METRIC_FIRST_EVENT + metrics->nr_asked;
 	return !g_str_has_suffix(metric->name, ".calls") &&
 	       !g_str_has_suffix(metric->name, ".packets");
 }
 
-int catalog_find(const struct catalog *catalog, const char *name)
+int metrics_find(const struct metrics *metrics, const char *name)
 {
-	for (unsigned int i = 0; i < catalog->nr_metrics; i++)
-		if (!strcmp(catalog->metrics[i].name, name))
+	for (unsigned int i = 0; i < metrics->count; i++)
+		if (!strcmp(metrics->all[i].name, name))
 			return i;
 	return -1;
 }

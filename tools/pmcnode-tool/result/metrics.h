@@ -34,11 +34,11 @@ struct metric {
  * @nr_asked: so many of the events, which come first, are wanted for themselves
  *	      and not just as the makings of a bundle
  */
-struct catalog {
+struct metrics {
 	GPtrArray *bundles;
 	unsigned int nr_events;
-	unsigned int nr_metrics;
-	struct metric *metrics;
+	unsigned int count;
+	struct metric *all;
 	unsigned int *parts;
 	unsigned int *first_part;
 	unsigned int nr_asked;
@@ -48,58 +48,58 @@ struct catalog {
  * A catalog must not outlive @result, and serves for all that is derived from
  * it. The planner and result_from_json() give only bundles that load.
  */
-struct catalog *catalog_new(const struct result *result);
-void catalog_free(struct catalog *catalog);
+struct metrics *metrics_new(const struct result *result);
+void metrics_free(struct metrics *metrics);
 
-#define AUTO_CATALOG	__attribute__((cleanup(catalog_clear)))
+#define AUTO_METRICS	__attribute__((cleanup(metrics_clear)))
 
-static inline void catalog_clear(struct catalog **catalog)
+static inline void metrics_clear(struct metrics **metrics)
 {
-	catalog_free(*catalog);
+	metrics_free(*metrics);
 }
 
-static inline unsigned int catalog_nr_parts(const struct catalog *catalog,
+static inline unsigned int metrics_nr_parts(const struct metrics *metrics,
 					    unsigned int event)
 {
-	return catalog->first_part[event + 1] - catalog->first_part[event];
+	return metrics->first_part[event + 1] - metrics->first_part[event];
 }
 
-static inline unsigned int catalog_part(const struct catalog *catalog,
+static inline unsigned int metrics_part(const struct metrics *metrics,
 					unsigned int event, unsigned int nth)
 {
-	return catalog->parts[catalog->first_part[event] + nth];
+	return metrics->parts[metrics->first_part[event] + nth];
 }
 
 /* The same as side_event(), in a time that does not grow with the parts. */
-static inline struct figure catalog_event(const struct catalog *catalog,
-					  const struct side *side,
+static inline struct figure metrics_event(const struct metrics *metrics,
+					  const struct stats *stats,
 					  unsigned int event)
 {
-	unsigned int count = catalog_nr_parts(catalog, event);
+	unsigned int count = metrics_nr_parts(metrics, event);
 	struct figure sum = {};
 
 	if (count == 1)
-		return side->parts[catalog_part(catalog, event, 0)];
+		return stats->parts[metrics_part(metrics, event, 0)];
 	for (unsigned int i = 0; i < count; i++)
-		figure_add(&sum, &side->parts[catalog_part(catalog, event, i)]);
+		figure_add(&sum, &stats->parts[metrics_part(metrics, event, i)]);
 	return sum;
 }
 
 /* What @call counted of @event, or NOT_COUNTED. */
-uint64_t catalog_call_event(const struct catalog *catalog,
+uint64_t metrics_call_event(const struct metrics *metrics,
 			    const struct slow_call *call, unsigned int event);
 
 /* Fills one of @values for each metric, from @node's busy side. */
-void catalog_values(const struct catalog *catalog, const struct node *node,
+void metrics_values(const struct metrics *metrics, const struct node *node,
 		    struct bundle_value *values);
 
 /*
  * Whether a metric belongs among figures per packet. The makings of a bundle do
  * not, nor do its columns of calls and packets, which only grow with time.
  */
-bool catalog_shows(const struct catalog *catalog, unsigned int index);
+bool metrics_shows(const struct metrics *metrics, unsigned int index);
 
 /* The index of the metric called exactly @name, or -1. */
-int catalog_find(const struct catalog *catalog, const char *name);
+int metrics_find(const struct metrics *metrics, const char *name);
 
 #endif /* RESULT_METRICS_H */

@@ -19,7 +19,7 @@ static double cross(uint64_t a, uint64_t b, uint64_t c, uint64_t d)
 
 static double bracket_cost(const struct figure *clocks)
 {
-	double brackets = (double)clocks->calls + clocks->stretches;
+	double brackets = (double)clocks->calls + clocks->partial_calls;
 
 	if (!clocks->has_net || !brackets)
 		return 0;
@@ -31,17 +31,17 @@ static double bracket_cost(const struct figure *clocks)
  * bracket keeps no sum of squared clocks, so that comes from the histogram, and
  * is never put below what the width of the buckets could hide.
  */
-static double residual(const struct side *side, double explained)
+static double residual(const struct stats *stats, double explained)
 {
-	double mean = (double)side->tails->fit.clocks / side->tails->fit.brackets;
+	double mean = (double)stats->histograms->sums.clocks / stats->histograms->sums.brackets;
 	double count = 0, squares = 0, hidden = 0;
 
 	for (unsigned int i = 0; i < histogram_size(HISTOGRAM_CLOCKS); i++) {
-		struct bucket bucket = histogram_bucket(side->tails, HISTOGRAM_CLOCKS, i);
-		double width = (double)MIN(bucket.high, MAX(side->max, bucket.low)) -
+		struct bucket bucket = histogram_bucket(stats->histograms, HISTOGRAM_CLOCKS, i);
+		double width = (double)MIN(bucket.high, MAX(stats->max, bucket.low)) -
 			       bucket.low;
 
-		if (bucket.high != UINT64_MAX && side->max < bucket.low)
+		if (bucket.high != UINT64_MAX && stats->max < bucket.low)
 			width = (double)bucket.high - bucket.low;
 		count += bucket.count;
 		squares += bucket.count * pow(bucket.low + width / 2 - mean, 2);
@@ -58,31 +58,31 @@ static struct estimate estimate(double value, double variance)
 				(struct estimate){ NAN, NAN };
 }
 
-struct fit side_fit(const struct side *side)
+struct regression stats_regression(const struct stats *stats)
 {
-	const struct tails *tails = side->tails;
-	struct fit fit = { { NAN, NAN }, { NAN, NAN } };
+	const struct histograms *histograms = stats->histograms;
+	struct regression fit = { { NAN, NAN }, { NAN, NAN } };
 	double count, spread, slope, intercept, variance;
 
-	if (!tails || tails->fit.brackets < MIN_BRACKETS)
+	if (!histograms || histograms->sums.brackets < MIN_BRACKETS)
 		return fit;
-	count = tails->fit.brackets;
+	count = histograms->sums.brackets;
 
 	/* The variance of the sizes, times the square of their number. */
-	spread = cross(tails->fit.brackets, tails->fit.packets_squared,
-		       tails->fit.packets, tails->fit.packets);
-	if (spread <= pow(MIN_SIZE_VARIATION * tails->fit.packets, 2))
+	spread = cross(histograms->sums.brackets, histograms->sums.packets_squared,
+		       histograms->sums.packets, histograms->sums.packets);
+	if (spread <= pow(MIN_SIZE_VARIATION * histograms->sums.packets, 2))
 		return fit;
 
-	slope = cross(tails->fit.brackets, tails->fit.packets_by_clocks,
-		      tails->fit.packets, tails->fit.clocks) / spread;
-	intercept = (tails->fit.clocks - slope * tails->fit.packets) / count;
+	slope = cross(histograms->sums.brackets, histograms->sums.packets_by_clocks,
+		      histograms->sums.packets, histograms->sums.clocks) / spread;
+	intercept = (histograms->sums.clocks - slope * histograms->sums.packets) / count;
 
 	/* Of the slope; the intercept's is that times the mean squared size. */
-	variance = residual(side, pow(slope / count, 2) * spread) *
+	variance = residual(stats, pow(slope / count, 2) * spread) *
 		   count * count / (spread * (count - 2));
 	fit.per_packet = estimate(slope, variance);
-	fit.per_call = estimate(intercept - bracket_cost(&side->clocks),
-				variance * tails->fit.packets_squared / count);
+	fit.per_call = estimate(intercept - bracket_cost(&stats->clocks),
+				variance * histograms->sums.packets_squared / count);
 	return fit;
 }

@@ -127,14 +127,14 @@ struct node *result_add_node(struct result *result, struct thread *thread,
 	return node;
 }
 
-struct tails *result_add_tails(struct result *result, struct side *side)
+struct histograms *result_add_histograms(struct result *result, struct stats *stats)
 {
 	size_t counts = result->parts->len * sizeof(uint64_t);
 
-	side->tails = result_alloc(result, sizeof(*side->tails));
+	stats->histograms = result_alloc(result, sizeof(*stats->histograms));
 	for (unsigned int i = 0; i < PMCNODE_SLOWEST; i++)
-		side->tails->slowest[i].counts = result_alloc(result, counts);
-	return side->tails;
+		stats->histograms->slowest[i].counts = result_alloc(result, counts);
+	return stats->histograms;
 }
 
 struct system_row *result_add_system_row(struct result *result,

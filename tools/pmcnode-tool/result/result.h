@@ -25,7 +25,7 @@ struct figure {
 	uint64_t noise;
 	uint64_t calls;
 	uint64_t packets;
-	uint64_t stretches;
+	uint64_t partial_calls;
 	bool measured;
 	bool has_net;
 };
@@ -56,7 +56,7 @@ struct slow_call {
  * @nr_slowest: how many of @slowest are in use
  * @slowest: slowest first
  */
-struct tails {
+struct histograms {
 	uint64_t clocks[PMCNODE_CLOCK_BUCKETS];
 	uint64_t sizes[PMCNODE_SIZE_BUCKETS];
 	struct {
@@ -65,7 +65,7 @@ struct tails {
 		uint64_t clocks;
 		uint64_t packets_squared;
 		uint64_t packets_by_clocks;
-	} fit;
+	} sums;
 	unsigned int nr_slowest;
 	struct slow_call slowest[PMCNODE_SLOWEST];
 };
@@ -78,12 +78,12 @@ struct tails {
  * @parts: one for each of the result's parts
  * @tails: NULL without --histogram, and for a side with no calls
  */
-struct side {
+struct stats {
 	struct figure clocks;
 	uint64_t max;
 	uint64_t packets_at_max;
 	struct figure *parts;
-	struct tails *tails;
+	struct histograms *histograms;
 };
 
 /**
@@ -107,8 +107,8 @@ struct node {
 	uint64_t suspends;
 	uint64_t dropped;
 	bool torn;
-	struct side busy;
-	struct side empty;
+	struct stats busy;
+	struct stats empty;
 };
 
 /**
@@ -238,7 +238,7 @@ struct system_row *result_add_system_row(struct result *result,
 					 unsigned int nr_counts);
 
 /* Gives @side its tails, all zero, with room for the slowest calls' counts. */
-struct tails *result_add_tails(struct result *result, struct side *side);
+struct histograms *result_add_histograms(struct result *result, struct stats *stats);
 
 static inline const struct part *result_part(const struct result *result,
 					     unsigned int index)
@@ -253,8 +253,8 @@ int result_find_event(const struct result *result, const char *name);
 void figure_add(struct figure *sum, const struct figure *other);
 
 /* An event's figure: the sum of its parts. */
-struct figure side_event(const struct result *result, const struct side *side,
-			 unsigned int event);
+struct figure stats_event(const struct result *result, const struct stats *stats,
+			  unsigned int event);
 
 /* The net sum, or the raw one while the brackets' cost is unknown; or NAN. */
 double figure_value(const struct figure *figure);

@@ -72,40 +72,40 @@ static void series_add(struct series *series, double value, double weight)
 	series->scatter.error = isfinite(error) ? error : 0;
 }
 
-static double weight_of(const struct catalog *catalog, const struct node *node,
+static double weight_of(const struct metrics *metrics, const struct node *node,
 			unsigned int metric)
 {
 	struct figure figure = node->busy.clocks;
 
-	if (metric != METRIC_CLOCKS && !catalog->metrics[metric].bundle)
-		figure = catalog_event(catalog, &node->busy,
+	if (metric != METRIC_CLOCKS && !metrics->all[metric].bundle)
+		figure = metrics_event(metrics, &node->busy,
 				       metric - METRIC_FIRST_EVENT);
-	return figure.packets ?: figure.calls ?: figure.stretches;
+	return figure.packets ?: figure.calls ?: figure.partial_calls;
 }
 
 void result_add_interval(struct result *result, const struct result *interval)
 {
 	AUTO_RESULT struct result *totals = result_totals(interval);
-	AUTO_CATALOG struct catalog *catalog = catalog_new(totals);
+	AUTO_METRICS struct metrics *metrics = metrics_new(totals);
 	g_autofree struct bundle_value *values = NULL;
 	const struct thread *all;
 
 	if (!totals->threads->len)
 		return;
 	all = totals->threads->pdata[0];
-	values = g_new(struct bundle_value, catalog->nr_metrics);
+	values = g_new(struct bundle_value, metrics->count);
 	result->private->nr_intervals++;
 
 	for (unsigned int i = 0; i < all->nodes->len; i++) {
 		const struct node *node = all->nodes->pdata[i];
 
-		catalog_values(catalog, node, values);
-		for (unsigned int m = 0; m < catalog->nr_metrics; m++) {
-			double weight = weight_of(catalog, node, m);
+		metrics_values(metrics, node, values);
+		for (unsigned int m = 0; m < metrics->count; m++) {
+			double weight = weight_of(metrics, node, m);
 
 			if (values[m].known && weight)
 				series_add(result_series(result, node->name,
-							 catalog->metrics[m].name),
+							 metrics->all[m].name),
 					   values[m].number, weight);
 		}
 	}

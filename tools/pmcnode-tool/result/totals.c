@@ -3,7 +3,7 @@
 #include "result/private.h"
 
 /* Keeps @call if it is among the slowest. */
-static void add_slow_call(struct tails *sum, const struct slow_call *call,
+static void add_slow_call(struct histograms *sum, const struct slow_call *call,
 			  unsigned int nr_parts)
 {
 	unsigned int place = 0;
@@ -32,38 +32,38 @@ static bool add_exactly(uint64_t *sum, uint64_t value)
 }
 
 /* One void or overflowing sum makes the whole fit void. */
-static void add_fit(struct tails *sum, const struct tails *other)
+static void add_fit(struct histograms *sum, const struct histograms *other)
 {
-	if (sum->fit.brackets && other->fit.brackets &&
-	    add_exactly(&sum->fit.brackets, other->fit.brackets) &&
-	    add_exactly(&sum->fit.packets, other->fit.packets) &&
-	    add_exactly(&sum->fit.clocks, other->fit.clocks) &&
-	    add_exactly(&sum->fit.packets_squared, other->fit.packets_squared) &&
-	    add_exactly(&sum->fit.packets_by_clocks,
-			other->fit.packets_by_clocks))
+	if (sum->sums.brackets && other->sums.brackets &&
+	    add_exactly(&sum->sums.brackets, other->sums.brackets) &&
+	    add_exactly(&sum->sums.packets, other->sums.packets) &&
+	    add_exactly(&sum->sums.clocks, other->sums.clocks) &&
+	    add_exactly(&sum->sums.packets_squared, other->sums.packets_squared) &&
+	    add_exactly(&sum->sums.packets_by_clocks,
+			other->sums.packets_by_clocks))
 		return;
-	memset(&sum->fit, 0, sizeof(sum->fit));
+	memset(&sum->sums, 0, sizeof(sum->sums));
 }
 
-static void add_tails(struct result *totals, struct side *sum,
-		      const struct tails *other)
+static void add_tails(struct result *totals, struct stats *sum,
+		      const struct histograms *other)
 {
-	if (sum->tails)
-		add_fit(sum->tails, other);
+	if (sum->histograms)
+		add_fit(sum->histograms, other);
 	else
-		result_add_tails(totals, sum)->fit = other->fit;
+		result_add_histograms(totals, sum)->sums = other->sums;
 
 	for (unsigned int i = 0; i < PMCNODE_CLOCK_BUCKETS; i++)
-		sum->tails->clocks[i] += other->clocks[i];
+		sum->histograms->clocks[i] += other->clocks[i];
 	for (unsigned int i = 0; i < PMCNODE_SIZE_BUCKETS; i++)
-		sum->tails->sizes[i] += other->sizes[i];
+		sum->histograms->sizes[i] += other->sizes[i];
 	for (unsigned int i = 0; i < other->nr_slowest; i++)
-		add_slow_call(sum->tails, &other->slowest[i],
+		add_slow_call(sum->histograms, &other->slowest[i],
 			      totals->parts->len);
 }
 
-static void add_side(struct result *totals, struct side *sum,
-		     const struct side *other)
+static void add_side(struct result *totals, struct stats *sum,
+		     const struct stats *other)
 {
 	figure_add(&sum->clocks, &other->clocks);
 	for (unsigned int i = 0; i < totals->parts->len; i++)
@@ -72,8 +72,8 @@ static void add_side(struct result *totals, struct side *sum,
 		sum->max = other->max;
 		sum->packets_at_max = other->packets_at_max;
 	}
-	if (other->tails)
-		add_tails(totals, sum, other->tails);
+	if (other->histograms)
+		add_tails(totals, sum, other->histograms);
 }
 
 static void add_node(struct result *totals, struct node *sum,

@@ -176,7 +176,7 @@ static void credit_figure(struct ledger *ledger, struct account *account,
 }
 
 static void credit_node(struct ledger *ledger, struct account *account,
-			const struct catalog *catalog, GString *labels,
+			const struct metrics *metrics, GString *labels,
 			const struct node *node)
 {
 	const uint64_t totals[MAX_FAMILIES] = {
@@ -188,11 +188,11 @@ static void credit_node(struct ledger *ledger, struct account *account,
 	credit(ledger, account, GROUP_NODE, labels, totals);
 	credit_figure(ledger, account, GROUP_CLOCKS, labels, &node->busy.clocks);
 	credit_figure(ledger, account, GROUP_EMPTY, labels, &node->empty.clocks);
-	for (unsigned int i = 0; i < catalog->nr_events; i++) {
-		struct figure figure = catalog_event(catalog, &node->busy, i);
+	for (unsigned int i = 0; i < metrics->nr_events; i++) {
+		struct figure figure = metrics_event(metrics, &node->busy, i);
 
 		g_string_truncate(labels, length);
-		labels_add(labels, "event", catalog->metrics[METRIC_FIRST_EVENT + i].name);
+		labels_add(labels, "event", metrics->all[METRIC_FIRST_EVENT + i].name);
 		credit_figure(ledger, account, GROUP_EVENT, labels, &figure);
 	}
 }
@@ -200,7 +200,7 @@ static void credit_node(struct ledger *ledger, struct account *account,
 static void credit_threads(struct ledger *ledger, struct account *account,
 			   const char *program, const struct result *interval)
 {
-	AUTO_CATALOG struct catalog *catalog = catalog_new(interval);
+	AUTO_METRICS struct metrics *metrics = metrics_new(interval);
 
 	g_autoptr(GString) labels = g_string_new(NULL);
 
@@ -213,7 +213,7 @@ static void credit_threads(struct ledger *ledger, struct account *account,
 			if (ledger->by_thread)
 				labels_add(labels, "thread", thread->name);
 			labels_add(labels, "node", (*node)->name);
-			credit_node(ledger, account, catalog, labels, *node);
+			credit_node(ledger, account, metrics, labels, *node);
 		}
 	}
 }

@@ -35,30 +35,30 @@ struct row {
  * struct sheet - all the rows and columns of an interval
  * @view: of them
  * @result: the interval, or its totals
- * @catalog: of @result
+ * @metrics: of @result
  * @nr_threads: that each of @result's stands for
- * @metrics: of unsigned int: those of @catalog that have a column
+ * @shown: of unsigned int: those of @metrics that have a column
  * @values: room for one row's metrics
  * @rows: of struct row
  */
 struct sheet {
 	const struct view *view;
 	const struct result *result;
-	struct catalog *catalog;
+	struct metrics *metrics;
 	unsigned int nr_threads;
-	GArray *metrics;
+	GArray *shown;
 	struct bundle_value *values;
 	GArray *rows;
 };
 
 static int nr_columns(const struct sheet *sheet)
 {
-	return NR_RATES + sheet->metrics->len;
+	return NR_RATES + sheet->shown->len;
 }
 
 static unsigned int metric_of(const struct sheet *sheet, int column)
 {
-	return g_array_index(sheet->metrics, unsigned int, column - NR_RATES);
+	return g_array_index(sheet->shown, unsigned int, column - NR_RATES);
 }
 
 static const char *heading_of(const struct sheet *sheet, int column)
@@ -67,15 +67,15 @@ static const char *heading_of(const struct sheet *sheet, int column)
 		return rate_headings[column];
 	if (metric_of(sheet, column) == METRIC_CLOCKS)
 		return "TSC Clocks/Packet";
-	return sheet->catalog->metrics[metric_of(sheet, column)].heading;
+	return sheet->metrics->all[metric_of(sheet, column)].heading;
 }
 
 static void choose_metrics(struct sheet *sheet)
 {
-	for (unsigned int i = 0; i < sheet->catalog->nr_metrics; i++)
-		if (catalog_shows(sheet->catalog, i) &&
-		    strcmp(sheet->catalog->metrics[i].heading, rate_headings[COLUMN_VECTOR]))
-			g_array_append_val(sheet->metrics, i);
+	for (unsigned int i = 0; i < sheet->metrics->count; i++)
+		if (metrics_shows(sheet->metrics, i) &&
+		    strcmp(sheet->metrics->all[i].heading, rate_headings[COLUMN_VECTOR]))
+			g_array_append_val(sheet->shown, i);
 }
 
 static double rate_of(const struct sheet *sheet, const struct node *node, int column)
@@ -101,7 +101,7 @@ static double key_of(const struct sheet *sheet, const struct node *node)
 
 	if (sheet->view->sort < NR_RATES)
 		return rate_of(sheet, node, sheet->view->sort);
-	catalog_values(sheet->catalog, node, sheet->values);
+	metrics_values(sheet->metrics, node, sheet->values);
 	value = &sheet->values[metric_of(sheet, sheet->view->sort)];
 	return value->known ? value->number : NAN;
 }
@@ -139,7 +139,7 @@ static void sort_rows(struct sheet *sheet)
 static void add_metric(const struct sheet *sheet, struct table *table,
 		       const struct node *node, unsigned int index)
 {
-	const struct metric *metric = &sheet->catalog->metrics[index];
+	const struct metric *metric = &sheet->metrics->all[index];
 	struct figure figure = node->busy.clocks;
 
 	if (metric->bundle) {
@@ -147,7 +147,7 @@ static void add_metric(const struct sheet *sheet, struct table *table,
 		return;
 	}
 	if (index != METRIC_CLOCKS)
-		figure = catalog_event(sheet->catalog, &node->busy,
+		figure = metrics_event(sheet->metrics, &node->busy,
 				       index - METRIC_FIRST_EVENT);
 	table_add_figure(table, &figure, node_was_busy(node));
 }
@@ -162,7 +162,7 @@ static void add_row(const struct sheet *sheet, struct table *table,
 	table_add_word(table, spell_roughly(rate_of(sheet, row->node, COLUMN_CALLS)).text);
 	table_add_word(table, spell_roughly(rate_of(sheet, row->node, COLUMN_PACKETS)).text);
 	table_add_number(table, rate_of(sheet, row->node, COLUMN_VECTOR), 1);
-	catalog_values(sheet->catalog, row->node, sheet->values);
+	metrics_values(sheet->metrics, row->node, sheet->values);
 	for (int column = NR_RATES; column < nr_columns(sheet); column++)
 		add_metric(sheet, table, row->node, metric_of(sheet, column));
 }
@@ -186,16 +186,16 @@ static int print_band(struct view *view, const struct table *table,
 {
 	view->first_column = MIN(view->first_column, view->sort);
 	for (;; view->first_column++) {
-		int fitting;
+		int resolved;
 
 		g_string_truncate(text, 0);
-		fitting = table_print_band(table, width, view->first_column, text);
-		if (view->first_column + fitting > view->sort)
-			return fitting;
+		resolved = table_print_band(table, width, view->first_column, text);
+		if (view->first_column + resolved > view->sort)
+			return resolved;
 	}
 }
 
-static char *summarize(const struct sheet *sheet, int nr_rows, int fitting)
+static char *summarize(const struct sheet *sheet, int nr_rows, int resolved)
 {
 	const struct view *view = sheet->view;
 	GString *text = g_string_new(NULL);
@@ -204,10 +204,10 @@ static char *summarize(const struct sheet *sheet, int nr_rows, int fitting)
 			view->by_name ? "name" : heading_of(sheet, view->sort),
 			view->reverse ? ", reversed" : "", view->first_row + !!nr_rows,
 			view->first_row + nr_rows, sheet->rows->len);
-	if (fitting < nr_columns(sheet))
+	if (resolved < nr_columns(sheet))
 		g_string_append_printf(text, "; columns %d-%d of %d",
 				       view->first_column + 1,
-				       view->first_column + fitting, nr_columns(sheet));
+				       view->first_column + resolved, nr_columns(sheet));
 	return g_string_free(text, FALSE);
 }
 
@@ -225,8 +225,8 @@ static GString *footers(const struct sheet *sheet, unsigned int width)
 {
 	GString *text = g_string_new("\n");
 
-	for (unsigned int i = 0; i < sheet->catalog->bundles->len; i++) {
-		const struct bundle *bundle = sheet->catalog->bundles->pdata[i];
+	for (unsigned int i = 0; i < sheet->metrics->bundles->len; i++) {
+		const struct bundle *bundle = sheet->metrics->bundles->pdata[i];
 
 		for (const char *const *line = bundle->footer; *line; line++)
 			text_wrap(text, *line, width);
@@ -241,15 +241,15 @@ static void fill_frame(struct view *view, const struct sheet *sheet,
 	g_autoptr(GString) text = g_string_new(NULL);
 	g_autoptr(GPtrArray) marks = notes_new();
 	int room = height - MAX_HEADING_LINES - MIN(count_lines(footer) + 1, height / 3);
-	int nr_rows = MIN((int)sheet->rows->len, MAX(room, 1)), fitting;
+	int nr_rows = MIN((int)sheet->rows->len, MAX(room, 1)), resolved;
 	struct table *table;
 
 	view->page = nr_rows;
 	view->first_row = CLAMP(view->first_row, 0, (int)sheet->rows->len - nr_rows);
 	table = visible_table(sheet, nr_rows);
-	fitting = print_band(view, table, width, text);
+	resolved = print_band(view, table, width, text);
 	frame->nr_headings = count_lines(text) - nr_rows;
-	frame->summary = summarize(sheet, nr_rows, fitting);
+	frame->summary = summarize(sheet, nr_rows, resolved);
 
 	append(text, footer->str);
 	table_explain_marks(table->marks, marks);
@@ -266,25 +266,25 @@ void view_render(struct view *view, const struct result *interval,
 	struct sheet sheet = {
 		.view = view,
 		.result = totals ?: interval,
-		.catalog = catalog_new(interval),
+		.metrics = metrics_new(interval),
 		.nr_threads = !totals,
-		.metrics = g_array_new(FALSE, FALSE, sizeof(unsigned int)),
+		.shown = g_array_new(FALSE, FALSE, sizeof(unsigned int)),
 		.rows = g_array_new(FALSE, FALSE, sizeof(struct row)),
 	};
 
 	/* Threads that have ended stay in a measurement, but take no time. */
 	for (unsigned int i = 0; totals && i < interval->threads->len; i++)
 		sheet.nr_threads += !!((struct thread *)interval->threads->pdata[i])->elapsed_ns;
-	sheet.values = g_new(struct bundle_value, sheet.catalog->nr_metrics);
+	sheet.values = g_new(struct bundle_value, sheet.metrics->count);
 	choose_metrics(&sheet);
 	view->sort = CLAMP(view->sort, 0, nr_columns(&sheet) - 1);
 	sort_rows(&sheet);
 	fill_frame(view, &sheet, width, height, frame);
 
 	g_array_unref(sheet.rows);
-	g_array_unref(sheet.metrics);
+	g_array_unref(sheet.shown);
 	g_free(sheet.values);
-	catalog_free(sheet.catalog);
+	metrics_free(sheet.metrics);
 }
 
 void frame_clear(struct frame *frame)

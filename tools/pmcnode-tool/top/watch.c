@@ -83,10 +83,10 @@ bool watch_is_guest(const struct watch *watch)
 /* Whether it would fill a column of some node on this machine. */
 static bool is_worth_showing(const struct order *order)
 {
-	AUTO_CATALOG struct catalog *catalog = catalog_new(order->description);
+	AUTO_METRICS struct metrics *metrics = metrics_new(order->description);
 
 	return !order->plan->system_bundle && order->description->parts->len &&
-	       catalog->nr_metrics > METRIC_FIRST_EVENT + catalog->nr_events;
+	       metrics->count > METRIC_FIRST_EVENT + metrics->nr_events;
 }
 
 /* Stops what is running, unless a 'stat' or another top is waiting for it. */
@@ -159,7 +159,7 @@ bool watch_switch(struct watch *watch, int step, GError **error)
 	g_autofree char *sample = NULL;
 	char *bundle[2] = {};
 
-	g_auto(GStrv) names = library_names();
+	g_auto(GStrv) names = bundle_names();
 
 	if (!watch_update(watch) || !watch->snapshot)
 		return fail(error, "the program has ended");
