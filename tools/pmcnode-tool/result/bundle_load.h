@@ -47,7 +47,7 @@ struct bound_core {
 
 /**
  * struct bundle_private - the rest of a struct bundle
- * @recipe: its text; the symbol of a column is its place in the bundle
+ * @file: its text; the symbol of a column is its place in the bundle
  * @nr_parts: in the result
  * @footer: the array behind &bundle.footer
  * @metrics: owns each &bundle_column.metric

@@ -21,7 +21,7 @@ enum basis {
  * struct row - what one cell is worked out from
  * @node: a node, or a sum of nodes
  * @thread: for a thread's row, else NULL
- * @idle: @node has the empty calls on its busy side as well
+ * @idle: @node has the empty calls in its busy stats as well
  */
 struct row {
 	const struct node *node;
@@ -29,8 +29,8 @@ struct row {
 	bool idle;
 };
 
-static void side_pool(struct stats *sum, const struct stats *stats,
-		      unsigned int nr_parts)
+static void stats_pool(struct stats *sum, const struct stats *stats,
+		       unsigned int nr_parts)
 {
 	figure_add(&sum->clocks, &stats->clocks);
 	for (unsigned int i = 0; i < nr_parts; i++)
@@ -44,7 +44,7 @@ static void node_pool(struct node *sum, const struct node *node,
 	sum->calls += node->calls - MIN(node->empty_calls, node->calls);
 	sum->packets += node->packets;
 	sum->suspends += node->suspends;
-	side_pool(&sum->busy, &node->busy, nr_parts);
+	stats_pool(&sum->busy, &node->busy, nr_parts);
 }
 
 static struct figure pool_parts(const struct node *node, const GArray *parts)
@@ -81,7 +81,7 @@ static enum basis choose_basis(const struct bound_column *column,
 		return BY_PACKETS;
 	if (column->needs & SYMBOL_BIT(SYMBOL_CALLS))
 		return BY_CALLS;
-	/* Stretches and empty calls do work that packets say nothing of. */
+	/* Partial and empty calls do work that packets say nothing of. */
 	return row->idle || row->node->suspends ? BY_BRACKETS : BY_PACKETS;
 }
 
@@ -242,7 +242,7 @@ void bundle_thread_values(const struct bundle *bundle,
 		const struct node *node = thread->nodes->pdata[i];
 
 		node_pool(&busy, node, nr_parts);
-		side_pool(&all.busy, &node->empty, nr_parts);
+		stats_pool(&all.busy, &node->empty, nr_parts);
 		all.calls += node->empty_calls;
 	}
 	node_pool(&all, &busy, nr_parts);

@@ -67,7 +67,7 @@ GPtrArray *bundles_load(const struct result *result, GError **error);
 /*
  * Each of these fills @values[0] to @values[@bundle->nr_columns - 1]. They are
  * all unknown if the bundle lacks that scope, or @row is another bundle's.
- * @node may be a sum over threads; its busy side is what counts.
+ * @node may be a sum over threads; only its busy stats count.
  */
 void bundle_node_values(const struct bundle *bundle, const struct node *node,
 			struct bundle_value *values);

@@ -3,23 +3,14 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "result/result.h"
+#include "result/fields.h"
 
 void figure_add(struct figure *sum, const struct figure *other)
 {
-	if (!other->measured)
-		return;
-	if (!sum->measured) {
+	if (other->measured && sum->measured)
+		fields_add(figure_fields, sum, other);
+	else if (other->measured)
 		*sum = *other;
-		return;
-	}
-	sum->count += other->count;
-	sum->net += other->net;
-	sum->noise += other->noise;
-	sum->calls += other->calls;
-	sum->packets += other->packets;
-	sum->partial_calls += other->partial_calls;
-	sum->has_net &= other->has_net;
 }
 
 struct figure stats_event(const struct result *result, const struct stats *stats,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What follows from a side's histograms and sums. */
+/* What follows from the histograms, and the sums for a linear regression. */
 #ifndef RESULT_HISTOGRAM_H
 #define RESULT_HISTOGRAM_H
 
@@ -35,7 +35,7 @@ double stats_percentile(const struct stats *stats, enum histogram histogram,
 			unsigned int permille);
 
 /**
- * struct estimate - one coefficient of a fit
+ * struct estimate - one coefficient of a regression
  * @value: NAN unless it is larger than @margin, since it then means nothing
  * @margin: two standard errors, or NAN with @value
  */
@@ -45,7 +45,7 @@ struct estimate {
 };
 
 /**
- * struct fit - net clocks as a straight line in the packets of a call
+ * struct regression - net clocks as a straight line in the packets of a call
  * @per_call: the fixed part
  * @per_packet: the slope
  */

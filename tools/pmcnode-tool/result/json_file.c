@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <json.h>
 
-#include "result/private.h"
+#include "result/result_private.h"
 #include "util/append.h"
 
 #define MAX_FILE_MIB	512

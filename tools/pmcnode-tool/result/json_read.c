@@ -1,13 +1,145 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reading the document, but for its nodes. */
+/* Reading the document that Documentation/format.md describes. */
 #include <math.h>
 
-#include "result/json_reader.h"
+#include "result/histogram.h"
+#include "result/json_get.h"
 
 #define MAX_EVENTS	8192
 #define MAX_PARTS	16384
 #define MAX_BUNDLES	1024
 #define MAX_SYSTEM_ROWS	4096
+#define MAX_MEMORY	(UINT64_C(4) << 30)
+
+/* Every node has room for every part, however little the file says of it. */
+static bool charge(struct reader *r, size_t size)
+{
+	r->memory += size;
+	return reader_within(r, r->memory >> 20, MAX_MEMORY >> 20, "MiB of figures");
+}
+
+static void read_figure(struct reader *r, struct json_object *object,
+			struct figure *figure)
+{
+	get_fields(r, object, figure_fields, figure);
+	figure->has_net &= figure->measured;
+}
+
+static void read_event(struct reader *r, struct json_object *object,
+		       const char *name, struct stats *stats)
+{
+	struct json_object *sets = get_array(r, object, "sets");
+	int event = reader_find_event(r, name);
+	unsigned int nr_parts;
+
+	if (event < 0)
+		return;
+	nr_parts = metrics_nr_parts(r->metrics, event);
+	if (nr_parts == 1) {
+		read_figure(r, object,
+			    &stats->parts[metrics_part(r->metrics, event, 0)]);
+		return;
+	}
+	if (!get_member(object, "count"))
+		return;
+	if (!nr_parts || get_length(sets) != nr_parts) {
+		reader_damaged(r, name, "does not match the result's parts");
+		return;
+	}
+	for (unsigned int i = 0; i < nr_parts; i++)
+		read_figure(r, as_type(r, get_element(sets, i), "sets", json_type_object),
+			    &stats->parts[metrics_part(r->metrics, event, i)]);
+}
+
+static void read_histogram(struct reader *r, struct json_object *bars,
+			   enum histogram histogram, struct histograms *histograms)
+{
+	bool clocks = histogram == HISTOGRAM_CLOCKS;
+	const char *key = "histogram";
+
+	for (size_t i = 0; i < get_length(bars); i++) {
+		struct json_object *bar = as_type(r, get_element(bars, i), key, json_type_array);
+		uint64_t low = as_count(r, get_element(bar, 0), key,
+					clocks ? UINT64_MAX : UINT32_MAX);
+		uint64_t count = as_count(r, get_element(bar, 2), key, UINT64_MAX);
+
+		if (clocks)
+			histograms->clocks[pmcnode_clock_bucket(low)] += count;
+		else
+			histograms->sizes[pmcnode_size_bucket(low)] += count;
+	}
+}
+
+static void read_slow_call(struct reader *r, struct json_object *object,
+			   struct slow_call *call)
+{
+	struct json_object *events = get_object(r, object, "events");
+	int set = get_set(r, object);
+
+	get_fields(r, object, slow_call_fields, call);
+	for (unsigned int i = 0; i < r->result->parts->len; i++) {
+		const struct part *part = result_part(r->result, i);
+		const char *name = r->result->events->pdata[part->event];
+
+		if (part->set == set || part->set == SOFTWARE_SET)
+			call->counts[i] = as_maybe_count(r, get_member(events, name),
+							 name);
+		else
+			call->counts[i] = NOT_COUNTED;
+	}
+}
+
+static void read_histograms(struct reader *r, struct json_object *object,
+			    struct stats *stats)
+{
+	struct json_object *histogram = get_object(r, object, "histogram");
+	struct json_object *slowest = get_array(r, object, "slowest");
+	size_t counts = PMCNODE_SLOWEST * r->result->parts->len * sizeof(uint64_t);
+	struct histograms *histograms;
+
+	if (!histogram || !charge(r, sizeof(*histograms) + counts))
+		return;
+	histograms = result_add_histograms(r->result, stats);
+	read_histogram(r, get_array(r, histogram, "clocks"), HISTOGRAM_CLOCKS, histograms);
+	read_histogram(r, get_array(r, histogram, "sizes"), HISTOGRAM_SIZES, histograms);
+
+	histograms->nr_slowest = MIN(get_length(slowest), PMCNODE_SLOWEST);
+	for (unsigned int i = 0; i < histograms->nr_slowest; i++)
+		read_slow_call(r, as_type(r, get_element(slowest, i), "slowest",
+					  json_type_object), &histograms->slowest[i]);
+
+	get_fields(r, get_object(r, object, "fit"), regression_fields, &histograms->sums);
+}
+
+static void read_stats(struct reader *r, struct json_object *object,
+		       struct stats *stats)
+{
+	struct json_object *clocks = get_object(r, object, "clocks");
+
+	read_figure(r, clocks, &stats->clocks);
+	stats->max = get_count(r, clocks, "max");
+	stats->packets_at_max = get_count(r, clocks, "packets_at_max");
+	for_each_member(get_object(r, object, "events")) {
+		const char *name = lh_entry_k(entry);
+
+		read_event(r, as_type(r, lh_entry_v(entry), name, json_type_object),
+			   name, stats);
+	}
+	read_histograms(r, object, stats);
+}
+
+static void read_node(struct reader *r, struct json_object *object, struct thread *thread)
+{
+	size_t parts = 2 * r->result->parts->len * sizeof(struct figure);
+	struct node *node;
+
+	if (!charge(r, sizeof(*node) + parts))
+		return;
+	node = result_add_node(r->result, thread, NULL);
+	get_fields(r, object, node_fields, node);
+	read_stats(r, object, &node->busy);
+	read_stats(r, get_object(r, object, "empty"), &node->empty);
+}
 
 static void read_thread_counts(struct reader *r, struct json_object *object,
 			       struct thread *thread)
@@ -32,14 +164,9 @@ static void read_thread_counts(struct reader *r, struct json_object *object,
 static void read_thread(struct reader *r, struct json_object *object)
 {
 	struct json_object *nodes = get_array(r, object, "nodes");
-	struct thread *thread = result_add_thread(r->result,
-						  get_name(r, object, "name"));
+	struct thread *thread = result_add_thread(r->result, NULL);
 
-	thread->tid = get_up_to(r, object, "tid", UINT32_MAX);
-	thread->program = get_string(r, object, "program");
-	thread->pid = get_up_to(r, object, "pid", UINT32_MAX);
-	thread->lost = get_string(r, object, "lost");
-	thread->elapsed_ns = get_count(r, object, "elapsed_ns");
+	get_fields(r, object, thread_fields, thread);
 	read_thread_counts(r, object, thread);
 	if (!nodes)
 		reader_damaged(r, "nodes", "is missing");
@@ -108,33 +235,6 @@ static void read_intervals(struct reader *r, struct json_object *intervals)
 		read_node_scatter(r, get_element(nodes, i));
 }
 
-static void read_settings(struct reader *r, struct json_object *root)
-{
-	struct json_object *selection = get_object(r, root, "selection");
-	struct json_object *machine = get_object(r, root, "machine");
-	struct result *result = r->result;
-
-	result->tsc_hz = get_count(r, root, "tsc_hz");
-	result->started = get_count(r, root, "started_ns");
-	result->elapsed_ns = get_count(r, root, "elapsed_ns");
-	result->running = get_flag(r, root, "running");
-
-	result->machine.cpu = get_string(r, machine, "cpu");
-	result->machine.cpu_name = get_string(r, machine, "cpu_name");
-	result->machine.host = get_string(r, machine, "host");
-	result->machine.kernel = get_string(r, machine, "kernel");
-	result->machine.modelled = get_flag(r, machine, "modelled");
-
-	result->selection.events = get_string(r, selection, "events");
-	result->selection.bundles = get_string(r, selection, "bundles");
-	result->selection.cpus = get_string(r, selection, "cpus");
-	result->selection.threads = get_string(r, selection, "threads");
-	result->selection.rotate_ns = get_count(r, selection, "rotate_ns");
-	result->selection.sample = get_up_to(r, selection, "sample", UINT32_MAX);
-	result->selection.precise = get_flag(r, selection, "precise");
-	result->selection.histogram = get_flag(r, selection, "histogram");
-}
-
 /* Returns false if the event was there already, or is one too many. */
 static bool add_event(struct reader *r, const char *name)
 {
@@ -167,15 +267,15 @@ static void read_events(struct reader *r, struct json_object *events,
 			.event = reader_find_event(r, get_name(r, object, "event")),
 			.set = get_set(r, object),
 		};
-		unsigned int lanes = part.set == SOFTWARE_SET ?
+		unsigned int positions = part.set == SOFTWARE_SET ?
 				     PMCNODE_NR_SOFTWARE : PMCNODE_MAX_COUNTERS;
 
-		part.position = get_up_to(r, object, "lane", lanes - 1);
+		part.position = get_up_to(r, object, "lane", positions - 1);
 		g_array_append_val(r->result->parts, part);
 	}
 }
 
-static void infer_side_events(struct reader *r, struct json_object *stats)
+static void infer_stats_events(struct reader *r, struct json_object *stats)
 {
 	for_each_member(get_object(r, stats, "events")) {
 		struct part part = { .event = r->result->events->len };
@@ -193,9 +293,27 @@ static void infer_events(struct reader *r, struct json_object *threads)
 						      "nodes");
 
 		for (size_t n = 0; n < get_length(nodes); n++) {
-			infer_side_events(r, get_element(nodes, n));
-			infer_side_events(r, get_member(get_element(nodes, n), "empty"));
+			infer_stats_events(r, get_element(nodes, n));
+			infer_stats_events(r, get_member(get_element(nodes, n), "empty"));
 		}
+	}
+}
+
+static void read_doubts(struct reader *r, struct json_object *root)
+{
+	struct json_object *suspects = get_array(r, root, "suspect_events");
+
+	for (size_t i = 0; i < get_length(suspects); i++) {
+		const char *name = as_string(r, get_element(suspects, i), "suspect_events") ?: "";
+
+		if (reader_find_event(r, name) >= 0)
+			result_add_string(r->result, r->result->suspect_events, name);
+	}
+	for_each_member(get_object(r, root, "errata")) {
+		const char *name = lh_entry_k(entry);
+
+		if (reader_find_event(r, name) >= 0)
+			result_set_errata(r->result, name, as_string(r, lh_entry_v(entry), name));
 	}
 }
 
@@ -208,8 +326,7 @@ static void read_bundles(struct reader *r, struct json_object *texts)
 	for (size_t i = 0; i < get_length(texts); i++) {
 		const char *text = as_string(r, get_element(texts, i), "bundles");
 
-		g_ptr_array_add(r->result->bundles,
-				(char *)result_string(r->result, text ?: ""));
+		result_add_string(r->result, r->result->bundles, text ?: "");
 	}
 	if (r->error)
 		return;
@@ -226,12 +343,15 @@ static void read_document(struct reader *r, struct json_object *root)
 {
 	struct json_object *threads = get_member(root, "threads");
 
-	read_settings(r, root);
+	get_fields(r, root, result_fields, r->result);
+	get_fields(r, get_object(r, root, "machine"), machine_fields, r->result);
+	get_fields(r, get_object(r, root, "selection"), selection_fields, r->result);
 	if (get_member(root, "events"))
 		read_events(r, get_array(r, root, "events"),
 			    get_array(r, root, "parts"));
 	else
 		infer_events(r, threads);
+	read_doubts(r, root);
 	read_bundles(r, get_array(r, root, "bundles"));
 	if (r->error)
 		return;

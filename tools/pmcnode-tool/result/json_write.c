@@ -1,7 +1,163 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Writing the document that Documentation/format.md describes, but for its nodes. */
+/* Writing the document that Documentation/format.md describes. */
+#include <math.h>
+
 #include "result/findings.h"
-#include "result/json_writer.h"
+#include "result/histogram.h"
+#include "result/json_put.h"
+
+static void put_set(struct writer *w, int set)
+{
+	put_maybe(w, "set", set, set != SOFTWARE_SET);
+}
+
+static void put_event_sets(struct writer *w, const struct stats *stats,
+			   unsigned int event)
+{
+	open_with(w, "sets", "[");
+	for (unsigned int i = 0; i < metrics_nr_parts(w->metrics, event); i++) {
+		unsigned int part = metrics_part(w->metrics, event, i);
+
+		put(w, "{");
+		put_set(w, result_part(w->result, part)->set);
+		put_fields(w, figure_fields, &stats->parts[part]);
+		close_with(w, '}');
+	}
+	close_with(w, ']');
+}
+
+static void put_events(struct writer *w, const struct stats *stats)
+{
+	open_with(w, "events", "{");
+	for (unsigned int i = 0; i < w->metrics->nr_events; i++) {
+		struct figure sum = metrics_event(w->metrics, stats, i);
+
+		quoted_key(w, w->keys[METRIC_FIRST_EVENT + i]);
+		put(w, "{");
+		put_fields(w, figure_fields, &sum);
+		if (sum.measured && metrics_nr_parts(w->metrics, i) > 1)
+			put_event_sets(w, stats, i);
+		close_with(w, '}');
+	}
+	close_with(w, '}');
+}
+
+static void put_histogram(struct writer *w, const char *name,
+			  const struct histograms *histograms, enum histogram histogram)
+{
+	open_with(w, name, "[");
+	for (unsigned int i = 0; i < histogram_size(histogram); i++) {
+		struct bucket bucket = histogram_bucket(histograms, histogram, i);
+
+		if (!bucket.count)
+			continue;
+		put(w, "[");
+		count_value(w, bucket.low, true);
+		count_value(w, bucket.high, bucket.high != UINT64_MAX);
+		count_value(w, bucket.count, true);
+		close_with(w, ']');
+	}
+	close_with(w, ']');
+}
+
+static int set_of_call(const struct result *result, const struct slow_call *call)
+{
+	for (unsigned int i = 0; i < result->parts->len; i++)
+		if (call->counts[i] != NOT_COUNTED &&
+		    result_part(result, i)->set != SOFTWARE_SET)
+			return result_part(result, i)->set;
+	return SOFTWARE_SET;
+}
+
+static void put_slow_call(struct writer *w, const struct slow_call *call)
+{
+	put(w, "{");
+	put_fields(w, slow_call_fields, call);
+	put_set(w, set_of_call(w->result, call));
+	open_with(w, "events", "{");
+	for (unsigned int i = 0; i < w->metrics->nr_events; i++) {
+		uint64_t count = metrics_call_event(w->metrics, call, i);
+
+		quoted_key(w, w->keys[METRIC_FIRST_EVENT + i]);
+		count_value(w, count, count != NOT_COUNTED);
+	}
+	close_with(w, '}');
+	close_with(w, '}');
+}
+
+static void put_histograms(struct writer *w, const struct stats *stats)
+{
+	const struct histograms *histograms = stats->histograms;
+	struct regression line = stats_regression(stats);
+
+	open_with(w, "histogram", "{");
+	put_histogram(w, "clocks", histograms, HISTOGRAM_CLOCKS);
+	put_histogram(w, "sizes", histograms, HISTOGRAM_SIZES);
+	close_with(w, '}');
+
+	open_with(w, "slowest", "[");
+	for (unsigned int i = 0; i < histograms->nr_slowest; i++)
+		put_slow_call(w, &histograms->slowest[i]);
+	close_with(w, ']');
+
+	open_with(w, "fit", "{");
+	put_real(w, "per_call", line.per_call.value);
+	put_real(w, "per_call_margin", line.per_call.margin);
+	put_real(w, "per_packet", line.per_packet.value);
+	put_real(w, "per_packet_margin", line.per_packet.margin);
+	put_fields(w, regression_fields, &histograms->sums);
+	close_with(w, '}');
+}
+
+static void put_stats(struct writer *w, const struct stats *stats)
+{
+	open_with(w, "clocks", "{");
+	put_fields(w, figure_fields, &stats->clocks);
+	put_maybe(w, "max", stats->max, stats->max);
+	put_maybe(w, "packets_at_max", stats->packets_at_max, stats->max);
+	if (stats->histograms) {
+		put_real(w, "p50", stats_percentile(stats, HISTOGRAM_CLOCKS, 500));
+		put_real(w, "p99", stats_percentile(stats, HISTOGRAM_CLOCKS, 990));
+		put_real(w, "p99.9", stats_percentile(stats, HISTOGRAM_CLOCKS, 999));
+	}
+	close_with(w, '}');
+	put_events(w, stats);
+	if (stats->histograms)
+		put_histograms(w, stats);
+}
+
+static void put_column(struct writer *w, const char *name,
+		       const struct bundle_value *value)
+{
+	quoted_key(w, name);
+	real_value(w, value->known ? value->number : NAN);
+}
+
+static void put_columns(struct writer *w, const struct bundle *bundle,
+			const struct bundle_value *values)
+{
+	for (unsigned int i = 0; i < bundle->nr_columns; i++)
+		put_column(w, writer_quoted(w, bundle->columns[i].metric), &values[i]);
+}
+
+static void put_node(struct writer *w, const struct node *node)
+{
+	writer_new_line(w);
+	put(w, "{");
+	put_fields(w, node_fields, node);
+	put_stats(w, &node->busy);
+	open_with(w, "empty", "{");
+	put_stats(w, &node->empty);
+	close_with(w, '}');
+
+	open_with(w, "metrics", "{");
+	metrics_values(w->metrics, node, w->values);
+	for (unsigned int i = METRIC_FIRST_EVENT + w->metrics->nr_events;
+	     i < w->metrics->count; i++)
+		put_column(w, w->keys[i], &w->values[i]);
+	close_with(w, '}');
+	close_with(w, '}');
+}
 
 static void put_thread_counts(struct writer *w, const struct thread *thread)
 {
@@ -32,12 +188,7 @@ static void put_thread(struct writer *w, const struct thread *thread)
 
 	writer_new_line(w);
 	put(w, "{");
-	put_string(w, "name", thread->name);
-	put_maybe(w, "tid", thread->tid, thread->tid);
-	put_string(w, "program", thread->program);
-	put_maybe(w, "pid", thread->pid, thread->pid);
-	put_string(w, "lost", thread->lost);
-	put_count(w, "elapsed_ns", thread->elapsed_ns);
+	put_fields(w, thread_fields, thread);
 	put_thread_counts(w, thread);
 
 	open_with(w, "metrics", "{");
@@ -154,28 +305,29 @@ static void put_intervals(struct writer *w)
 	close_with(w, '}');
 }
 
-static void put_machine(struct writer *w, const struct result *result)
+static void put_settings(struct writer *w, const char *name, const struct field *table)
 {
-	open_with(w, "machine", "{");
-	put_string(w, "cpu", result->machine.cpu);
-	put_string(w, "cpu_name", result->machine.cpu_name);
-	put_string(w, "host", result->machine.host);
-	put_string(w, "kernel", result->machine.kernel);
-	put_flag(w, "modelled", result->machine.modelled);
+	writer_new_line(w);
+	open_with(w, name, "{");
+	put_fields(w, table, w->result);
 	close_with(w, '}');
 }
 
-static void put_selection(struct writer *w, const struct result *result)
+/* What casts doubt on an event. These are left out when there is nothing to say. */
+static void put_doubts(struct writer *w, const struct result *result)
 {
-	open_with(w, "selection", "{");
-	put_string(w, "events", result->selection.events);
-	put_string(w, "bundles", result->selection.bundles);
-	put_string(w, "cpus", result->selection.cpus);
-	put_string(w, "threads", result->selection.threads);
-	put_count(w, "rotate_ns", result->selection.rotate_ns);
-	put_count(w, "sample", result->selection.sample);
-	put_flag(w, "precise", result->selection.precise);
-	put_flag(w, "histogram", result->selection.histogram);
+	g_autoptr(GList) events = sorted_keys(result->errata);
+
+	if (result->suspect_events->len)
+		put_strings(w, "suspect_events", result->suspect_events);
+	if (!events)
+		return;
+	open_with(w, "errata", "{");
+	for (GList *event = events; event; event = event->next) {
+		quoted_key(w, writer_quoted(w, event->data));
+		put(w, writer_quoted(w, g_hash_table_lookup(result->errata, event->data)));
+		put(w, ",");
+	}
 	close_with(w, '}');
 }
 
@@ -201,16 +353,12 @@ static void put_document(struct writer *w, const struct result *result)
 
 	put(w, "{");
 	put_count(w, "version", FORMAT_VERSION);
-	put_maybe(w, "tsc_hz", result->tsc_hz, result->tsc_hz);
-	put_maybe(w, "started_ns", result->started, result->started);
-	put_count(w, "elapsed_ns", result->elapsed_ns);
-	put_flag(w, "running", result->running);
-	writer_new_line(w);
-	put_machine(w, result);
-	writer_new_line(w);
-	put_selection(w, result);
+	put_fields(w, result_fields, result);
+	put_settings(w, "machine", machine_fields);
+	put_settings(w, "selection", selection_fields);
 	writer_new_line(w);
 	put_strings(w, "events", result->events);
+	put_doubts(w, result);
 	writer_new_line(w);
 	put_parts(w, result);
 	writer_new_line(w);

@@ -5,7 +5,7 @@
 
 #include "result/bundle_values.h"
 
-/* A catalog's metrics are clocks, then the events, then the node columns. */
+/* The metrics are clocks, then the events, then the node columns. */
 #define METRIC_CLOCKS		0
 #define METRIC_FIRST_EVENT	1
 
@@ -24,14 +24,14 @@ struct metric {
 };
 
 /**
- * struct catalog - what a result's selection gives
+ * struct metrics - what a result's selection gives
  * @bundles: of struct bundle *
  * @nr_events: as in the result
- * @nr_metrics: entries in @metrics
- * @metrics: see METRIC_CLOCKS
+ * @count: entries in @all
+ * @all: see METRIC_CLOCKS
  * @parts: the result's part numbers, sorted by event
  * @first_part: where each event's begin in @parts, and at the end their count
- * @nr_asked: so many of the events, which come first, are wanted for themselves
+ * @nr_asked: so many of the events, which come first, were selected for themselves
  *	      and not just as the makings of a bundle
  */
 struct metrics {
@@ -45,7 +45,7 @@ struct metrics {
 };
 
 /*
- * A catalog must not outlive @result, and serves for all that is derived from
+ * The metrics must not outlive @result, and serve for all that is derived from
  * it. The planner and result_from_json() give only bundles that load.
  */
 struct metrics *metrics_new(const struct result *result);
@@ -70,7 +70,7 @@ static inline unsigned int metrics_part(const struct metrics *metrics,
 	return metrics->parts[metrics->first_part[event] + nth];
 }
 
-/* The same as side_event(), in a time that does not grow with the parts. */
+/* The same as stats_event(), in a time that does not grow with the parts. */
 static inline struct figure metrics_event(const struct metrics *metrics,
 					  const struct stats *stats,
 					  unsigned int event)
@@ -89,7 +89,7 @@ static inline struct figure metrics_event(const struct metrics *metrics,
 uint64_t metrics_call_event(const struct metrics *metrics,
 			    const struct slow_call *call, unsigned int event);
 
-/* Fills one of @values for each metric, from @node's busy side. */
+/* Fills one of @values for each metric, from @node's busy stats. */
 void metrics_values(const struct metrics *metrics, const struct node *node,
 		    struct bundle_value *values);
 

@@ -61,18 +61,18 @@ static struct estimate estimate(double value, double variance)
 struct regression stats_regression(const struct stats *stats)
 {
 	const struct histograms *histograms = stats->histograms;
-	struct regression fit = { { NAN, NAN }, { NAN, NAN } };
+	struct regression line = { { NAN, NAN }, { NAN, NAN } };
 	double count, spread, slope, intercept, variance;
 
 	if (!histograms || histograms->sums.brackets < MIN_BRACKETS)
-		return fit;
+		return line;
 	count = histograms->sums.brackets;
 
 	/* The variance of the sizes, times the square of their number. */
 	spread = cross(histograms->sums.brackets, histograms->sums.packets_squared,
 		       histograms->sums.packets, histograms->sums.packets);
 	if (spread <= pow(MIN_SIZE_VARIATION * histograms->sums.packets, 2))
-		return fit;
+		return line;
 
 	slope = cross(histograms->sums.brackets, histograms->sums.packets_by_clocks,
 		      histograms->sums.packets, histograms->sums.clocks) / spread;
@@ -81,8 +81,8 @@ struct regression stats_regression(const struct stats *stats)
 	/* Of the slope; the intercept's is that times the mean squared size. */
 	variance = residual(stats, pow(slope / count, 2) * spread) *
 		   count * count / (spread * (count - 2));
-	fit.per_packet = estimate(slope, variance);
-	fit.per_call = estimate(intercept - bracket_cost(&stats->clocks),
-				variance * histograms->sums.packets_squared / count);
-	return fit;
+	line.per_packet = estimate(slope, variance);
+	line.per_call = estimate(intercept - bracket_cost(&stats->clocks),
+				 variance * histograms->sums.packets_squared / count);
+	return line;
 }

@@ -2,7 +2,8 @@
 /* A result's memory. It is carved from a few blocks and freed all at once. */
 #include <stdalign.h>
 
-#include "result/private.h"
+#include "result/fields.h"
+#include "result/result_private.h"
 
 #define FIRST_BLOCK	((size_t)16 << 10)
 #define MAX_DOUBLINGS	9
@@ -23,6 +24,8 @@ struct result *result_new(void)
 					     (GDestroyNotify)g_hash_table_unref);
 	result->private = own;
 	result->events = g_ptr_array_new();
+	result->suspect_events = g_ptr_array_new();
+	result->errata = g_hash_table_new(g_str_hash, g_str_equal);
 	result->parts = g_array_new(FALSE, TRUE, sizeof(struct part));
 	result->bundles = g_ptr_array_new();
 	result->threads = g_ptr_array_new_with_free_func(free_thread);
@@ -35,6 +38,8 @@ void result_free(struct result *result)
 	if (!result)
 		return;
 	g_ptr_array_unref(result->events);
+	g_ptr_array_unref(result->suspect_events);
+	g_hash_table_unref(result->errata);
 	g_array_unref(result->parts);
 	g_ptr_array_unref(result->bundles);
 	g_ptr_array_unref(result->threads);
@@ -72,32 +77,36 @@ void *result_alloc(struct result *result, size_t size)
 	return memory;
 }
 
-static void copy_strings(struct result *result, GPtrArray *to,
-			 const GPtrArray *from)
+void result_add_string(struct result *result, GPtrArray *list, const char *text)
+{
+	g_ptr_array_add(list, (char *)result_string(result, text));
+}
+
+void result_set_errata(struct result *result, const char *event, const char *errata)
+{
+	if (errata)
+		g_hash_table_insert(result->errata, (char *)result_string(result, event),
+				    (char *)result_string(result, errata));
+}
+
+static void copy_strings(struct result *result, GPtrArray *to, const GPtrArray *from)
 {
 	for (unsigned int i = 0; i < from->len; i++)
-		g_ptr_array_add(to, (char *)result_string(result, from->pdata[i]));
+		result_add_string(result, to, from->pdata[i]);
 }
 
 struct result *result_new_like(const struct result *model)
 {
 	struct result *result = result_new();
-	const char **strings[] = {
-		&result->machine.cpu, &result->machine.cpu_name,
-		&result->machine.host, &result->machine.kernel,
-		&result->selection.events, &result->selection.bundles,
-		&result->selection.cpus, &result->selection.threads,
-	};
 
-	result->tsc_hz = model->tsc_hz;
-	result->machine = model->machine;
-	result->selection = model->selection;
-	result->started = model->started;
-	result->elapsed_ns = model->elapsed_ns;
-	result->running = model->running;
-	for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
-		*strings[i] = result_string(result, *strings[i]);
+	fields_copy(result_fields, result, result, model);
+	fields_copy(machine_fields, result, result, model);
+	fields_copy(selection_fields, result, result, model);
 	copy_strings(result, result->events, model->events);
+	copy_strings(result, result->suspect_events, model->suspect_events);
+	for (unsigned int i = 0; i < model->events->len; i++)
+		result_set_errata(result, model->events->pdata[i],
+				  g_hash_table_lookup(model->errata, model->events->pdata[i]));
 	copy_strings(result, result->bundles, model->bundles);
 	g_array_append_vals(result->parts, model->parts->data,
 			    model->parts->len);
@@ -135,6 +144,29 @@ struct histograms *result_add_histograms(struct result *result, struct stats *st
 	for (unsigned int i = 0; i < PMCNODE_SLOWEST; i++)
 		stats->histograms->slowest[i].counts = result_alloc(result, counts);
 	return stats->histograms;
+}
+
+void result_copy_slow_call(const struct result *result, struct slow_call *to,
+			   const struct slow_call *from)
+{
+	uint64_t *counts = to->counts;
+
+	for (unsigned int i = 0; i < result->parts->len; i++)
+		counts[i] = from->counts[i];
+	*to = *from;
+	to->counts = counts;
+}
+
+GHashTable *thread_nodes_by_name(const struct thread *thread)
+{
+	GHashTable *nodes = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (unsigned int i = 0; thread && i < thread->nodes->len; i++) {
+		struct node *node = thread->nodes->pdata[i];
+
+		g_hash_table_insert(nodes, (char *)node->name, node);
+	}
+	return nodes;
 }
 
 struct system_row *result_add_system_row(struct result *result,

@@ -13,11 +13,13 @@
  * @count: the raw sum
  * @net: @count less the brackets' own cost, and never below 0
  * @noise: how far off @net may be because that cost varies
- * @calls: its denominators; a suspended stretch is in @stretches, not @calls
+ * @calls: its denominators; whole calls only
  * @packets: likewise
- * @stretches: likewise
+ * @partial_calls: brackets that ended in pmcnode_suspend()
  * @measured: false means null: never read, or not to be trusted
  * @has_net: the brackets' cost is known
+ *
+ * A new member here, or in the structures below, needs a line in fields.c.
  */
 struct figure {
 	uint64_t count;
@@ -47,36 +49,38 @@ struct slow_call {
 
 #define NOT_COUNTED	UINT64_MAX
 
+/* Sums for a linear regression of raw clocks on packets, all over the same brackets. */
+struct regression_sums {
+	uint64_t brackets;
+	uint64_t packets;
+	uint64_t clocks;
+	uint64_t packets_squared;
+	uint64_t packets_by_clocks;
+};
+
 /**
- * struct tails - what --histogram adds
+ * struct histograms - what --histogram adds
  * @clocks: brackets by raw clocks; see pmcnode_clock_bucket()
  * @sizes: brackets by packets; see pmcnode_size_bucket()
- * @fit: sums for a least-squares line of raw clocks on packets, all over the
- *	 same brackets. @fit.brackets is 0 if a sum may have overflowed.
+ * @sums: void, with 0 brackets, if one of them may have overflowed
  * @nr_slowest: how many of @slowest are in use
  * @slowest: slowest first
  */
 struct histograms {
 	uint64_t clocks[PMCNODE_CLOCK_BUCKETS];
 	uint64_t sizes[PMCNODE_SIZE_BUCKETS];
-	struct {
-		uint64_t brackets;
-		uint64_t packets;
-		uint64_t clocks;
-		uint64_t packets_squared;
-		uint64_t packets_by_clocks;
-	} sums;
+	struct regression_sums sums;
 	unsigned int nr_slowest;
 	struct slow_call slowest[PMCNODE_SLOWEST];
 };
 
 /**
- * struct side - a node's calls that returned packets, or those that did not
+ * struct stats - a node's busy calls, which returned packets, or its empty ones
  * @clocks: the TSC
  * @max: raw clocks of the slowest call, or 0 if there was none
  * @packets_at_max: what that call returned
  * @parts: one for each of the result's parts
- * @tails: NULL without --histogram, and for a side with no calls
+ * @histograms: NULL without --histogram, or if there were no calls
  */
 struct stats {
 	struct figure clocks;
@@ -92,11 +96,11 @@ struct stats {
  * @calls: all of them, @empty_calls included; exact under --sample too
  * @empty_calls: those that returned no packets
  * @packets: exact under --sample too
- * @suspends: stretches that ended in pmcnode_suspend()
+ * @suspends: partial calls: brackets that ended in pmcnode_suspend()
  * @dropped: brackets whose hardware reading could not be trusted
  * @torn: the thread died or was stopped while it added a bracket here, so
  *	  that one bracket is in some of the sums and not in others
- * @busy: calls with packets, and suspended stretches
+ * @busy: calls with packets, and partial calls
  * @empty: calls with none
  */
 struct node {
@@ -119,6 +123,8 @@ struct node {
  * @tid: its kernel thread id
  * @serial: tells it from every other thread of any measurement since the
  *	    module was loaded; for matching live snapshots, and not saved
+ * @measurement: the id of the one that it belongs to; not saved either
+ * @nr_folded: if not 0, this is the sum of so many threads that have ended
  * @lost: why its counters were taken away, or NULL
  * @elapsed_ns: for how long it has been measured
  * @software: thread-wide, by PMCNODE_SW_*; valid for the result's events, and
@@ -133,6 +139,8 @@ struct thread {
 	uint32_t pid;
 	uint32_t tid;
 	uint64_t serial;
+	uint64_t measurement;
+	uint64_t nr_folded;
 	const char *lost;
 	uint64_t elapsed_ns;
 	uint64_t software[PMCNODE_NR_SOFTWARE];
@@ -151,6 +159,8 @@ struct thread {
  * @elapsed_ns: how long they cover
  * @running: it had not stopped when this was read
  * @events: of char *: canonical names, in the order to show them
+ * @suspect_events: of char *: those that a hypervisor may not be counting
+ * @errata: from an event's name to the vendor's errata for it, as "SKL057, SKL091"
  * @parts: of struct part; complete before the first node is added
  * @bundles: of char *: for each bundle and ratio, a text that stands alone,
  *	     from which result/bundle_values.h computes its columns on any machine
@@ -172,6 +182,7 @@ struct result {
 		const char *bundles;
 		const char *cpus;
 		const char *threads;
+		const char *nodes;
 		uint64_t rotate_ns;
 		uint32_t sample;
 		bool precise;
@@ -181,6 +192,8 @@ struct result {
 	uint64_t elapsed_ns;
 	bool running;
 	GPtrArray *events;
+	GPtrArray *suspect_events;
+	GHashTable *errata;
 	GArray *parts;
 	GPtrArray *bundles;
 	GPtrArray *threads;
@@ -213,6 +226,11 @@ void result_free(struct result *result);
 const char *result_string(struct result *result, const char *text);
 void *result_alloc(struct result *result, size_t size);	/* zeroed */
 
+/* Adds a copy of @text to @list, which is one of the arrays of @result. */
+void result_add_string(struct result *result, GPtrArray *list, const char *text);
+
+void result_set_errata(struct result *result, const char *event, const char *errata);
+
 /* For "AUTO_RESULT struct result *result = ...;". */
 #define AUTO_RESULT	__attribute__((cleanup(result_clear)))
 
@@ -237,7 +255,7 @@ struct system_row *result_add_system_row(struct result *result,
 					 const char *bundle, const char *unit,
 					 unsigned int nr_counts);
 
-/* Gives @side its tails, all zero, with room for the slowest calls' counts. */
+/* Gives @stats its histograms, all zero, with room for the slowest calls' counts. */
 struct histograms *result_add_histograms(struct result *result, struct stats *stats);
 
 static inline const struct part *result_part(const struct result *result,
@@ -259,13 +277,13 @@ struct figure stats_event(const struct result *result, const struct stats *stats
 /* The net sum, or the raw one while the brackets' cost is unknown; or NAN. */
 double figure_value(const struct figure *figure);
 
-/* That per packet; with no packets per call, else per stretch; or NAN. */
+/* That per packet; with no packets per call, else per partial call; or NAN. */
 double figure_per_unit(const struct figure *figure);
 
 /* Whether the net sum is too close to the brackets' noise to mean anything. */
 bool figure_is_noise(const struct figure *figure);
 
-/* Whether its busy side had anything to read. */
+/* Whether it has anything in its busy stats. */
 static inline bool node_was_busy(const struct node *node)
 {
 	return node->calls > node->empty_calls || node->suspends;
@@ -274,7 +292,7 @@ static inline bool node_was_busy(const struct node *node)
 /* The mean packets of the calls that were not empty, or NAN. */
 double node_vector_size(const struct node *node);
 
-/* The clocks of all of a side's brackets, scaled up if they were sampled. */
+/* The clocks of all its busy or empty brackets, scaled up if they were sampled. */
 double node_busy_clocks(const struct node *node);
 double node_empty_clocks(const struct node *node);
 
@@ -289,7 +307,8 @@ struct result *result_totals(const struct result *result);
 
 /*
  * What happened between two snapshots of one measurement. Threads match by
- * serial. The slowest calls are those of @now. If @then is NULL or began at
+ * serial, and folded ones with all that they have taken in.
+ * The slowest calls are those of @now. If @then is NULL or began at
  * another time, as it does after a clear, this is a copy of @now.
  */
 struct result *result_since(const struct result *now,

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "result/metrics.h"
-#include "result/private.h"
+#include "result/result_private.h"
 
 struct series *result_series(struct result *result, const char *node,
 			     const char *metric)

@@ -1,92 +1,56 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Summing the threads of a result. */
-#include "result/private.h"
+#include "result/fields.h"
+#include "result/result_private.h"
 
 /* Keeps @call if it is among the slowest. */
-static void add_slow_call(struct histograms *sum, const struct slow_call *call,
-			  unsigned int nr_parts)
+static void add_slow_call(const struct result *result, struct histograms *sum,
+			  const struct slow_call *call)
 {
 	unsigned int place = 0;
-	uint64_t *counts;
 
-	while (place < sum->nr_slowest &&
-	       sum->slowest[place].clocks >= call->clocks)
+	while (place < sum->nr_slowest && sum->slowest[place].clocks >= call->clocks)
 		place++;
 	if (place == PMCNODE_SLOWEST)
 		return;
-
-	/* The last entry is unused or falls out, so its counts are free. */
-	counts = sum->slowest[PMCNODE_SLOWEST - 1].counts;
-	memmove(&sum->slowest[place + 1], &sum->slowest[place],
-		(PMCNODE_SLOWEST - 1 - place) * sizeof(*call));
-	for (unsigned int i = 0; i < nr_parts; i++)
-		counts[i] = call->counts[i];
-	sum->slowest[place] = *call;
-	sum->slowest[place].counts = counts;
 	sum->nr_slowest = MIN(sum->nr_slowest + 1, PMCNODE_SLOWEST);
+	for (unsigned int i = sum->nr_slowest - 1; i > place; i--)
+		result_copy_slow_call(result, &sum->slowest[i], &sum->slowest[i - 1]);
+	result_copy_slow_call(result, &sum->slowest[place], call);
 }
 
-static bool add_exactly(uint64_t *sum, uint64_t value)
+static void add_histograms(struct result *result, struct stats *stats,
+			   const struct histograms *other)
 {
-	return !__builtin_add_overflow(*sum, value, sum);
-}
+	struct histograms *sum = stats->histograms;
 
-/* One void or overflowing sum makes the whole fit void. */
-static void add_fit(struct histograms *sum, const struct histograms *other)
-{
-	if (sum->sums.brackets && other->sums.brackets &&
-	    add_exactly(&sum->sums.brackets, other->sums.brackets) &&
-	    add_exactly(&sum->sums.packets, other->sums.packets) &&
-	    add_exactly(&sum->sums.clocks, other->sums.clocks) &&
-	    add_exactly(&sum->sums.packets_squared, other->sums.packets_squared) &&
-	    add_exactly(&sum->sums.packets_by_clocks,
-			other->sums.packets_by_clocks))
-		return;
-	memset(&sum->sums, 0, sizeof(sum->sums));
-}
-
-static void add_tails(struct result *totals, struct stats *sum,
-		      const struct histograms *other)
-{
-	if (sum->histograms)
-		add_fit(sum->histograms, other);
-	else
-		result_add_histograms(totals, sum)->sums = other->sums;
-
+	if (!sum) {
+		sum = result_add_histograms(result, stats);
+		sum->sums = other->sums;
+	} else if (!sum->sums.brackets || !other->sums.brackets ||
+		   !fields_add(regression_fields, &sum->sums, &other->sums)) {
+		/* One sum that is void or overflows leaves nothing to regress on. */
+		sum->sums = (struct regression_sums){};
+	}
 	for (unsigned int i = 0; i < PMCNODE_CLOCK_BUCKETS; i++)
-		sum->histograms->clocks[i] += other->clocks[i];
+		sum->clocks[i] += other->clocks[i];
 	for (unsigned int i = 0; i < PMCNODE_SIZE_BUCKETS; i++)
-		sum->histograms->sizes[i] += other->sizes[i];
+		sum->sizes[i] += other->sizes[i];
 	for (unsigned int i = 0; i < other->nr_slowest; i++)
-		add_slow_call(sum->histograms, &other->slowest[i],
-			      totals->parts->len);
+		add_slow_call(result, sum, &other->slowest[i]);
 }
 
-static void add_side(struct result *totals, struct stats *sum,
-		     const struct stats *other)
+static void add_stats(struct result *result, struct stats *sum, const struct stats *other)
 {
 	figure_add(&sum->clocks, &other->clocks);
-	for (unsigned int i = 0; i < totals->parts->len; i++)
+	for (unsigned int i = 0; i < result->parts->len; i++)
 		figure_add(&sum->parts[i], &other->parts[i]);
 	if (other->max > sum->max) {
 		sum->max = other->max;
 		sum->packets_at_max = other->packets_at_max;
 	}
 	if (other->histograms)
-		add_tails(totals, sum, other->histograms);
-}
-
-static void add_node(struct result *totals, struct node *sum,
-		     const struct node *other)
-{
-	sum->calls += other->calls;
-	sum->empty_calls += other->empty_calls;
-	sum->packets += other->packets;
-	sum->suspends += other->suspends;
-	sum->dropped += other->dropped;
-	sum->torn |= other->torn;
-	add_side(totals, &sum->busy, &other->busy);
-	add_side(totals, &sum->empty, &other->empty);
+		add_histograms(result, sum, other->histograms);
 }
 
 static uint64_t add_counted(uint64_t sum, uint64_t count)
@@ -94,16 +58,10 @@ static uint64_t add_counted(uint64_t sum, uint64_t count)
 	return sum == NOT_COUNTED || count == NOT_COUNTED ? NOT_COUNTED : sum + count;
 }
 
-static void add_thread(struct result *totals, struct thread *sum,
-		       const struct thread *other, GHashTable *by_name)
+void thread_add(struct result *result, struct thread *sum, GHashTable *nodes,
+		const struct thread *other)
 {
-	if (other->pid != sum->pid) {
-		sum->pid = 0;
-		sum->program = NULL;
-	}
-	if (!sum->lost)
-		sum->lost = result_string(totals, other->lost);
-	sum->elapsed_ns = MAX(sum->elapsed_ns, other->elapsed_ns);
+	fields_add(thread_fields, sum, other);
 	sum->slots += other->slots;
 	for (unsigned int i = 0; i < PMCNODE_NR_METRICS; i++)
 		sum->metrics[i] += other->metrics[i];
@@ -112,30 +70,35 @@ static void add_thread(struct result *totals, struct thread *sum,
 
 	for (unsigned int i = 0; i < other->nodes->len; i++) {
 		const struct node *node = other->nodes->pdata[i];
-		struct node *total = g_hash_table_lookup(by_name, node->name);
+		struct node *total = g_hash_table_lookup(nodes, node->name);
 
 		if (!total) {
-			total = result_add_node(totals, sum, node->name);
-			g_hash_table_insert(by_name, (char *)node->name, total);
+			total = result_add_node(result, sum, node->name);
+			g_hash_table_insert(nodes, (char *)total->name, total);
 		}
-		add_node(totals, total, node);
+		fields_add(node_fields, total, node);
+		total->torn |= node->torn;
+		add_stats(result, &total->busy, &node->busy);
+		add_stats(result, &total->empty, &node->empty);
 	}
 }
 
-static void copy_system(struct result *totals, const struct result *result)
+/* That of folded threads is a sum of lifetimes, which may have overlapped. */
+static uint64_t time_covered(const struct result *result, const struct thread *thread)
 {
-	for (unsigned int i = 0; i < result->system->len; i++)
-		result_copy_system_row(totals, result->system->pdata[i]);
+	return thread->nr_folded ? MIN(thread->elapsed_ns, result->elapsed_ns) : thread->elapsed_ns;
 }
 
 struct result *result_totals(const struct result *result)
 {
-	g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable) nodes = thread_nodes_by_name(NULL);
 	struct result *totals = result_new_like(result);
 	const struct thread *first;
+	uint64_t longest = 0;
 	struct thread *sum;
 
-	copy_system(totals, result);
+	for (unsigned int i = 0; i < result->system->len; i++)
+		result_copy_system_row(totals, result->system->pdata[i]);
 	result_copy_scatter(totals, result);
 	if (!result->threads->len)
 		return totals;
@@ -144,7 +107,17 @@ struct result *result_totals(const struct result *result)
 	sum = result_add_thread(totals, "all threads");
 	sum->pid = first->pid;
 	sum->program = result_string(totals, first->program);
-	for (unsigned int i = 0; i < result->threads->len; i++)
-		add_thread(totals, sum, result->threads->pdata[i], by_name);
+	for (unsigned int i = 0; i < result->threads->len; i++) {
+		const struct thread *thread = result->threads->pdata[i];
+
+		thread_add(totals, sum, nodes, thread);
+		longest = MAX(longest, time_covered(result, thread));
+		sum->lost = sum->lost ?: result_string(totals, thread->lost);
+		if (thread->pid != sum->pid) {
+			sum->pid = 0;
+			sum->program = NULL;
+		}
+	}
+	sum->elapsed_ns = longest;
 	return totals;
 }

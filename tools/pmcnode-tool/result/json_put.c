@@ -2,11 +2,11 @@
 #include <json.h>
 #include <math.h>
 
-#include "result/json_writer.h"
+#include "result/json_put.h"
 
 #define FLUSH_SIZE	(64 << 10)
 
-char *quote_string(const char *string)
+static char *quote_string(const char *string)
 {
 	g_autofree char *valid = g_utf8_make_valid(string, -1);
 	struct json_object *object = json_object_new_string(valid);
@@ -38,12 +38,6 @@ void real_value(struct writer *w, double value)
 	put(w, ",");
 }
 
-void string_value(struct writer *w, const char *string)
-{
-	put(w, string ? writer_quoted(w, string) : "null");
-	put(w, ",");
-}
-
 void quoted_key(struct writer *w, const char *name)
 {
 	put(w, name);
@@ -56,19 +50,14 @@ void put_real(struct writer *w, const char *name, double value)
 	real_value(w, value);
 }
 
-void put_flag(struct writer *w, const char *name, bool value)
-{
-	key(w, name);
-	put(w, value ? "true," : "false,");
-}
-
 /* JSON cannot hold bytes that are not UTF-8, so those get a second member. */
 void put_string(struct writer *w, const char *name, const char *string)
 {
 	g_autofree char *bytes = NULL;
 
 	key(w, name);
-	string_value(w, string);
+	put(w, string ? writer_quoted(w, string) : "null");
+	put(w, ",");
 	if (!string || g_utf8_validate(string, -1, NULL))
 		return;
 	bytes = g_base64_encode((const guchar *)string, strlen(string));
@@ -86,6 +75,41 @@ void put_strings(struct writer *w, const char *name,
 		put(w, ",");
 	}
 	close_with(w, ']');
+}
+
+static void put_number(struct writer *w, const struct field *field, uint64_t value, bool known)
+{
+	if (value || !(field->flags & FIELD_OPTIONAL))
+		put_maybe(w, field->key, value,
+			  known && (value || !(field->flags & FIELD_ZERO_NULL)));
+}
+
+void put_fields(struct writer *w, const struct field *table, const void *object)
+{
+	for_each_field(field, table) {
+		bool always = !(field->flags & FIELD_OPTIONAL);
+		bool known = field_is_known(field, object);
+		size_t at = field->offset;
+
+		switch (field->type) {
+		case FIELD_U64:
+			put_number(w, field, MEMBER(uint64_t, object, at), known);
+			break;
+		case FIELD_U32:
+			put_number(w, field, MEMBER(uint32_t, object, at), known);
+			break;
+		case FIELD_BOOL:
+			if (always || MEMBER(bool, object, at)) {
+				key(w, field->key);
+				put(w, MEMBER(bool, object, at) ? "true," : "false,");
+			}
+			break;
+		case FIELD_STRING:
+			if (always || MEMBER(const char *, object, at))
+				put_string(w, field->key, MEMBER(const char *, object, at));
+			break;
+		}
+	}
 }
 
 void writer_flush(struct writer *w)

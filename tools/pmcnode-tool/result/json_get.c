@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
 
-#include "result/json_reader.h"
+#include "result/json_get.h"
 
 void reader_damaged(struct reader *r, const char *key, const char *fault)
 {
@@ -96,21 +96,14 @@ uint64_t as_maybe_count(struct reader *r, struct json_object *value,
 	return value ? as_count(r, value, key, UINT64_MAX) : NOT_COUNTED;
 }
 
-bool get_flag(struct reader *r, struct json_object *object,
-	      const char *key)
-{
-	return json_object_get_boolean(as_type(r, get_member(object, key), key,
-					       json_type_boolean));
-}
-
 const char *as_string(struct reader *r, struct json_object *value,
 		      const char *key)
 {
 	return json_object_get_string(as_type(r, value, key, json_type_string));
 }
 
-const char *get_string(struct reader *r, struct json_object *object,
-		       const char *key)
+/* See put_string() for the second member. */
+static const char *get_string(struct reader *r, struct json_object *object, const char *key)
 {
 	g_autofree char *exact_key = g_strconcat(key, "_base64", NULL);
 	const char *encoded = as_string(r, get_member(object, exact_key), exact_key);
@@ -134,6 +127,38 @@ const char *get_name(struct reader *r, struct json_object *object,
 	if (!name)
 		reader_damaged(r, key, "is missing");
 	return name ?: "";
+}
+
+void get_fields(struct reader *r, struct json_object *object,
+		const struct field *table, void *to)
+{
+	for_each_field(field, table) {
+		struct json_object *value = get_member(object, field->key);
+		const char *key = field->key;
+		size_t at = field->offset;
+		bool given = value;
+
+		switch (field->type) {
+		case FIELD_U64:
+			MEMBER(uint64_t, to, at) = as_count(r, value, key, UINT64_MAX);
+			break;
+		case FIELD_U32:
+			MEMBER(uint32_t, to, at) = as_count(r, value, key, UINT32_MAX);
+			break;
+		case FIELD_BOOL:
+			MEMBER(bool, to, at) =
+				json_object_get_boolean(as_type(r, value, key, json_type_boolean));
+			break;
+		case FIELD_STRING:
+			MEMBER(const char *, to, at) = get_string(r, object, key);
+			given = MEMBER(const char *, to, at);
+			break;
+		}
+		if (field->known)
+			MEMBER(bool, to, field->known) = given;
+		if (!given && field->flags & FIELD_REQUIRED)
+			reader_damaged(r, key, "is missing");
+	}
 }
 
 int get_set(struct reader *r, struct json_object *object)

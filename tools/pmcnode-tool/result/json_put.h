@@ -3,23 +3,24 @@
  * Streaming JSON. json-c quotes the strings, but a tree of 64,000 nodes would
  * take seconds and most of a gigabyte to build.
  */
-#ifndef RESULT_JSON_WRITER_H
-#define RESULT_JSON_WRITER_H
+#ifndef RESULT_JSON_PUT_H
+#define RESULT_JSON_PUT_H
 
+#include "result/fields.h"
 #include "result/metrics.h"
-#include "result/private.h"
+#include "result/result_private.h"
 #include "util/append.h"
 
 /**
  * struct writer - one document on its way out
  * @result: what it holds
- * @catalog: of @result
+ * @metrics: of @result
  * @text: what has not been written yet
  * @out: where to, or NULL to keep it all in @text
  * @line: what begins a new line
- * @quoted: strings of @result and @catalog, by address, as JSON spells them
- * @keys: the same for the catalog's metrics, by index
- * @values: room for the catalog's metrics
+ * @quoted: strings of @result and @metrics, by address, as JSON spells them
+ * @keys: the same for each of @metrics, by index
+ * @values: room for one node's metrics
  */
 struct writer {
 	const struct result *result;
@@ -81,26 +82,18 @@ static __always_inline void put_count(struct writer *w, const char *name,
 	put_maybe(w, name, value, true);
 }
 
-/* A new copy; and one that @w keeps, for a @string that lasts as long. */
-char *quote_string(const char *string);
+/* @string as JSON spells it. @w keeps that, so @string must last as long as @w. */
 const char *writer_quoted(struct writer *w, const char *string);
 
 void real_value(struct writer *w, double value);
-void string_value(struct writer *w, const char *string);
 void quoted_key(struct writer *w, const char *name);
 void put_real(struct writer *w, const char *name, double value);
-void put_flag(struct writer *w, const char *name, bool value);
 void put_string(struct writer *w, const char *name, const char *string);
 void put_strings(struct writer *w, const char *name,
 		 const GPtrArray *strings);
+void put_fields(struct writer *w, const struct field *table, const void *object);
 
 void writer_flush(struct writer *w);
 void writer_new_line(struct writer *w);
 
-/* json_write_node.c */
-void put_set(struct writer *w, int set);
-void put_columns(struct writer *w, const struct bundle *bundle,
-		 const struct bundle_value *values);
-void put_node(struct writer *w, const struct node *node);
-
-#endif /* RESULT_JSON_WRITER_H */
+#endif /* RESULT_JSON_PUT_H */

@@ -4,18 +4,19 @@
  * member that is missing is taken as null, and one that is unknown is passed
  * over. as_*() take a value and get_*() an object's member; null gives 0 or NULL.
  */
-#ifndef RESULT_JSON_READER_H
-#define RESULT_JSON_READER_H
+#ifndef RESULT_JSON_GET_H
+#define RESULT_JSON_GET_H
 
 #include <json.h>
 
+#include "result/fields.h"
 #include "result/metrics.h"
-#include "result/private.h"
+#include "result/result_private.h"
 
 /**
  * struct reader - one document on its way in
  * @result: what has been read
- * @catalog: of @result, once its events, parts and bundles are known
+ * @metrics: of @result, once its events, parts and bundles are known
  * @events: an event's name to its index plus one
  * @memory: how much the nodes so far have taken
  * @thread: which is being read, or -1
@@ -55,14 +56,12 @@ uint64_t get_count(struct reader *r, struct json_object *object,
 		   const char *key);
 uint64_t as_maybe_count(struct reader *r, struct json_object *value,
 			const char *key);
-bool get_flag(struct reader *r, struct json_object *object,
-	      const char *key);
 const char *as_string(struct reader *r, struct json_object *value,
 		      const char *key);
-const char *get_string(struct reader *r, struct json_object *object,
-		       const char *key);
 const char *get_name(struct reader *r, struct json_object *object,
 		     const char *key);
+void get_fields(struct reader *r, struct json_object *object,
+		const struct field *table, void *to);
 int get_set(struct reader *r, struct json_object *object);
 
 /* json-c's own loop cannot take a null object. The body has each as "entry". */
@@ -75,8 +74,4 @@ static inline struct lh_entry *first_member(struct json_object *object)
 	return object ? lh_table_head(json_object_get_object(object)) : NULL;
 }
 
-/* json_read_node.c */
-void read_node(struct reader *r, struct json_object *object,
-	       struct thread *thread);
-
-#endif /* RESULT_JSON_READER_H */
+#endif /* RESULT_JSON_GET_H */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What the files of result/ share and the rest of the tool does not see. */
-#ifndef RESULT_PRIVATE_H
-#define RESULT_PRIVATE_H
+#ifndef RESULT_RESULT_PRIVATE_H
+#define RESULT_RESULT_PRIVATE_H
 
 #include "result/result.h"
 
@@ -43,6 +43,17 @@ struct result_private {
 struct system_row *result_copy_system_row(struct result *result,
 					  const struct system_row *row);
 
+/* @to has room for its counts. */
+void result_copy_slow_call(const struct result *result, struct slow_call *to,
+			   const struct slow_call *from);
+
+/* A new table from name to struct node; empty if @thread is NULL. */
+GHashTable *thread_nodes_by_name(const struct thread *thread);
+
+/* Adds the counts of @other to @sum, a thread of @result whose nodes are in @nodes. */
+void thread_add(struct result *result, struct thread *sum, GHashTable *nodes,
+		const struct thread *other);
+
 /* The entry for @metric of @node, made if need be. */
 struct series *result_series(struct result *result, const char *node,
 			     const char *metric);
@@ -54,4 +65,4 @@ struct json_object;
 
 struct result *result_from_tree(struct json_object *root, GError **error);
 
-#endif /* RESULT_PRIVATE_H */
+#endif /* RESULT_RESULT_PRIVATE_H */
