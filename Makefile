@@ -1,19 +1,29 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 #   make [KDIR=dir]   pmcnode.ko and the user-space programs
+#   make deps         install the Debian packages that all targets need
 #   make demo         the example router, measured in a QEMU guest
-#   make test         every test
-#   make lint         the static checks
-#   make bench        the cost table
-#   make install      see Documentation/install.md
+#   make install      and "make deb": see Documentation/install.md
+#   make test         and lint, bench, stress: see Documentation/testing.md
 
 # With no headers for the running kernel, build for the test guest's.
 RUNNING_KDIR := /lib/modules/$(shell uname -r)/build
 KDIR ?= $(or $(wildcard $(RUNNING_KDIR)),$(shell selftests/vm/kdir))
 
-# All but the first link against the library.
-TOOLS := tools/lib $(filter-out tools/lib tools/packaging, \
-	$(patsubst %/Makefile,%,$(wildcard tools/*/Makefile)))
+# The guest's kernel, and others on which "make test" runs the core tests.
+KERNEL ?= 6.12
+CORE_KERNELS ?=
+# The length of "make stress".
+OPS ?= 1000000
+
+# For a build that is only a step on the way: it prints warnings and errors.
+JOBS = -j$(shell nproc)
+QUIETLY = -s $(JOBS)
+
+# Building
+
+LIBRARY_USERS := tools/pmcnode-tool tools/examples tools/dpdk tools/vpp
+TOOLS := tools/lib $(LIBRARY_USERS)
 
 all: module tools
 
@@ -22,21 +32,108 @@ module:
 
 tools: $(TOOLS)
 
-$(filter-out tools/lib,$(TOOLS)): tools/lib
+$(LIBRARY_USERS): tools/lib
 
 $(TOOLS):
 	$(MAKE) -C $@
 
-lint:
-	@selftests/deps $(if $(FILES),.ci,.)
-	@.ci/lint $(FILES)
+deps:
+	@selftests/deps
 
 clean:
 	for dir in $(TOOLS) selftests; do $(MAKE) -C $$dir clean || exit; done
 	$(RM) pmcnode.ko pmcnode.mod* *.o .*.o .*.cmd kmod/*.o kmod/.*.cmd \
 		Module.symvers modules.order
 
-.PHONY: all module tools lint clean $(TOOLS)
+.PHONY: all module tools $(TOOLS) deps clean
 
--include selftests/targets.mk
--include tools/packaging/targets.mk
+# Installing
+
+PACKAGING := install uninstall install-tools uninstall-tools install-dkms \
+	uninstall-dkms deb
+
+# DESTDIR, PREFIX and the like reach the sub-make by themselves. KDIR goes only
+# if the user gave it, since the default above may be the test guest's kernel.
+$(PACKAGING):
+	$(MAKE) -C tools/packaging $@ \
+		$(if $(filter-out file,$(origin KDIR)),KDIR=$(abspath $(KDIR)))
+
+deb: deb-deps
+
+deb-deps:
+	@selftests/deps build deb
+
+.PHONY: $(PACKAGING) deb-deps
+
+# Trying it in a guest. Each build is a new make, which sees what deps installed.
+
+export PCAP
+
+guest-tools:
+	@selftests/deps build guest
+	@echo "Building the library, the tool and the example router"
+	@$(MAKE) $(QUIETLY) tools/pmcnode-tool tools/examples
+
+vm-shell: guest-tools
+	@selftests/vm/run --kernel $(KERNEL) $(CPU:%=--cpu %)
+
+demo: guest-tools
+	@selftests/vm/demo "$$PCAP"
+
+demo-dpdk: guest-tools
+	@selftests/deps dpdk
+	@echo "Building the adapter, and DPDK's own l3fwd-graph example"
+	@$(MAKE) $(QUIETLY) tools/dpdk
+	@$(MAKE) $(QUIETLY) -C selftests/dataplanes l3fwd-graph
+	@echo "Booting Linux in QEMU with a modelled PMU, to load pmcnode.ko there"
+	@cd selftests/dataplanes && \
+		COLUMNS=$$(stty size 2>/dev/null </dev/tty | cut -d ' ' -f 2) \
+		../vm/run --cache -- ./demo.py
+
+.PHONY: guest-tools vm-shell demo demo-dpdk
+
+# Testing
+
+# Some shells export a CPU of their own.
+SUITE = selftests/suite $(if $(filter command,$(origin CPU)),--cpu $(CPU))
+
+selftests:
+	@selftests/deps build guest dpdk deb test
+	@echo "Building the programs and their tests"
+	@$(MAKE) $(QUIETLY) -C selftests ONLY='$(ONLY)'
+
+test: selftests
+	@$(SUITE) --kernel $(KERNEL) $(CORE_KERNELS:%=--core %) $(ONLY)
+
+test-debug: selftests
+	@$(SUITE) --kernel debug $(ONLY)
+
+stress:
+	@$(MAKE) -s test ONLY=module/stress_test CORE_KERNELS= \
+		PMCNODE_STRESS_OPS=$(OPS) PMCNODE_TEST_TIMEOUT=36000
+
+lint:
+	@selftests/deps lint $(if $(FILES),,build guest dpdk)
+	@.ci/lint $(FILES)
+
+# With the module loaded here the counters are real; else they are the model's.
+# PAPI does not start under Debian's perf_event_paranoid of 3.
+BENCH := cd selftests/bench && ./bench_cost && echo && ./bench_switch
+BENCH_RUN = $(if $(wildcard /dev/pmcnode),sh -c '$(BENCH)', \
+	selftests/vm/run --cpu icelake -- \
+	sh -c 'sysctl -q kernel.perf_event_paranoid=2 && $(BENCH)')
+
+bench:
+	@selftests/deps build guest test
+	@$(MAKE) $(QUIETLY) -C selftests bench
+	@$(BENCH_RUN)
+	@echo
+	@PMCNODE_BUNDLE_PATH=tools/pmcnode-tool/bundles selftests/bench/bench_show
+	@$(MAKE) -s bench-plan
+
+bench-plan:
+	@selftests/deps build
+	@$(MAKE) $(QUIETLY) -C selftests/events plan_bench
+	@cd selftests/events && ./plan_bench
+
+.PHONY: selftests test test-debug stress lint bench bench-plan

@@ -1,58 +1,68 @@
 # SPDX-License-Identifier: GPL-2.0
-# Included last by each area's Makefile; Documentation/testing.md has the use.
+#
+# The rules of an area of tests, under the names that kselftest uses. An area's
+# Makefile sets these if it needs to, includes this file, and adds prerequisites.
+#
+#   TEST_GEN_PROGS   tests that are compiled; by default every *_test.c
+#   TEST_PROGS       tests that are scripts; by default every *_test.{py,sh}
+#   TEST_GEN_FILES   what else the tests need built, such as programs to measure
+#   EXTRA_CLEAN      what else "make clean" removes
+#
+# Every *_fuzzer.c is built with libFuzzer, for the area's fuzz_test.sh.
+# Give it NAME.sanitized.o where a test would have NAME.o.
 
 SELFTESTS := $(abspath $(dir $(lastword $(MAKEFILE_LIST))))
+AREA := $(notdir $(CURDIR))
 ifndef TOP
 include $(SELFTESTS)/../tools/common.mk
 endif
-TOOL_DIR := $(TOP)/tools/pmcnode-tool
-include $(TOOL_DIR)/libs.mk
+LIBTOOL := $(TOP)/tools/pmcnode-tool/libtool.a
+SANITIZED_TOOL := $(TOP)/tools/pmcnode-tool/sanitized.a
 
-LIBTOOL := $(TOOL_DIR)/libtool.a
+TEST_GEN_PROGS ?= $(basename $(wildcard *_test.c))
+TEST_PROGS ?= $(wildcard *_test.py *_test.sh)
+FUZZERS := $(basename $(wildcard *_fuzzer.c))
+
+# The tests that ONLY leaves.
+CHOSEN := $(notdir $(filter $(or $(ONLY:=%),%), \
+	$(addprefix $(AREA)/,$(TEST_GEN_PROGS) $(TEST_PROGS))))
+
+all: $(CHOSEN) $(TEST_GEN_FILES) $(if $(filter fuzz_test.sh,$(CHOSEN)),$(FUZZERS))
+
+# The kselftest headers are fetched when something is first compiled.
 KSELFTEST = $(eval KSELFTEST := $(shell $(SELFTESTS)/vm/cache scripts))$(KSELFTEST)
-override CPPFLAGS += -isystem $(KSELFTEST)/tools/testing/selftests
+override CPPFLAGS += -isystem $(KSELFTEST)/tools/testing/selftests $(TOOL_CPPFLAGS)
+override LDLIBS += $(TOOL_LIBS)
+# Lazy binding would add the linker's page faults and instructions to a node.
+override LDFLAGS += -Wl,-z,now
 
 # What the macros of kselftest_harness.h would set off.
 HARNESS_CFLAGS := -Wno-unused-parameter -Wno-shadow -Wno-sign-compare \
 	-Wno-missing-prototypes -Wno-format-nonliteral
+%_test.o: override CFLAGS += $(HARNESS_CFLAGS)
 
-ALL_TESTS := $(sort $(HOST_TESTS) $(GUEST_TESTS) $(CORE_TESTS) $(DEBUG_TESTS) \
-	$(foreach run,$(MORE_RUNS),$(firstword $(subst @, ,$(run)))))
+# A program is its own C file, what the area adds to it, and the library.
+link_inputs = $(filter %.o,$^) $(filter-out %.o $(LIBPMCNODE),$^) $(LIBPMCNODE) $(LDLIBS)
 
-.DEFAULT_GOAL := all
-all: $(ALL_TESTS) $(PROGRAMS) $(FUZZERS)
+$(filter $(basename $(wildcard *.c)),$(TEST_GEN_PROGS) $(TEST_GEN_FILES)): %: %.o $(LIBPMCNODE)
+	$(LINK.o) -o $@ $(link_inputs)
 
-$(LIBPMCNODE) $(LIBTOOL): FORCE
+$(FUZZERS): %: %.sanitized.o $(SANITIZED_TOOL) $(LIBPMCNODE)
+	clang $(SANITIZE) -o $@ $(link_inputs)
+
+$(LIBTOOL) $(SANITIZED_TOOL): FORCE
 	$(MAKE) -C $(@D) $(@F)
 
-# A fuzzer names the objects that it wants sanitized, its own and the tool's.
-SANITIZE := -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
-define compile_sanitized
-@mkdir -p $(@D)
-clang $(CPPFLAGS) $(CFLAGS) $(SANITIZE) -c -o $@ $<
-endef
+emit_tests:
+	@printf '$(AREA):%s\n' $(sort $(TEST_GEN_PROGS) $(TEST_PROGS))
 
-sanitized/%.o: %.c
-	$(compile_sanitized)
+run_tests: all
+	@$(SELFTESTS)/suite --here $(CHOSEN:%=$(AREA)/%)
 
-sanitized/%.o: $(TOOL_DIR)/%.c
-	$(compile_sanitized)
+clean:
+	$(RM) -r *.[od] */*.[od] $(TEST_GEN_PROGS) $(TEST_GEN_FILES) $(EXTRA_CLEAN) \
+		__pycache__ $(FUZZERS) crash-* leak-* slow-unit-* timeout-*
 
-$(FUZZERS): %: sanitized/%.o $(LIBTOOL)
-	clang $(SANITIZE) -o $@ $(filter %.o,$^) $(LIBTOOL) $(TOOL_LIBS)
+-include $(wildcard *.d */*.d)
 
-# A line for each run: where, which test, and for a guest PROFILE[/CPUS].
-list-tests:
-	@$(foreach test,$(HOST_TESTS),echo host $(test);) \
-	$(foreach test,$(GUEST_TESTS),echo guest $(test) skylake;) \
-	$(foreach test,$(CORE_TESTS),echo core $(test) skylake;) \
-	$(foreach test,$(DEBUG_TESTS),echo debug $(test) skylake;) \
-	$(foreach run,$(MORE_RUNS),echo guest $(subst @, ,$(run));) true
-
-clean::
-	$(RM) -r *.[od] $(PROGRAMS) $(filter-out %.sh %.py,$(ALL_TESTS)) $(CLEAN) \
-		__pycache__ $(FUZZERS) sanitized crash-* leak-* slow-unit-* timeout-*
-
--include $(wildcard *.d sanitized/*.d sanitized/*/*.d)
-
-.PHONY: all clean list-tests FORCE
+.PHONY: all clean emit_tests run_tests

@@ -5,6 +5,8 @@ import sys
 import unittest
 from typing import NoReturn
 
+KSFT_SKIP = 4
+
 
 def run_case(case: unittest.TestCase) -> tuple[str, list[str]]:
     """The case's description for TAP, and the tracebacks of its failures."""
@@ -27,7 +29,7 @@ def main(*classes: type[unittest.TestCase]) -> NoReturn:
     """The script's arguments choose cases by substring."""
     cases = [cls(name) for cls in classes for name in names_of(cls)
              if all(word in name for word in sys.argv[1:])]
-    failed = not cases
+    failed, skipped = not cases, 0
     print(f"TAP version 13\n1..{len(cases)}", flush=True)
     try:
         for number, case in enumerate(cases, 1):
@@ -36,7 +38,8 @@ def main(*classes: type[unittest.TestCase]) -> NoReturn:
                 print("#", line)
             print("not ok" if traces else "ok", number, name, flush=True)
             failed |= bool(traces)
+            skipped += " # SKIP " in name
     finally:
         for cls in classes:
             cls.doClassCleanups()
-    sys.exit(failed)
+    sys.exit(1 if failed else KSFT_SKIP if skipped == len(cases) else 0)

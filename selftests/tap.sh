@@ -6,6 +6,7 @@
 
 tap_cases=0
 tap_failed=0
+tap_skipped=0
 echo "TAP version 13"
 
 # check DESCRIPTION COMMAND...
@@ -24,11 +25,15 @@ check()
 skip()
 {
 	tap_cases=$((tap_cases + 1))
+	tap_skipped=$((tap_skipped + 1))
 	echo "ok $tap_cases $1 # SKIP $2"
 }
 
+# The status is kselftest's: 1 if a case failed, 4 if all were skipped.
 done_testing()
 {
 	echo "1..$tap_cases"
-	exit $((tap_failed > 0))
+	[ "$tap_failed" -eq 0 ] || exit 1
+	[ "$tap_skipped" -eq 0 ] || [ "$tap_skipped" -lt "$tap_cases" ] || exit 4
+	exit 0
 }

@@ -19,3 +19,27 @@ override CFLAGS += -std=gnu11 -Wall -Wextra -Wshadow -Wmissing-prototypes \
 override CPPFLAGS += -D_GNU_SOURCE -MMD -MP -I$(TOP)/tools/lib -I$(TOP)/tools/include
 
 LIBPMCNODE := $(TOP)/tools/lib/libpmcnode.a
+
+# As system headers, other projects' are not held to this one's warnings.
+package_cflags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(1)))
+
+# For the tool, and for a test that links its libtool.a.
+TOOL_PACKAGES := glib-2.0 json-c ncursesw libmicrohttpd
+TOOL_CPPFLAGS = -I$(TOP)/tools/pmcnode-tool $(call package_cflags,$(TOOL_PACKAGES))
+TOOL_LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(TOOL_PACKAGES)) -lpfm -lm -pthread
+
+HAVE_DPDK = $(shell $(PKG_CONFIG) --exists libdpdk && echo y)
+DPDK_CFLAGS = -DALLOW_EXPERIMENTAL_API $(call package_cflags,libdpdk)
+
+.DEFAULT_GOAL := all
+
+$(LIBPMCNODE): FORCE
+	$(MAKE) -C $(@D) $(@F)
+
+# For the fuzzers.
+SANITIZE := -O1 -gline-tables-only -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
+
+%.sanitized.o: %.c
+	clang $(CPPFLAGS) $(CFLAGS) $(SANITIZE) -c -o $@ $<
+
+.PHONY: FORCE

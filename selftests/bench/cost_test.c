@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// settings: guest=icelake
 /* Instruction counts are exact, so these keep the cost from creeping back. */
 
 #include <math.h>

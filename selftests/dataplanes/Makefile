@@ -1,12 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 include ../../tools/common.mk
-include $(TOP)/tools/dpdk/dpdk.mk
 
 L3FWD := $(wildcard /usr/share/dpdk/examples/l3fwd-graph/main.c)
 
-HOST_TESTS := headers_test.sh
-GUEST_TESTS := dpdk_test.py vpp_test.py
-PROGRAMS := $(if $(HAVE_DPDK),graphs graphs-header graphs-static $(if $(L3FWD),l3fwd-graph))
+TEST_GEN_FILES := $(if $(HAVE_DPDK),graphs graphs-header graphs-static $(if $(L3FWD),l3fwd-graph))
 
 include ../lib.mk
 
@@ -20,9 +17,10 @@ graphs.o graphs-header.o: override CFLAGS += $(DPDK_CFLAGS)
 graphs-header.o: graphs.c
 	$(COMPILE.c) -DWITH_HEADER -I$(TOP)/tools/dpdk -o $@ $<
 
-graphs graphs-header: LDLIBS += $(DPDK_LIBS)
-graphs: graphs.o
+graphs: override LDLIBS += $(DPDK_LIBS)
+
 graphs-header: graphs-header.o $(LIBPMCNODE)
+	$(LINK.o) -o $@ $^ $(DPDK_LIBS)
 
 graphs-static: graphs-header.o $(LIBPMCNODE)
 	$(LINK.o) -o $@ $^ $(DPDK_ARCHIVES)

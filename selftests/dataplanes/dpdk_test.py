@@ -1,5 +1,6 @@
 #!/usr/bin/env -S PYTHONPATH=.. /usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
+# settings: guest=skylake
 """The adapter and the header in real DPDK, held against DPDK's own statistics."""
 
 import os

@@ -1,5 +1,6 @@
 #!/usr/bin/env -S PYTHONPATH=.. /usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
+# settings: guest=skylake
 """The plugin in a real VPP, held against VPP's own "show runtime"."""
 
 import os

@@ -1,5 +1,6 @@
 #!/usr/bin/env -S PYTHONPATH=.. /usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
+# settings: guest=skylake
 """The example router under pmcnode-tool, held against its own counts."""
 
 import json

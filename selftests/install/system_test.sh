@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# settings: guest=skylake alone=yes
 #
 # Copy what deb_test.sh and clone_test.sh installed into the guest's throwaway
 # root, and measure a program of an unprivileged user there.

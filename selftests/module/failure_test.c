@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// settings: guest= core=
 /*
  * Fail each allocation and each MSR access of each step of a program's life in
  * turn. The step gives an errno and changes nothing, or gets by without; and

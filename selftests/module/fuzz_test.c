@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// settings: core=
 /*
  * Seeded ioctls that are nearly right, from two threads at once, among
  * mappings and files that come and go. PMCNODE_FUZZ_CALLS says how many.

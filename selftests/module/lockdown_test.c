@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// settings: guest=v3 core= debug= alone=yes
 /* Lockdown cannot be undone, so this is the last test of its guest. */
 
 #include "support/fixture.h"

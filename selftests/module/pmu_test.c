@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+// settings: guest=skylake,none,v2,v3,icelake,sapphire,v6,future,hybrid,zen2,zen4
+// settings: debug=skylake,zen4
 /* What differs between PMUs. This runs on every profile of the model. */
 
 #include "support/fixture.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// settings: core=
 /* One bracket in N is read, and every one is counted. */
 
 #include <math.h>

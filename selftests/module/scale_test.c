@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// settings: core=
 /* Many nodes and threads, the limits on them, and the memory that they take. */
 
 #include <sys/stat.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// settings: guest=skylake,none
 /* Software events; and a bracket's own lack of system calls and faults. */
 
 #include <linux/filter.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// settings: guest=skylake/4 core= debug=skylake/4
 /*
  * All that can happen to a measurement, in a seeded order, while nodes of known
  * length run. Every count that is reported must be exact. PMCNODE_STRESS_OPS

@@ -1,5 +1,6 @@
 #!/usr/bin/env -S PYTHONPATH=.. /usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
+# settings: guest=skylake
 """Every case that needs the module, in one process: Python is slow to start in a guest."""
 
 import tap

@@ -1,5 +1,6 @@
 #!/usr/bin/env -S PYTHONPATH=.. /usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
+# settings: guest=skylake,none,icelake,sapphire,hybrid,future,zen2,zen3,zen4,zen5
 """The tool, the planner and the module together, on each profile of the model."""
 
 import tap

@@ -1,5 +1,6 @@
 #!/usr/bin/env -S PYTHONPATH=.. /usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
+# settings: guest=skylake
 """What stands in the way of a measurement gets its cause and its remedy."""
 
 import os

@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# settings: guest=skylake,v2,v3,icelake,sapphire,v6,future,hybrid,zen2,zen4 core=skylake
 #
 # The model against something that is not ours: Linux's own driver and perf.
 

@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# settings: alone=yes
 #
 # The rig fails a run that goes wrong, whatever the command's own status.
 

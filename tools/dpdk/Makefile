@@ -2,17 +2,16 @@
 # The adapter is built where pkg-config finds libdpdk. The header is always
 # installed, since a static program brings its own DPDK.
 include ../common.mk
-include dpdk.mk
 
 ADAPTER := $(if $(HAVE_DPDK),libpmcnode-dpdk.so)
 
 all: $(ADAPTER)
 
+# "-z defs" fails the link if a DPDK symbol creeps in: a shell has none.
 libpmcnode-dpdk.so: preload.c $(LIBPMCNODE)
-	$(LINK_DPDK_ADAPTER)
-
-$(LIBPMCNODE): FORCE
-	$(MAKE) -C $(@D) $(@F)
+	$(CC) $(CPPFLAGS) $(CFLAGS) $(DPDK_CFLAGS) $(LDFLAGS) \
+		-shared -fPIC -fvisibility=hidden -ftls-model=initial-exec \
+		-Wl,-z,defs,--exclude-libs,ALL -o $@ $< $(LIBPMCNODE) -pthread -ldl
 
 install: all
 	install -D -m 644 pmcnode-dpdk.h -t $(DESTDIR)$(INCLUDEDIR)
@@ -25,5 +24,5 @@ uninstall:
 clean:
 	$(RM) *.so *.d
 
-.PHONY: all install uninstall clean FORCE
+.PHONY: all install uninstall clean
 -include libpmcnode-dpdk.d

@@ -10,11 +10,8 @@ all: router
 
 router: $(OBJS) $(LIBPMCNODE)
 
-$(LIBPMCNODE): FORCE
-	$(MAKE) -C $(@D) $(@F)
-
 clean:
 	$(RM) router *.o *.d
 
-.PHONY: all clean FORCE
+.PHONY: all clean
 -include $(OBJS:.o=.d)

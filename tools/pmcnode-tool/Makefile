@@ -1,24 +1,36 @@
 # SPDX-License-Identifier: GPL-2.0
 include ../common.mk
-include libs.mk
 
-override CPPFLAGS += $(TOOL_CPPFLAGS) -DVERSION='"$(VERSION)"' \
-	-DBINDIR='"$(BINDIR)"' -DLIBDIR='"$(LIBDIR)"' -DDATADIR='"$(DATADIR)"'
+override CPPFLAGS += $(TOOL_CPPFLAGS) -DVERSION='"$(VERSION)"'
 
 OBJS := $(patsubst %.c,%.o,$(wildcard */*.c))
 
 all: pmcnode-tool libtool.a
 
-# The unit tests link against everything but main().
-libtool.a: $(OBJS)
-	$(RM) $@
-	$(AR) qcs $@ $^
-
 pmcnode-tool: main.o $(OBJS) $(LIBPMCNODE)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS)
 
-$(LIBPMCNODE): FORCE
-	$(MAKE) -C $(@D) $(@F)
+# The unit tests link against everything but main(), and the fuzzers against a
+# sanitized build of what lies beneath the commands.
+libtool.a: $(OBJS)
+sanitized.a: $(patsubst %.o,%.sanitized.o, \
+	$(filter-out $(addsuffix /%,commands diff doctor serve top),$(OBJS)))
+
+libtool.a sanitized.a:
+	$(RM) $@
+	$(AR) qcs $@ $^
+
+# The tool finds its files relative to itself, so PREFIX can change after the
+# build. This header is rewritten only when the directories move apart.
+from_bindir = $(shell realpath -m --relative-to='$(DESTDIR)$(BINDIR)' '$(DESTDIR)$(1)')
+
+install_paths.h: FORCE
+	@text=$$(printf '#define %s "%s"\n' \
+		DATADIR_FROM_BINDIR '$(call from_bindir,$(DATADIR))' \
+		LIBDIR_FROM_BINDIR '$(call from_bindir,$(LIBDIR))'); \
+	[ -e $@ ] && [ "$$(cat $@)" = "$$text" ] || echo "$$text" >$@
+
+util/search_path.o util/search_path.sanitized.o: install_paths.h
 
 install: all
 	install -D -m 755 -t $(DESTDIR)$(BINDIR) pmcnode-tool
@@ -30,8 +42,8 @@ uninstall:
 	$(RM) -r $(DESTDIR)$(DATADIR)/pmcnode/bundles
 
 clean:
-	$(RM) pmcnode-tool libtool.a *.[od] */*.[od]
+	$(RM) pmcnode-tool install_paths.h *.[oda] */*.[od]
 
--include main.d $(OBJS:.o=.d)
+-include $(wildcard *.d */*.d)
 
-.PHONY: all install uninstall clean FORCE
+.PHONY: all install uninstall clean

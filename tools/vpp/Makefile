@@ -1,7 +1,14 @@
 # SPDX-License-Identifier: MIT
 # The plugin is built where VPP's headers are installed.
 include ../common.mk
-include vpp.mk
+
+# Where VPP is installed, or empty.
+VPP_PREFIX ?= $(patsubst %/include/vlib/vlib.h,%,$(firstword \
+	$(wildcard /usr/local/include/vlib/vlib.h /usr/include/vlib/vlib.h)))
+
+# VPP's headers need SSE4.2, and are not held to this project's warnings.
+VPP_CFLAGS = -isystem $(VPP_PREFIX)/include -msse4.2 \
+	-shared -fPIC -fvisibility=hidden
 
 PLUGIN := $(if $(VPP_PREFIX),pmcnode_plugin.so)
 PLUGINDIR := $(LIBDIR)/pmcnode/vpp
@@ -13,9 +20,6 @@ pmcnode_plugin.so: plugin.c $(LIBPMCNODE)
 		$(VPP_CFLAGS) $(LDFLAGS) -Wl,--exclude-libs,ALL \
 		-o $@ $< $(LIBPMCNODE) -pthread
 
-$(LIBPMCNODE): FORCE
-	$(MAKE) -C $(@D) $(@F)
-
 install: all
 	$(if $(PLUGIN),install -D -m 644 $(PLUGIN) -t $(DESTDIR)$(PLUGINDIR))
 
@@ -25,5 +29,5 @@ uninstall:
 clean:
 	$(RM) *.so *.d
 
-.PHONY: all install uninstall clean FORCE
+.PHONY: all install uninstall clean
 -include pmcnode_plugin.d

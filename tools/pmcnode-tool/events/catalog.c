@@ -88,9 +88,11 @@ GHashTable *catalog_load(const struct core *core, const char *cpu,
 	bool good;
 
 	if (!path) {
+		g_autofree char *shipped = shipped_bundles();
+
 		fail(error,
-		     "cannot find %s in %s/pmcnode/bundles; install the tool again, or name its bundles directory in %s",
-		     CATALOG_FILE, DATADIR, BUNDLE_PATH_VARIABLE);
+		     "cannot find %s in %s; install the tool again, or name its bundles directory in %s",
+		     CATALOG_FILE, shipped, BUNDLE_PATH_VARIABLE);
 		return NULL;
 	}
 	text = read_text_file(path, CATALOG_LIMIT, error);

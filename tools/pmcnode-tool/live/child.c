@@ -7,33 +7,24 @@
 #include <unistd.h>
 
 #include "live/child.h"
+#include "util/search_path.h"
 
-#define ADAPTER		"libpmcnode-dpdk.so"
 #define SIGNALLED	128
 
 bool child_preload_dpdk(GError **error)
 {
-	g_autofree char *built = g_build_filename(tool_directory(), "../dpdk", NULL);
-	g_autofree char *beside = g_build_filename(tool_directory(),
-						   "../lib/pmcnode", NULL);
-	const char **places = (const char *[]){ built, beside, LIBDIR "/pmcnode", NULL };
+	g_autofree char *path = dpdk_adapter();
+	g_autofree char *list = g_strjoin(":", path, g_getenv("LD_PRELOAD"), NULL);
 
-	for (size_t i = 0; places[i]; i++) {
-		g_autofree char *path = g_canonicalize_filename(ADAPTER, places[i]);
-		g_autofree char *list = NULL;
-
-		if (access(path, R_OK))
-			continue;
-		if (strpbrk(path, " :"))
-			return fail(error,
-				    "--dpdk: LD_PRELOAD cannot name '%s', which has a space or a colon; install pmcnode elsewhere",
-				    path);
-		list = g_strjoin(":", path, g_getenv("LD_PRELOAD"), NULL);
-		return g_setenv("LD_PRELOAD", list, true);
-	}
-	return fail(error,
-		    "--dpdk: there is no %s in %s; install DPDK's headers (libdpdk-dev), then build and install pmcnode again",
-		    ADAPTER, LIBDIR "/pmcnode");
+	if (access(path, R_OK))
+		return fail(error,
+			    "--dpdk: there is no %s; install DPDK's headers (libdpdk-dev), then build and install pmcnode again",
+			    path);
+	if (strpbrk(path, " :"))
+		return fail(error,
+			    "--dpdk: LD_PRELOAD cannot name '%s', which has a space or a colon; install pmcnode elsewhere",
+			    path);
+	return g_setenv("LD_PRELOAD", list, true);
 }
 
 void child_init(struct child *child)

@@ -1,21 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "install_paths.h"
 #include "util/search_path.h"
 
-/* In the build tree, in an install that was moved, or where it was meant to be. */
-static char *shipped_directory(void)
+/* @built if the tool is in its build tree, else @installed: both from the tool. */
+static char *beside_tool(const char *built, const char *installed)
 {
-	static const char *const beside_tool[] = {
-		"bundles", "../share/pmcnode/bundles",
-	};
+	char *path = g_canonicalize_filename(built, tool_directory());
 
-	for (size_t i = 0; i < G_N_ELEMENTS(beside_tool); i++) {
-		char *path = g_canonicalize_filename(beside_tool[i], tool_directory());
+	if (g_file_test(path, G_FILE_TEST_EXISTS))
+		return path;
+	g_free(path);
+	return g_canonicalize_filename(installed, tool_directory());
+}
+
+char *shipped_bundles(void)
+{
+	g_autofree char *own = beside_tool("bundles", DATADIR_FROM_BINDIR "/pmcnode/bundles");
+
+	if (g_file_test(own, G_FILE_TEST_IS_DIR))
+		return g_steal_pointer(&own);
+
+	/* A tool that was copied by itself uses those of the system's install. */
+	for (const char *const *data = g_get_system_data_dirs(); *data; data++) {
+		g_autofree char *path = g_build_filename(*data, "pmcnode/bundles", NULL);
 
 		if (g_file_test(path, G_FILE_TEST_IS_DIR))
-			return path;
-		g_free(path);
+			return g_steal_pointer(&path);
 	}
-	return g_strdup(DATADIR "/pmcnode/bundles");
+	return g_steal_pointer(&own);
+}
+
+char *dpdk_adapter(void)
+{
+	return beside_tool("../dpdk/libpmcnode-dpdk.so",
+			   LIBDIR_FROM_BINDIR "/pmcnode/libpmcnode-dpdk.so");
 }
 
 char **search_path(void)
@@ -24,7 +42,7 @@ char **search_path(void)
 	g_autofree char *config = g_build_filename(g_get_user_config_dir(),
 						   "pmcnode", "bundles", NULL);
 	g_autoptr(GStrvBuilder) path = g_strv_builder_new();
-	g_autofree char *shipped = shipped_directory();
+	g_autofree char *shipped = shipped_bundles();
 
 	for (char **directory = own; *directory; directory++)
 		if (**directory)

@@ -107,7 +107,7 @@ const char *tool_directory(void)
 	if (!directory) {
 		g_autofree char *exe = g_file_read_link("/proc/self/exe", NULL);
 
-		directory = g_path_get_dirname(exe ?: BINDIR "/");
+		directory = g_path_get_dirname(exe ?: "/usr/bin/");
 	}
 	return directory;
 }
