@@ -241,6 +241,10 @@ struct pmcnode_summary {
 #define PMCNODE_SIZE_BUCKETS	132
 #define PMCNODE_SLOWEST		4
 
+/* A histogram has 1 << BITS buckets to each doubling. */
+#define PMCNODE_CLOCK_BUCKET_BITS	3
+#define PMCNODE_SIZE_BUCKET_BITS	2
+
 /**
  * struct pmcnode_call - one call, kept whole
  * @tsc: when it ended
@@ -284,15 +288,15 @@ static inline __u32 pmcnode_log_bucket(__u64 value, __u32 bits)
 /* Eight buckets to each doubling. The last takes all that is longer. */
 static inline __u32 pmcnode_clock_bucket(__u64 clocks)
 {
-	if (clocks >= (1ULL << PMCNODE_CLOCK_BUCKETS / 8) - 1)
+	if (clocks >= (1ULL << (PMCNODE_CLOCK_BUCKETS >> PMCNODE_CLOCK_BUCKET_BITS)) - 1)
 		return PMCNODE_CLOCK_BUCKETS - 1;
-	return pmcnode_log_bucket(clocks + 1, 3);
+	return pmcnode_log_bucket(clocks + 1, PMCNODE_CLOCK_BUCKET_BITS);
 }
 
 /* Four buckets to each doubling; sizes up to 7 have one each. */
 static inline __u32 pmcnode_size_bucket(__u32 packets)
 {
-	return pmcnode_log_bucket(2ULL * packets + 1, 2);
+	return pmcnode_log_bucket(2ULL * packets + 1, PMCNODE_SIZE_BUCKET_BITS);
 }
 
 /* A cost has a lane for each counter, then one for clocks. */
@@ -311,6 +315,69 @@ struct pmcnode_cost {
 	__u32 typical[PMCNODE_NR_FORMS][PMCNODE_MAX_COUNTERS + 1];
 	__u32 spread[PMCNODE_NR_FORMS][PMCNODE_MAX_COUNTERS + 1];
 };
+
+/*
+ * The arithmetic of a record buffer, for the module, the library and readers.
+ * A bracket uses it and may call nothing, so it is always inlined.
+ */
+#define PMCNODE_HELPER	static inline __attribute__((__always_inline__))
+
+/* Each record begins on a cache line. */
+PMCNODE_HELPER __u32 pmcnode_whole_lines(__u64 size)
+{
+	return (__u32)(size + 63) & ~63U;
+}
+
+/* The layout for @nr_sets event sets, the largest of which has @nr_counters. */
+PMCNODE_HELPER struct pmcnode_shape pmcnode_shape_for(__u32 nr_sets, __u32 nr_counters,
+						      int histogram)
+{
+	__u32 nr_sums = nr_counters, nr_records;
+	struct pmcnode_shape shape;
+
+	shape.records = sizeof(struct pmcnode_summary);
+	if (histogram) {
+		shape.records += sizeof(struct pmcnode_tails);
+		nr_sums += PMCNODE_FIT_SUMS;
+	}
+	shape.nr_sets = nr_sets ? nr_sets : 1;
+	nr_records = shape.nr_sets * PMCNODE_NR_FORMS;
+	shape.record = pmcnode_whole_lines(sizeof(struct pmcnode_record) +
+					   nr_sums * sizeof(__u64));
+	shape.stretches = shape.records + nr_records * shape.record;
+	shape.side = pmcnode_whole_lines(shape.stretches + nr_records * sizeof(__u64));
+	shape.nodes = pmcnode_whole_lines(shape.nr_sets * sizeof(struct pmcnode_cost)) +
+		      2 * shape.side;
+	return shape;
+}
+
+/*
+ * From a record buffer to the busy stats of @node, or with an @empty of 1 to
+ * its empty stats. Node -1 is the spare one. A buffer of N nodes ends where
+ * node N would begin.
+ */
+PMCNODE_HELPER __u64 pmcnode_stats_offset(const struct pmcnode_shape *shape, __s64 node,
+					  __u32 empty)
+{
+	return (__u64)(shape->nodes + (2 * node + empty) * shape->side);
+}
+
+/* Records are numbered by event set, and then by PMCNODE_FORM_*. */
+PMCNODE_HELPER __u32 pmcnode_record_index(__u32 set, __u32 form)
+{
+	return set * PMCNODE_NR_FORMS + form;
+}
+
+/* From busy or empty stats to a record, and to its count of partial calls. */
+PMCNODE_HELPER __u64 pmcnode_record_offset(const struct pmcnode_shape *shape, __u32 index)
+{
+	return shape->records + (__u64)index * shape->record;
+}
+
+PMCNODE_HELPER __u64 pmcnode_partial_offset(const struct pmcnode_shape *shape, __u32 index)
+{
+	return shape->stretches + index * sizeof(__u64);
+}
 
 /*
  * ioctls
