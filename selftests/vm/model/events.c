@@ -37,9 +37,10 @@ struct event {
 };
 
 static const struct event intel_events[] = {
-	{ 0x00c0, MIX(1, 0, 0) },
-	{ 0x003c, CYCLES },
-	{ 0x00c4, MIX(0, 1, 0) },
+	{ INTEL_INSTRUCTIONS, MIX(1, 0, 0) },
+	{ INTEL_CYCLES, CYCLES },
+	{ INTEL_BRANCHES, MIX(0, 1, 0) },
+	{ 0x013c, REFERENCE_CYCLES },
 	{ 0x20c4, MIX(0, 0.625, 0) },		/* taken */
 	{ 0x00c5, MIX(0, 1.0 / 32, 0) },	/* mispredicted */
 	{ 0x4f2e, MIX(1.0 / 512, 0, 1) },	/* cache references */
@@ -112,15 +113,26 @@ static struct weights by_rule(uint64_t code)
 	return (struct weights){ { [INSTRUCTIONS] = 1 + sum % 127 } };
 }
 
-struct weights event_weights(enum family family, unsigned int counter,
+static bool stays_zero(const struct pmu *pmu, unsigned int counter, uint64_t code)
+{
+	if (pmu->profile->quirk == FILTERS_EVENTS)
+		return code != INTEL_INSTRUCTIONS && code != INTEL_CYCLES &&
+		       code != INTEL_BRANCHES;
+	if (pmu->profile->quirk == LACKS_COUNTER)
+		return counter == pmu->core->general - 1;
+	return counter > 3 && needs_low_counter(pmu->core->family, code);
+}
+
+struct weights event_weights(const struct pmu *pmu, unsigned int counter,
 			     uint64_t select)
 {
+	enum family family = pmu->core->family;
 	const struct event *events = family == ZEN ? zen_events : intel_events;
 	size_t count = family == ZEN ? ARRAY_SIZE(zen_events) :
 				       ARRAY_SIZE(intel_events);
 	uint64_t code = select & SELECT_CODE;
 
-	if (counter > 3 && needs_low_counter(family, code))
+	if (stays_zero(pmu, counter, code))
 		return (struct weights){};
 	for (size_t i = 0; i < count; i++)
 		if (events[i].code == code)

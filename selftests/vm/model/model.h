@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A model of an x86 core PMU. Documentation/testing.md says what it counts. */
+/* A model of an x86 core PMU. Documentation/guest.md says what it counts. */
 #ifndef MODEL_H
 #define MODEL_H
 
@@ -49,12 +49,24 @@ struct core {
 	unsigned int hybrid_type;
 };
 
+/* What is wrong with a machine. */
+enum quirk {
+	SOUND,
+	FILTERS_EVENTS,		/* all but the commonest stay 0 */
+	LACKS_COUNTER,		/* the last general counter never counts */
+	FIRMWARE_COUNTS,	/* on the last general counter, from reset */
+	STEPS_BACK,		/* on cpuid with LEAF_STEP_BACK */
+};
+
+#define LEAF_STEP_BACK	0x4f000000
+
 /**
  * struct profile - one CPU
  * @name: for the rig's --cpu
  * @version: of Intel's perfmon; on AMD 2 for PerfMonV2; 0 for no PMU
  * @width: of the counters
  * @full_width: they have aliases that can be written whole
+ * @quirk: what is wrong with it
  * @cores: for even and odd vCPUs; the second is empty unless it is hybrid
  */
 struct profile {
@@ -62,6 +74,7 @@ struct profile {
 	unsigned int version;
 	unsigned int width;
 	bool full_width;
+	enum quirk quirk;
 	struct core cores[2];
 };
 
@@ -81,6 +94,8 @@ struct counter {
  * @fixed: likewise
  * @fixed_ctrl: as written
  * @global_ctrl: likewise
+ * @status: the counters that have overflowed, with the bits of @global_ctrl
+ * @interrupts: those of them whose interrupt is still to be raised
  * @sliced: what the slots counter has counted since PERF_METRICS was written
  */
 struct pmu {
@@ -92,7 +107,38 @@ struct pmu {
 	struct counter fixed[MAX_FIXED];
 	uint64_t fixed_ctrl;
 	uint64_t global_ctrl;
+	uint64_t status;
+	uint64_t interrupts;
 	uint64_t sliced[NR_QUANTITIES];
+};
+
+static inline bool pmu_is_amd(const struct pmu *pmu)
+{
+	return pmu->core->family == ZEN;
+}
+
+#define INTEL_CYCLES		0x3c
+#define INTEL_INSTRUCTIONS	0xc0
+#define INTEL_BRANCHES		0xc4
+
+#define SELECT_USER		BIT(16)
+#define SELECT_KERNEL		BIT(17)
+#define SELECT_INTERRUPT	BIT(20)
+#define SELECT_ENABLE		BIT(22)
+
+/* In the four bits that each fixed counter has of @fixed_ctrl. */
+#define FIXED_KERNEL		BIT(0)
+#define FIXED_USER		BIT(1)
+#define FIXED_INTERRUPT		BIT(3)
+
+#define GLOBAL_FIXED(n)		BIT(32 + (n))
+#define GLOBAL_METRICS		BIT(48)
+
+/* What became of an rdmsr or a wrmsr. */
+enum access {
+	NOT_OURS,
+	DONE,
+	REFUSED,
 };
 
 struct cpuid {
@@ -106,18 +152,22 @@ void profile_cpuid(const struct pmu *pmu, uint32_t leaf, uint32_t subleaf,
 
 /* events.c */
 uint64_t weigh(const struct weights *weights, const uint64_t *quantities);
-struct weights event_weights(enum family family, unsigned int counter,
+struct weights event_weights(const struct pmu *pmu, unsigned int counter,
 			     uint64_t select);
 struct weights fixed_weights(unsigned int counter);
 uint64_t perf_metrics(const uint64_t *quantities, bool level_2);
 
-/* counters.c. The reads return false for what is not the model's. */
+/* counters.c */
 void pmu_reset(struct pmu *pmu, const struct profile *profile,
 	       unsigned int vcpu);
-bool pmu_rdpmc(struct pmu *pmu, uint32_t index, uint64_t *value);
-bool pmu_rdmsr(struct pmu *pmu, uint32_t msr, uint64_t *value);
+void pmu_select(struct pmu *pmu, unsigned int counter, uint64_t select);
+void pmu_settle(struct pmu *pmu);
+uint64_t pmu_headroom(const struct pmu *pmu);
+void pmu_step_back(struct pmu *pmu, uint32_t counts);
 
-/* Returns false if silicon would have refused it. */
-bool pmu_wrmsr(struct pmu *pmu, uint32_t msr, uint64_t value);
+/* registers.c */
+bool pmu_rdpmc(struct pmu *pmu, uint32_t index, uint64_t *value);
+enum access pmu_rdmsr(struct pmu *pmu, uint32_t msr, uint64_t *value);
+enum access pmu_wrmsr(struct pmu *pmu, uint32_t msr, uint64_t value);
 
 #endif /* MODEL_H */

@@ -9,20 +9,24 @@
 #define E_CORE	0x20
 
 static const struct profile profiles[] = {
-	{ "none", 0, 0, false, { { PLAIN, 0, 0, false, 0 } } },
-	{ "v2", 2, 40, false, { { PLAIN, 2, 3, false, 0 } } },
-	{ "v3", 3, 48, true, { { PLAIN, 4, 3, false, 0 } } },
-	{ "skylake", 4, 48, true, { { PLAIN, 4, 3, false, 0 } } },
-	{ "icelake", 5, 48, true, { { ICE_LAKE, 8, 4, true, 0 } } },
-	{ "sapphire", 5, 48, true, { { GOLDEN_COVE, 8, 4, true, 0 } } },
-	{ "v6", 6, 48, true, { { PLAIN, 8, 3, false, 0 } } },
-	{ "future", 9, 48, true, { { PLAIN, 6, 3, false, 0 } } },
-	{ "hybrid", 5, 48, true, { { GOLDEN_COVE, 8, 4, true, P_CORE },
-				   { PLAIN, 6, 3, false, E_CORE } } },
-	{ "zen2", 1, 48, true, { { ZEN, 6, 0, false, 0 } } },
-	{ "zen3", 1, 48, true, { { ZEN, 6, 0, false, 0 } } },
-	{ "zen4", 2, 48, true, { { ZEN, 6, 0, false, 0 } } },
-	{ "zen5", 2, 48, true, { { ZEN, 6, 0, false, 0 } } },
+	{ "none", 0, 0, false, SOUND, { { PLAIN, 0, 0, false, 0 } } },
+	{ "v2", 2, 40, false, SOUND, { { PLAIN, 2, 3, false, 0 } } },
+	{ "v3", 3, 48, true, SOUND, { { PLAIN, 4, 3, false, 0 } } },
+	{ "skylake", 4, 48, true, SOUND, { { PLAIN, 4, 3, false, 0 } } },
+	{ "icelake", 5, 48, true, SOUND, { { ICE_LAKE, 8, 4, true, 0 } } },
+	{ "sapphire", 5, 48, true, SOUND, { { GOLDEN_COVE, 8, 4, true, 0 } } },
+	{ "v6", 6, 48, true, SOUND, { { PLAIN, 8, 3, false, 0 } } },
+	{ "future", 9, 48, true, SOUND, { { PLAIN, 6, 3, false, 0 } } },
+	{ "hybrid", 5, 48, true, SOUND, { { GOLDEN_COVE, 8, 4, true, P_CORE },
+					  { PLAIN, 6, 3, false, E_CORE } } },
+	{ "filtered", 4, 48, true, FILTERS_EVENTS, { { PLAIN, 4, 3, false, 0 } } },
+	{ "short", 4, 48, true, LACKS_COUNTER, { { PLAIN, 4, 3, false, 0 } } },
+	{ "firmware", 4, 48, true, FIRMWARE_COUNTS, { { PLAIN, 4, 3, false, 0 } } },
+	{ "backward", 4, 48, true, STEPS_BACK, { { PLAIN, 4, 3, false, 0 } } },
+	{ "zen2", 1, 48, true, SOUND, { { ZEN, 6, 0, false, 0 } } },
+	{ "zen3", 1, 48, true, SOUND, { { ZEN, 6, 0, false, 0 } } },
+	{ "zen4", 2, 48, true, SOUND, { { ZEN, 6, 0, false, 0 } } },
+	{ "zen5", 2, 48, true, SOUND, { { ZEN, 6, 0, false, 0 } } },
 };
 
 const struct profile *profile_find(const char *name)
