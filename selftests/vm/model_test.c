@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+// settings: guest=skylake,v2,icelake,v6,hybrid,zen2,zen4,filtered,short,firmware,backward core=skylake
 /* The model's interrupts, faults and faulty machines, through Linux's own perf. */
 
 #include <cpuid.h>

@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# settings: guest=skylake
 #
 # The model's overflow interrupts, as Linux's own driver and perf see them.
 
