@@ -5,7 +5,7 @@
 
 static void assert_findings(const struct run *run, const char *expected)
 {
-	g_autoptr(GPtrArray) findings = bundles_findings(run->bundles, run->result);
+	g_autoptr(GPtrArray) findings = bundles_findings(run->bundles, run->result, NULL);
 	g_autofree char *text = NULL;
 
 	g_ptr_array_add(findings, NULL);
@@ -22,19 +22,19 @@ static void only_the_costliest_nodes_are_named(void)
 	assert_findings(&run, "");
 	run_node(&run, "small", 10, 100, 40);
 	run_node(&run, "%s{x}", 10, 100, 960);
-	assert_findings(&run, "%s{x} takes 96% of the clocks spent on work, 9.6 a packet.");
+	assert_findings(&run, "%s{x} takes 96% of the busy time, 9.6 clocks a packet.");
 
 	run.thread = result_add_thread(run.result, "second");
 	run_node(&run, "small", 10, 100, 1960);
 	run_node(&run, "third", 10, 100, 540);
 	run_node(&run, "fourth", 10, 100, 500);
 	assert_findings(&run,
-			"small takes 50% of the clocks spent on work, 10.0 a packet.\n"
-			"%s{x} takes 24% of the clocks spent on work, 9.6 a packet.\n"
-			"third takes 14% of the clocks spent on work, 5.4 a packet.");
+			"small takes 50% of the busy time, 10.0 clocks a packet.\n"
+			"%s{x} takes 24% of the busy time, 9.6 clocks a packet.\n"
+			"third takes 14% of the busy time, 5.4 clocks a packet.");
 }
 
-#define COST	"node takes 100% of the clocks spent on work, 10.0 a packet."
+#define COST	"node takes 100% of the busy time, 10.0 clocks a packet."
 
 static void assert_stalled(const char *cpu, const char *bundles, const char *expected)
 {
@@ -50,10 +50,37 @@ static void assert_stalled(const char *cpu, const char *bundles, const char *exp
 
 static void the_next_bundle_is_new_and_works_here(void)
 {
-	assert_stalled(SKYLAKE, "inst-and-clock", WAITS " Next: -b topdown");
-	assert_stalled(SKYLAKE, "inst-and-clock,topdown", WAITS " Next: -b cache-hierarchy");
+	assert_stalled(SKYLAKE, "inst-and-clock", WAITS " Next: -b cache-hierarchy");
+	assert_stalled(SKYLAKE, "inst-and-clock,cache-hierarchy", WAITS " Next: -b topdown");
 	assert_stalled("AuthenticAMD-25-1", "inst-and-clock", WAITS " Next: -b cache-hierarchy");
+	assert_stalled("AuthenticAMD-25-1", "inst-and-clock,cache-hierarchy", WAITS);
 	assert_stalled("GenuineIntel-6-FE", "inst-and-clock", WAITS);
+}
+
+static void the_next_bundle_follows_from_the_counts(void)
+{
+	static const struct {
+		uint64_t calls, instructions, cycles;
+		const char *next;
+	} cases[] = {
+		{ 50, 1500, 1000, "Next: -b td-frontend-lat" },
+		{ 10, 500, 1000, "Next: -b cache-hierarchy" },
+		{ 10, 3000, 1000, "Next: -b td-backend-core" },
+		{ 10, 15000, 10000, "Next: -b branch-mispred" },
+		{ 10, 1500, 1000, "Next: -b topdown" },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		AUTO_RUN struct run run = run_new(SKYLAKE, NULL, "inst-and-clock");
+		struct node *node = run_node(&run, "node", cases[i].calls, 100, 1000);
+
+		g_autoptr(GPtrArray) findings = NULL;
+
+		run_count(&run, node, "instructions", cases[i].instructions);
+		run_count(&run, node, "cpu-cycles", cases[i].cycles);
+		findings = bundles_findings(run.bundles, run.result, NULL);
+		g_assert_cmpstr(strstr(findings->pdata[0], "Next:"), ==, cases[i].next);
+	}
 }
 
 static void the_first_rule_that_holds_speaks(void)
@@ -92,6 +119,8 @@ static void a_thread_bundle_speaks_of_threads(void)
 	run.thread->software[PMCNODE_SW_CONTEXT_SWITCHES] = 200;
 	assert_findings(&run,
 			"Thread worker leaves its CPU 100.00 times a second; one that polls needs a CPU to itself.");
+	run.result->machine.modelled = true;
+	assert_findings(&run, "Thread worker leaves its CPU 100.00 times a second.");
 }
 
 int main(int argc, char **argv)
@@ -100,6 +129,8 @@ int main(int argc, char **argv)
 	g_test_add_func("/only-the-costliest-nodes-are-named", only_the_costliest_nodes_are_named);
 	g_test_add_func("/the-next-bundle-is-new-and-works-here",
 			the_next_bundle_is_new_and_works_here);
+	g_test_add_func("/the-next-bundle-follows-from-the-counts",
+			the_next_bundle_follows_from_the_counts);
 	g_test_add_func("/the-first-rule-that-holds-speaks", the_first_rule_that_holds_speaks);
 	g_test_add_func("/noise-decides-nothing", noise_decides_nothing);
 	g_test_add_func("/a-thread-bundle-speaks-of-threads", a_thread_bundle_speaks_of_threads);

@@ -188,7 +188,7 @@ void run_try_extremes(struct run *run, uint32_t seed)
 		bundle_thread_values(run->bundles->pdata[i], thread, values);
 		check_values(run->bundles->pdata[i], values);
 	}
-	findings = bundles_findings(run->bundles, run->result);
+	findings = bundles_findings(run->bundles, run->result, NULL);
 	for (unsigned int i = 0; i < findings->len; i++)
 		g_assert_true(g_utf8_validate(findings->pdata[i], -1, NULL));
 }

@@ -129,7 +129,8 @@ class Figures(ReportCase):
     def test_events_that_only_a_bundle_needs_get_no_column(self):
         runtime = self.tool("report", SAVED).split("runtime:")[1].split("\n\n")[0]
         self.assertEqual(runtime.splitlines()[1].split()[-4:],
-                         ["instructions", "page-faults", "context-switches", "stall-frontend"])
+                         [event + "/Packet" for event in
+                          ("instructions", "page-faults", "context-switches", "stall-frontend")])
 
     def test_a_modelled_result_says_so_in_every_format(self):
         for options in [], ["--csv"], ["--html"]:
@@ -204,7 +205,8 @@ class Tails(ReportCase):
         fit = self.read(calls)["fit"]
         self.assertEqual((fit["per_call"], fit["per_packet"]), (700, 40))
         text = self.report(with_tails(calls))
-        self.assertEqual(row_of(text[text.index("\nfit:"):], "n")[::2], ["700.0", "40.00"])
+        self.assertEqual(row_of(text[text.index("\nlinear regression:"):], "n")[::2],
+                         ["700.0", "40.00", "280.0"])
 
     def test_the_margin_is_two_standard_errors(self):
         chance = random.Random(2)
@@ -221,7 +223,7 @@ class Tails(ReportCase):
         fit = self.read(calls)["fit"]
         self.assertEqual((fit["per_call"], fit["per_packet"]), (None, None))
         text = self.report(with_tails(calls))
-        self.assertEqual(row_of(text[text.index("\nfit:"):], "n"), 4 * ["-"])
+        self.assertEqual(row_of(text[text.index("\nlinear regression:"):], "n"), 6 * ["-"])
         self.assertIn("cannot be told from zero", flat(text))
 
     def test_one_vector_size_gives_no_fit(self):

@@ -84,6 +84,28 @@ class Serve(LiveCase):
         self.assertRegex(self.refused("serve", "--listen", str(self.port), status=1),
                          "in use.*--listen")
 
+    def test_serve_drops_clients_that_trickle_and_answers_the_rest(self):
+        def connect():
+            client = self.enterContext(socket.create_connection(("127.0.0.1", self.port)))
+            client.sendall(b"GET /metrics HTTP/1.0\r\nX: ")
+            return client
+
+        def still_open(client):
+            try:
+                return client.send(b"x")
+            except ConnectionError:
+                return False
+
+        self.start_server()
+        # They take every connection, and are never idle. The last one is alone.
+        slow = [connect() for _ in range(16)]
+        scraper = connect()
+        scraper.sendall(b"y\r\n\r\n")
+        slow.append(connect())
+        eventually(lambda: [client for client in slow if still_open(client)],
+                   lambda left: not left)
+        self.assertIn(b"pmcnode_tsc_hertz", scraper.makefile("rb").read())
+
     def test_serve_bounds_a_scrape_of_64_threads_of_1000_nodes(self):
         self.start_subject()
         self.act("start", "-e", "instructions")

@@ -82,7 +82,8 @@ class Stat(LiveCase):
         self.start_subject("n")
         self.act("start", "-b", "load-blocks", "-e", "instructions-per-clock,page-faults")
         self.tell("call 0 5 8")
-        headings = self.act("show").split("runtime:")[1].splitlines()[1].split("TSC Clocks")[1]
+        headings = self.act("show").split("runtime:")[1].splitlines()[1]
+        headings = headings.split("Clocks/Packet")[1].replace("/Packet", "")
         self.assertCountEqual(headings.split(), ["instructions", "cpu-cycles", "page-faults",
                                                  "instructions-per-clock"])
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """top, in a real terminal of 80 columns under tmux."""
 
+import pathlib
 import re
 import shlex
 import subprocess
@@ -9,6 +10,7 @@ from harness import ROUTER, TOOL, eventually, row_of
 from live import LiveCase
 
 NODES = ["drop", "ethernet-input", "ip4-input", "ip4-lookup", "ip4-rewrite", "output", "pcap-input"]
+MEMINFO = pathlib.Path("/proc/meminfo")
 
 # Which one comes next depends on the CPU.
 OTHER_BUNDLE = r"-b (?!inst-and-clock)[\w-]+"
@@ -55,7 +57,7 @@ class Top(LiveCase):
             cells = [float(cell) for cell in re.findall(r"[ ~](\d+\.\d\d)$", screen, re.M)]
             return len(cells) == 7 and cells == sorted(cells, reverse=True) and cells[0] > cells[-1]
 
-        self.see(r"By IPC; .*-8 of 8.* IPC\n", "r", *9 * ["Right"], where=sorted_by_last_column)
+        self.see(r"By IPC; .*-9 of 9.* IPC\n", "r", *9 * ["Right"], where=sorted_by_last_column)
         self.see(r"of 14.*worker-0 ip4-lookup", "t", where=lambda s: "worker-1 ip4-lookup" in s)
         self.tmux("resize-window", "-x", "50", "-y", "12")
         self.see(r"rows \d+-14 of 14.*q quit", *9 * ["NPage"])
@@ -91,6 +93,33 @@ class Top(LiveCase):
         self.see(OTHER_BUNDLE + " --sample 2", "b")
         self.see("still being measured.*status 0", "q")
         self.assertRegex(self.status(), "threads?, measuring " + OTHER_BUNDLE)
+
+    def test_top_starts_with_the_rows_and_order_that_were_asked_for(self):
+        self.start_subject("a-few", "a-many", "other")
+        self.open_top("-e", "instructions", "--per-thread", "--node", "a-*", "--sort", "calls")
+
+        def busy_screen():
+            self.tell("call 0 1 999", "call 1 50 1", "call 2 99 1")
+            return self.tmux("capture-pane", "-p")
+
+        eventually(busy_screen, lambda screen: re.search(
+            r"By Calls/s; rows 1-2 of 2.*\nmain a-many .*\nmain a-few ", screen, re.S))
+
+    def test_switching_bundles_keeps_no_old_records(self):
+        self.start_subject()
+        self.tell("wide 1 8000 1")
+        self.open_top("-b", "inst-and-clock", "--histogram")
+
+        def switch(times):
+            """The megabytes that are free afterwards."""
+            for _ in range(times):
+                self.see(OTHER_BUNDLE, "b")
+                self.see("-b inst-and-clock", "B")
+            return int(re.search(r"MemAvailable: *(\d+)", MEMINFO.read_text())[1]) / 1024
+
+        # Each measurement has over 60 MB of records, so a leak would be 360 MB.
+        before = switch(1)
+        self.assertLess(before - switch(3), 100)
 
     def test_top_leaves_a_stat_alone_and_ends_with_its_program(self):
         self.start_subject("n")

@@ -154,11 +154,12 @@ static char *render(const struct result *result, enum format format, unsigned in
 	FILE *out = open_memstream(&text, &size);
 
 	if (format == TEXT)
-		write_text(result, &(struct text_style){ width, .max = true }, out);
+		write_text(result, &(struct style){ .width = width, .max = true,
+						    .per_thread = true }, out);
 	else if (format == CSV)
-		write_csv(result, true, out);
+		write_csv(result, &(struct style){}, out);
 	else if (format == HTML)
-		write_html(result, out);
+		write_html(result, &(struct style){}, out);
 	else
 		result_write_json(result, out, false);
 	fclose(out);

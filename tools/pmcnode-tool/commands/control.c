@@ -123,7 +123,8 @@ static bool show(struct output *output, const char *pid, GError **error)
 
 	if (id)
 		result = measurement_read(device, id, SINCE_CLEAR, error);
-	return result && output_write(output, result, error);
+	return result && output_check_result(output, result, error) &&
+	       output_write(output, result, error);
 }
 
 int cmd_show(int argc, char **argv)

@@ -23,7 +23,8 @@ static bool report(struct output *output, int argc, char **argv, GError **error)
 		return false;
 
 	result = result_load(argv[1], error);
-	return result && output_write(output, result, error);
+	return result && output_check_result(output, result, error) &&
+	       output_write(output, result, error);
 }
 
 int cmd_report(int argc, char **argv)

@@ -6,15 +6,15 @@
 
 #include "commands/commands.h"
 #include "serve/collector.h"
+#include "serve/deadlines.h"
 #include "serve/exposition.h"
 #include "serve/listener.h"
 
 #define DEFAULT_MAX_MIB		16
 #define LARGEST_MAX_MIB		1024
 
-/* Each connection may hold a whole scrape in memory until it is read. */
-#define MAX_CONNECTIONS		16
 #define IDLE_SECONDS		10
+#define TICK_NS			(250 * NSEC_PER_MSEC)
 
 /**
  * struct serve_options - the command line
@@ -27,6 +27,30 @@ struct serve_options {
 	gboolean by_thread;
 	int max_mib;
 };
+
+/**
+ * struct server - what the HTTP library's callbacks share
+ * @collector: makes the answers
+ * @deadlines: of the clients
+ */
+struct server {
+	struct collector *collector;
+	struct deadlines deadlines;
+};
+
+static int socket_of(struct MHD_Connection *connection)
+{
+	return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+}
+
+static void note_connection(void *deadlines, struct MHD_Connection *connection,
+			    void **state G_GNUC_UNUSED, enum MHD_ConnectionNotificationCode code)
+{
+	if (code == MHD_CONNECTION_NOTIFY_STARTED)
+		deadlines_add(deadlines, socket_of(connection));
+	else
+		deadlines_remove(deadlines, socket_of(connection));
+}
 
 /* Takes over @body. */
 static enum MHD_Result respond(struct MHD_Connection *connection,
@@ -44,6 +68,7 @@ static enum MHD_Result respond(struct MHD_Connection *connection,
 	}
 	MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, EXPOSITION_TYPE);
 	MHD_add_response_header(response, MHD_HTTP_HEADER_ALLOW, "GET, HEAD");
+	MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION, "close");
 	queued = MHD_queue_response(connection, status, response);
 	MHD_destroy_response(response);
 	return queued;
@@ -56,13 +81,14 @@ static enum MHD_Result refuse(struct MHD_Connection *connection, unsigned int st
 }
 
 /* Runs on the library's one thread, so scrapes take turns. */
-static enum MHD_Result answer(void *collector, struct MHD_Connection *connection,
+static enum MHD_Result answer(void *data, struct MHD_Connection *connection,
 			      const char *url, const char *method,
 			      const char *version G_GNUC_UNUSED,
 			      const char *upload G_GNUC_UNUSED,
 			      size_t *upload_size G_GNUC_UNUSED,
 			      void **state G_GNUC_UNUSED)
 {
+	struct server *server = data;
 	GString *metrics;
 
 	g_autoptr(GError) error = NULL;
@@ -71,7 +97,9 @@ static enum MHD_Result answer(void *collector, struct MHD_Connection *connection
 		return refuse(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "Use GET /metrics.");
 	if (strcmp(url, "/metrics"))
 		return refuse(connection, MHD_HTTP_NOT_FOUND, "The metrics are at /metrics.");
-	metrics = collector_scrape(collector, &error);
+	deadlines_pause(&server->deadlines);
+	metrics = collector_scrape(server->collector, &error);
+	deadlines_resume(&server->deadlines, socket_of(connection));
 	if (!metrics)
 		return refuse(connection, MHD_HTTP_SERVICE_UNAVAILABLE, error->message);
 	return respond(connection, MHD_HTTP_OK, metrics);
@@ -80,9 +108,9 @@ static enum MHD_Result answer(void *collector, struct MHD_Connection *connection
 static bool serve_until_signal(struct collector *collector, int fd, GError **error)
 {
 	g_autofree char *name = listener_name(fd);
+	struct server server = { .collector = collector };
 	struct MHD_Daemon *daemon;
 	sigset_t endings;
-	int caught;
 
 	/* Blocked first, so that the library's thread inherits that. */
 	sigemptyset(&endings);
@@ -91,15 +119,17 @@ static bool serve_until_signal(struct collector *collector, int fd, GError **err
 	sigprocmask(SIG_BLOCK, &endings, NULL);
 
 	daemon = MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD, 0, NULL, NULL,
-				  answer, collector,
+				  answer, &server,
 				  MHD_OPTION_LISTEN_SOCKET, fd,
 				  MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS,
 				  MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,
-				  MHD_OPTION_END);
+				  MHD_OPTION_NOTIFY_CONNECTION, note_connection,
+				  &server.deadlines, MHD_OPTION_END);
 	if (!daemon)
 		return fail(error, "cannot start the HTTP server on %s", name);
 	notice("serving http://%s/metrics", name);
-	sigwait(&endings, &caught);
+	while (sigtimedwait(&endings, NULL, &(struct timespec){ .tv_nsec = TICK_NS }) < 0)
+		deadlines_enforce(&server.deadlines);
 	MHD_stop_daemon(daemon);
 	return true;
 }

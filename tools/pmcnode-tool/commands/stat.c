@@ -121,7 +121,8 @@ static bool begin(struct run *run, GError **error)
 
 	run->device = order_open_device(&run->selection, error);
 	if (!run->device ||
-	    !order_init(&run->order, run->device, &run->selection, error))
+	    !order_init(&run->order, run->device, &run->selection, error) ||
+	    !output_check_result(&run->output, run->order.description, error))
 		return false;
 	if (!run->command &&
 	    !device_find_program(run->device, run->pid, &program, error))

@@ -79,8 +79,9 @@ static bool obey(struct top *top, enum ask ask)
 static bool follow(struct top *top)
 {
 	enum ask ask = ASK_NOTHING;
-	int64_t due_us = 0, left_us;
+	int64_t due_us = g_get_monotonic_time() + top->interval_ns / 1000, left_us;
 
+	screen_draw(&top->watch, &top->view, NULL);
 	while (!interrupted && ask != ASK_QUIT) {
 		bool due = g_get_monotonic_time() >= due_us;
 
@@ -105,6 +106,8 @@ static bool parse(struct top *top, int argc, char **argv, GError **error)
 	const GOptionEntry entries[] = {
 		{ "interval", 'I', 0, G_OPTION_ARG_FILENAME, &top->interval,
 		  "Refresh this often; 1s by default", "TIME" },
+		{ "per-thread", 0, 0, G_OPTION_ARG_NONE, &top->view.by_thread,
+		  "Give each thread its own rows, as the key t does", NULL },
 		{}
 	};
 	uint32_t pid;
@@ -114,6 +117,7 @@ static bool parse(struct top *top, int argc, char **argv, GError **error)
 				     "measurement that is running, if there is one.");
 	pid_add_option(context, &top->pid);
 	g_option_context_add_main_entries(context, entries, NULL);
+	node_choice_add_options(context, &top->view.nodes);
 	selection_add_options(context, &top->selection);
 	if (!parse_options(context, &argc, &argv, error))
 		return false;
@@ -136,8 +140,12 @@ static bool run(struct top *top, GError **error)
 		return order_dry_run(&top->selection, error);
 	catch_signals();
 	if (!screen_check(error) ||
-	    !watch_open(&top->watch, &top->selection, top->pid, error) ||
-	    !screen_open(error))
+	    !watch_open(&top->watch, &top->selection, top->pid, error))
+		return false;
+	watch_update(&top->watch);
+	if (top->watch.snapshot && !view_check(&top->view, top->watch.snapshot, error))
+		return false;
+	if (!screen_open(error))
 		return false;
 	lives = follow(top);
 	screen_close();
@@ -157,6 +165,7 @@ int cmd_top(int argc, char **argv)
 	bool done = parse(&top, argc, argv, &error) && run(&top, &error);
 
 	watch_close(&top.watch);
+	node_choice_clear(&top.view.nodes);
 	selection_clear(&top.selection);
 	g_free(top.pid);
 	g_free(top.interval);

@@ -17,13 +17,11 @@
  * @c: what it says
  * @text: so far
  * @width: to fit
- * @marks: the MARK_* that have been printed
  */
 struct page {
 	const struct comparison *c;
 	GString *text;
 	unsigned int width;
-	unsigned int marks;
 };
 
 /* These two free what they print. */
@@ -41,7 +39,6 @@ static void print_table(struct page *page, struct table *table)
 	if (table->names->len) {
 		append(page->text, "\n");
 		table_print(table, page->width, page->text);
-		page->marks |= table->marks;
 	}
 	table_free(table);
 }
@@ -160,8 +157,8 @@ static struct table *metrics_table(const struct comparison *c,
 			add_change(table, metric->bundle ? metric->heading : metric->name,
 				   &change, metric->decimals, verdict(&change));
 	}
-	add_fit_row(table, "fit: clocks/call", old.per_call, new.per_call);
-	add_fit_row(table, "fit: clocks/packet", old.per_packet, new.per_packet);
+	add_fit_row(table, "regression: fixed clocks", old.per_call, new.per_call);
+	add_fit_row(table, "regression: clocks for each packet", old.per_packet, new.per_packet);
 	return table;
 }
 
@@ -201,7 +198,7 @@ static struct table *loners_table(const struct comparison *c, const char *title,
 
 static GPtrArray *findings(const struct comparison *c)
 {
-	GPtrArray *lines = notes_findings(c->new.totals, c->new.metrics);
+	GPtrArray *lines = notes_findings(c->new.totals, c->new.metrics, NULL);
 
 	if (lines->len)
 		g_ptr_array_insert(lines, 0, g_strdup("Findings in NEW:"));
@@ -231,8 +228,7 @@ void comparison_write_text(const struct comparison *c, unsigned int width,
 			   FILE *out)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
-	struct page page = { c, text, width, 0 };
-	GPtrArray *legend = notes_new();
+	struct page page = { c, text, width };
 
 	print_lines(&page, opening(c));
 	print_table(&page, nodes_table(c));
@@ -241,8 +237,6 @@ void comparison_write_text(const struct comparison *c, unsigned int width,
 	print_table(&page, loners_table(c, "vanished nodes: only in OLD", &c->old,
 					c->vanished));
 	print_explanations(&page);
-	table_explain_marks(page.marks, legend);
-	print_lines(&page, legend);
 	print_lines(&page, findings(c));
 	print_lines(&page, ending(c));
 	fwrite(text->str, 1, text->len, out);

@@ -34,7 +34,8 @@ struct csv {
 	const struct system_row *system;
 };
 
-void csv_append_text(GString *line, const char *text)
+/* Adds @text, made printable, as a field that no spreadsheet will evaluate. */
+static void csv_append_text(GString *line, const char *text)
 {
 	g_autofree char *printable = text_printable(text);
 	char first = printable[strspn(printable, " ")];
@@ -225,9 +226,10 @@ static bool has_thread_figures(const struct csv *csv)
 	return false;
 }
 
-static void put_thread(struct csv *csv, FILE *out)
+static void put_thread(struct csv *csv, const struct node_choice *choice, FILE *out)
 {
-	g_autofree const struct node **nodes = thread_by_cost(csv->thread);
+	g_autofree const struct node **nodes = node_choice_apply(choice, csv->metrics,
+								 csv->thread);
 
 	for (unsigned int i = 0; nodes[i]; i++) {
 		csv->node = nodes[i];
@@ -240,7 +242,7 @@ static void put_thread(struct csv *csv, FILE *out)
 		put_row(csv, "thread");
 }
 
-void write_csv(const struct result *result, bool header, FILE *out)
+void write_csv(const struct result *result, const struct style *style, FILE *out)
 {
 	AUTO_METRICS struct metrics *metrics = metrics_new(result);
 	g_autoptr(GString) text = g_string_new(NULL);
@@ -248,16 +250,16 @@ void write_csv(const struct result *result, bool header, FILE *out)
 		.result = result,
 		.metrics = metrics,
 		.text = text,
-		.header = header,
+		.header = !style->continued,
 	};
 
-	if (header)
+	if (csv.header)
 		put_row(&csv, "scope");
 	csv.header = false;
 
 	for (unsigned int i = 0; i < result->threads->len; i++) {
 		csv.thread = result->threads->pdata[i];
-		put_thread(&csv, out);
+		put_thread(&csv, &style->nodes, out);
 	}
 	csv.thread = NULL;
 	for (unsigned int i = 0; i < result->system->len; i++) {

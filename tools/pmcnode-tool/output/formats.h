@@ -1,28 +1,30 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A result in each form but JSON. The caller checks @out for errors. */
+/* A result in each format but JSON. The caller checks @out for errors. */
 #ifndef OUTPUT_FORMATS_H
 #define OUTPUT_FORMATS_H
 
-#include "result/result.h"
+#include "output/node_choice.h"
 
 /**
- * struct text_style - how to print tables
- * @width: of the terminal, or ANY_WIDTH
+ * struct style - what to print of a result
+ * @nodes: which nodes, in what order
+ * @per_thread: each thread's tables, as well as their sum
  * @max: add the slowest calls
- * @brief: leave out the findings and the legend, as between intervals
+ * @width: of the terminal, or ANY_WIDTH
+ * @interval: it is one of a stream, so leave out the legend and the findings
+ * @continued: and it is not the first, so CSV has its header already
  */
-struct text_style {
-	unsigned int width;
+struct style {
+	struct node_choice nodes;
+	bool per_thread;
 	bool max;
-	bool brief;
+	unsigned int width;
+	bool interval;
+	bool continued;
 };
 
-void write_text(const struct result *result, const struct text_style *style,
-		FILE *out);
-void write_csv(const struct result *result, bool header, FILE *out);
-void write_html(const struct result *result, FILE *out);
-
-/* Adds @text, made printable, as a field that no spreadsheet will evaluate. */
-void csv_append_text(GString *line, const char *text);
+void write_text(const struct result *result, const struct style *style, FILE *out);
+void write_csv(const struct result *result, const struct style *style, FILE *out);
+void write_html(const struct result *result, const struct style *style, FILE *out);
 
 #endif /* OUTPUT_FORMATS_H */

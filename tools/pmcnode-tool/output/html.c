@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A result as one page, with no script and nothing to fetch. */
-#include "output/formats.h"
 #include "output/html.h"
-#include "output/section.h"
 #include "util/printable.h"
 
-static const char style[] =
+static const char style_sheet[] =
 	":root{color-scheme:light dark;--page:#f4f5f7;--card:#fff;--ink:#1b2330;"
 	"--faint:#5b6575;--rule:#dfe3e9;--bar:#2f6fce;--idle:#c3cad5;"
 	"--alert:#fdf1d3;--alert-ink:#6b4700}\n"
@@ -35,7 +33,7 @@ static const char style[] =
 	"tr>:first-child{text-align:left;padding-left:0}\n"
 	"tbody th{font-weight:400;white-space:nowrap}\n"
 	"tbody tr:hover{background:var(--page)}\n"
-	".bars{display:grid;grid-template-columns:fit-content(30%) 1fr repeat(2,auto);"
+	".bars{display:grid;grid-template-columns:fit-content(30%) 1fr repeat(3,auto);"
 	"gap:.3rem .9rem;align-items:center;margin:.6rem 0}\n"
 	".stacks{grid-template-columns:fit-content(30%) 1fr}\n"
 	".figure{text-align:right;white-space:nowrap}\n"
@@ -79,7 +77,7 @@ void html_put_rest(FILE *out, const struct node **nodes, unsigned int shown)
 	while (nodes[count])
 		count++;
 	if (count > shown)
-		fprintf(out, "<p class=\"note\">The %u costliest of %u nodes; the tables have the rest.</p>\n",
+		fprintf(out, "<p class=\"note\">The first %u of %u nodes; the tables have the rest.</p>\n",
 			shown, count);
 }
 
@@ -114,6 +112,8 @@ static void put_row(FILE *out, const struct table *table, unsigned int row)
 
 static void put_table(FILE *out, const struct table *table)
 {
+	g_autoptr(GPtrArray) legend = table_legend(table);
+
 	html_printf(out, "<h3>%s</h3>\n<div class=\"scroll\"><table>\n<thead><tr><th>%s</th>",
 		    table->title, table->corner);
 	for (unsigned int i = 0; i < table->headings->len; i++)
@@ -122,14 +122,12 @@ static void put_table(FILE *out, const struct table *table)
 	for (unsigned int row = 0; row < table->names->len; row++)
 		put_row(out, table, row);
 	fputs("</tbody></table></div>\n", out);
-	put_lines(out, "note", table->footer);
+	put_lines(out, "note", legend);
 }
 
-/* Frees @section, and returns its marks. */
-static unsigned int put_section(FILE *out, struct section *section, bool open)
+/* Frees @section. */
+static void put_section(FILE *out, struct section *section, bool open)
 {
-	unsigned int marks = section_marks(section);
-
 	if (section->tables->len || section->notes->len) {
 		html_printf(out, "<details%s><summary>%s</summary>\n",
 			    open ? " open" : "", section->title);
@@ -140,7 +138,6 @@ static unsigned int put_section(FILE *out, struct section *section, bool open)
 		fputs("</details>\n", out);
 	}
 	section_free(section);
-	return marks;
 }
 
 static void put_head(FILE *out, const struct result *result,
@@ -153,20 +150,20 @@ static void put_head(FILE *out, const struct result *result,
 	fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n", out);
 	fputs("<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n", out);
 	html_printf(out, "<title>%s: cost by node</title>\n", program);
-	fprintf(out, "<style>\n%s</style>\n</head>\n<body>\n", style);
+	fprintf(out, "<style>\n%s</style>\n</head>\n<body>\n", style_sheet);
 	html_printf(out, "<h1>%s: cost by node</h1>\n", program);
 	put_lines(out, "note", summary);
 	if (result->machine.modelled)
 		html_printf(out, "<p class=\"alert\">%s</p>\n", MODELLED_NOTICE);
 	if (all && all->lost)
-		fputs("<p class=\"alert\">Counters were lost; each thread's tables say why.</p>\n",
+		fputs("<p class=\"alert\">Counts were lost; the warnings above the tables say why.</p>\n",
 		      out);
 }
 
 static void put_findings(FILE *out, const struct result *result,
-			 const struct metrics *metrics)
+			 const struct metrics *metrics, char **globs)
 {
-	g_autoptr(GPtrArray) findings = notes_findings(result, metrics);
+	g_autoptr(GPtrArray) findings = notes_findings(result, metrics, globs);
 
 	if (!findings->len)
 		return;
@@ -176,32 +173,30 @@ static void put_findings(FILE *out, const struct result *result,
 	fputs("</ul></section>\n", out);
 }
 
-void write_html(const struct result *result, FILE *out)
+void write_html(const struct result *result, const struct style *style, FILE *out)
 {
 	AUTO_METRICS struct metrics *metrics = metrics_new(result);
 	AUTO_RESULT struct result *totals = result_totals(result);
-	unsigned int nr_threads = result->threads->len, marks = 0;
-	const struct thread *all = nr_threads ? totals->threads->pdata[0] : NULL;
-	g_autoptr(GPtrArray) legend = NULL;
+	const GPtrArray *threads = result->threads;
+	const struct thread *all = threads->len ? totals->threads->pdata[0] : NULL;
+	struct style full = *style;
 
+	full.max = true;
 	put_head(out, result, all);
-	put_findings(out, result, metrics);
+	put_findings(out, result, metrics, style->nodes.globs);
 	if (all) {
-		html_bars(metrics, all, out);
-		html_histograms(all, out);
+		struct section *sum = section_of_thread(result, metrics, threads->len > 1 ?
+							all : threads->pdata[0], &full);
+
+		html_bars(sum, out);
+		html_histograms(sum, out);
+		put_section(out, sum, true);
 	}
-
-	if (nr_threads > 1)
-		marks |= put_section(out, section_of_thread(totals, metrics, all, true),
-				     true);
-	for (unsigned int i = 0; i < nr_threads; i++)
-		marks |= put_section(out, section_of_thread(result, metrics,
-							    result->threads->pdata[i],
-							    true),
-				     nr_threads == 1);
-	marks |= put_section(out, section_of_system(result, metrics), true);
-
-	legend = notes_legend(result, marks);
-	put_lines(out, "note", legend);
+	for (unsigned int i = 0; threads->len > 1 && i < threads->len; i++)
+		put_section(out, section_of_thread(result, metrics, threads->pdata[i], &full),
+			    style->per_thread);
+	put_section(out, section_of_system(result, metrics), true);
+	if (all)
+		html_printf(out, "<p class=\"note\">%s</p>\n", CLOCKS_LEGEND);
 	fputs("</body>\n</html>\n", out);
 }

@@ -3,7 +3,7 @@
 #ifndef OUTPUT_HTML_H
 #define OUTPUT_HTML_H
 
-#include "result/metrics.h"
+#include "output/section.h"
 
 /* Like printf, but every argument is escaped. Strings must be printable. */
 void html_printf(FILE *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
@@ -14,8 +14,8 @@ void html_put_name(FILE *out, const char *tag, const char *name);
 /* Says so if a chart has only @shown of @nodes. */
 void html_put_rest(FILE *out, const struct node **nodes, unsigned int shown);
 
-/* These draw @thread, which is usually the sum of all. */
-void html_bars(const struct metrics *metrics, const struct thread *thread, FILE *out);
-void html_histograms(const struct thread *thread, FILE *out);
+/* These draw the nodes of @sum, the section of all threads. */
+void html_bars(const struct section *sum, FILE *out);
+void html_histograms(const struct section *sum, FILE *out);
 
 #endif /* OUTPUT_HTML_H */

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The page's bars: each node's cost, and what bounds it. */
-#include <math.h>
-
 #include "output/html.h"
 #include "output/number.h"
 
-/* A chart shows the costliest nodes; the tables have them all. */
+/* A chart shows the first nodes; the tables have them all. */
 #define MAX_BARS	24
 #define NR_COLOURS	8
 
@@ -17,11 +15,18 @@ static void put_key(FILE *out, const char *class, const char *meaning)
 	html_printf(out, "<span class=\"key\"><i class=\"%s\"></i>%s</span>", class, meaning);
 }
 
-static void put_cost_bar(FILE *out, const struct node *node, double longest,
-			 double all_busy)
+static void put_legend(FILE *out, bool needed, const char *line)
+{
+	if (needed)
+		html_printf(out, "<p class=\"note\">%s</p>\n", line);
+}
+
+static void put_cost_bar(FILE *out, const struct result *result, const struct node *node,
+			 double longest, double all_busy)
 {
 	const struct figure *clocks = &node->busy.clocks;
 	double busy = node_busy_clocks(node), idle = node_empty_clocks(node);
+	double each = figure_value(clocks) / clocks->packets;
 
 	html_put_name(out, "span", node->name);
 	fprintf(out, "<div class=\"bar\"><span class=\"busy\" style=\"width:%s%%\"></span>",
@@ -30,21 +35,27 @@ static void put_cost_bar(FILE *out, const struct node *node, double longest,
 		spell(MIN(100 * idle, 100 * (longest - busy)) / longest, 2).text);
 	fprintf(out, "<span class=\"figure\">%s</span>",
 		spell(clocks->measured ? 100 * busy / all_busy : NAN, 1).text);
-	fprintf(out, "<span class=\"figure\">%s%s</span>\n",
-		figure_is_noise(clocks) ? "~" : "",
-		spell(figure_value(clocks) / clocks->packets, 1).text);
+	html_printf(out, "<span class=\"figure\">%s%s</span><span class=\"figure\">%s%s</span>\n",
+		    figure_prefix(clocks), spell(clocks_to_ns(result, each), 1).text,
+		    figure_prefix(clocks), spell(each, 1).text);
 }
 
-static void put_costs(FILE *out, const struct node **nodes)
+static void put_costs(FILE *out, const struct section *sum)
 {
-	double longest = 0, all_busy = 0, most_busy = node_busy_clocks(nodes[0]);
+	const struct node **nodes = sum->nodes;
+	double longest = 0, all_busy = 0, most_busy = 0;
+	bool noisy = false, raw = false;
 
-	for (unsigned int i = 0; nodes[i]; i++) {
+	for (unsigned int i = 0; i < sum->thread->nodes->len; i++)
+		all_busy += node_busy_clocks(sum->thread->nodes->pdata[i]);
+	for (unsigned int i = 0; nodes[i] && i < MAX_BARS; i++) {
+		const char *prefix = figure_prefix(&nodes[i]->busy.clocks);
 		double busy = node_busy_clocks(nodes[i]);
 
-		all_busy += busy;
-		if (i < MAX_BARS)
-			longest = MAX(longest, busy + node_empty_clocks(nodes[i]));
+		most_busy = MAX(most_busy, busy);
+		longest = MAX(longest, busy + node_empty_clocks(nodes[i]));
+		noisy |= !strcmp(prefix, PREFIX_NOISY);
+		raw |= !strcmp(prefix, PREFIX_RAW);
 	}
 	if (!longest)
 		return;
@@ -53,14 +64,17 @@ static void put_costs(FILE *out, const struct node **nodes)
 		longest = MIN(longest, 1.5 * most_busy);
 
 	fputs("<section><h2>Where the time goes</h2>\n<p class=\"note\">", out);
-	put_key(out, "busy", "TSC clocks in calls with packets");
+	put_key(out, "busy", "time in calls with packets");
 	put_key(out, "idle", "in empty calls, cut off at the edge");
 	fputs("</p>\n<div class=\"bars\"><span></span><span></span>", out);
-	fputs("<span class=\"note figure\">% busy</span>", out);
-	fputs("<span class=\"note figure\">clocks/packet</span>\n", out);
+	fputs("<span class=\"note figure\">% Busy</span>", out);
+	fputs("<span class=\"note figure\">ns/Packet</span>", out);
+	fputs("<span class=\"note figure\">Clocks/Packet</span>\n", out);
 	for (unsigned int i = 0; nodes[i] && i < MAX_BARS; i++)
-		put_cost_bar(out, nodes[i], longest, all_busy);
+		put_cost_bar(out, sum->result, nodes[i], longest, all_busy);
 	fputs("</div>\n", out);
+	put_legend(out, noisy, NOISY_LEGEND);
+	put_legend(out, raw, RAW_LEGEND);
 	html_put_rest(out, nodes, MAX_BARS);
 	fputs("</section>\n", out);
 }
@@ -76,15 +90,17 @@ static double stacked_sum(const struct bundle *bundle,
 	return sum;
 }
 
-static void put_stack(FILE *out, const struct bundle *bundle, const char *name,
+/* Returns whether it marked a part as noisy. */
+static bool put_stack(FILE *out, const struct bundle *bundle, const char *name,
 		      const struct bundle_value *values)
 {
 	/* What was not measured stays a gap, and is not shared out. */
 	double sum = stacked_sum(bundle, values), scale = 100 / MAX(sum, 100);
 	unsigned int colour = 0;
+	bool noisy = false;
 
 	if (!sum)
-		return;
+		return false;
 	html_put_name(out, "span", name);
 	fputs("<div class=\"bar\">", out);
 	for (unsigned int i = 0; i < bundle->nr_columns; i++) {
@@ -95,12 +111,15 @@ static void put_stack(FILE *out, const struct bundle *bundle, const char *name,
 		html_printf(out, "<span class=\"c%u\" style=\"width:%s%%\" title=\"%s: %s\">",
 			    colour++ % NR_COLOURS, spell(percent * scale, 2).text,
 			    bundle->columns[i].heading, spell(percent, 1).text);
-		if (percent >= MIN_LABELLED)
-			fprintf(out, "%s%s%%", values[i].noisy ? "~" : "",
+		if (percent >= MIN_LABELLED) {
+			fprintf(out, "%s%s%%", values[i].noisy ? PREFIX_NOISY : "",
 				spell(percent, 0).text);
+			noisy |= values[i].noisy;
+		}
 		fputs("</span>", out);
 	}
 	fputs("</div>\n", out);
+	return noisy;
 }
 
 static void put_stacks(FILE *out, const struct bundle *bundle,
@@ -108,6 +127,7 @@ static void put_stacks(FILE *out, const struct bundle *bundle,
 {
 	struct bundle_value values[MAX_BARS + 1][BUNDLE_MAX_COLUMNS];
 	unsigned int count, colour = 0;
+	bool noisy = false;
 	double sum = 0;
 
 	for (count = 0; nodes[count] && count < MAX_BARS; count++)
@@ -126,22 +146,20 @@ static void put_stacks(FILE *out, const struct bundle *bundle,
 				    colour++ % NR_COLOURS, bundle->columns[i].heading);
 	fputs("</p>\n<div class=\"bars stacks\">\n", out);
 	for (unsigned int i = 0; i <= count; i++)
-		put_stack(out, bundle, i < count ? nodes[i]->name : "(whole threads)",
-			  values[i]);
+		noisy |= put_stack(out, bundle, i < count ? nodes[i]->name : "(whole thread)",
+				   values[i]);
 	fputs("</div>\n<p class=\"note\">", out);
 	for (const char *const *line = bundle->footer; *line; line++)
 		html_printf(out, "<span class=\"key\">%s</span>", *line);
 	fputs("</p>\n", out);
+	put_legend(out, noisy, NOISY_LEGEND);
 	html_put_rest(out, nodes, MAX_BARS);
 	fputs("</section>\n", out);
 }
 
-void html_bars(const struct metrics *metrics, const struct thread *thread, FILE *out)
+void html_bars(const struct section *sum, FILE *out)
 {
-	g_autofree const struct node **nodes = thread_by_cost(thread);
-
-	if (nodes[0])
-		put_costs(out, nodes);
-	for (unsigned int i = 0; i < metrics->bundles->len; i++)
-		put_stacks(out, metrics->bundles->pdata[i], thread, nodes);
+	put_costs(out, sum);
+	for (unsigned int i = 0; i < sum->metrics->bundles->len; i++)
+		put_stacks(out, sum->metrics->bundles->pdata[i], sum->thread, sum->nodes);
 }

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The page's histograms, as inline SVG. */
 #include <inttypes.h>
-#include <math.h>
 
 #include "output/html.h"
 #include "output/number.h"
-#include "output/section.h"
 #include "result/histogram.h"
 
 #define MAX_PLOTS	12
@@ -65,8 +63,8 @@ static void put_plot(FILE *out, const struct histograms *histograms, enum histog
 		fprintf(out, "<rect x=\"%s\" y=\"%s\" width=\"%s\" height=\"%s\">",
 			spell(i * step, 2).text, spell(PLOT_HEIGHT - height, 2).text,
 			spell(0.85 * step, 2).text, spell(height, 2).text);
-		fprintf(out, "<title>from %" PRIu64 ": %" PRIu64 " calls</title></rect>",
-			buckets[i].low, buckets[i].count);
+		fprintf(out, "<title>from %" PRIu64 ": %" PRIu64 " call%s</title></rect>",
+			buckets[i].low, buckets[i].count, plural(buckets[i].count));
 	}
 	fprintf(out, "<line x1=\"0\" x2=\"%d\" y1=\"%d\" y2=\"%d\"/>", PLOT_WIDTH,
 		PLOT_HEIGHT, PLOT_HEIGHT);
@@ -76,9 +74,19 @@ static void put_plot(FILE *out, const struct histograms *histograms, enum histog
 	fputs("</svg>", out);
 }
 
-static void put_plots(FILE *out, const struct node **nodes,
+static void put_percentiles(FILE *out, const struct stats *stats, enum histogram histogram,
+			    double scale, const char *unit)
+{
+	fprintf(out, "<p class=\"note\">p50 %s &middot; p99 %s &middot; p99.9 %s %s</p>",
+		spell_roughly(scale * stats_percentile(stats, histogram, 500)).text,
+		spell_roughly(scale * stats_percentile(stats, histogram, 990)).text,
+		spell_roughly(scale * stats_percentile(stats, histogram, 999)).text, unit);
+}
+
+static void put_plots(FILE *out, const struct section *sum,
 		      enum histogram histogram, const char *title)
 {
+	const struct node **nodes = sum->nodes;
 	unsigned int shown = 0;
 
 	for (unsigned int i = 0; nodes[i] && i < MAX_PLOTS; i++) {
@@ -92,10 +100,11 @@ static void put_plots(FILE *out, const struct node **nodes,
 		fputs("<figure>", out);
 		html_put_name(out, "figcaption", nodes[i]->name);
 		put_plot(out, stats->histograms, histogram);
-		fprintf(out, "<p class=\"note\">p50 %s &middot; p99 %s &middot; p99.9 %s</p></figure>\n",
-			spell_roughly(stats_percentile(stats, histogram, 500)).text,
-			spell_roughly(stats_percentile(stats, histogram, 990)).text,
-			spell_roughly(stats_percentile(stats, histogram, 999)).text);
+		put_percentiles(out, stats, histogram, 1,
+				histogram == HISTOGRAM_CLOCKS ? "clocks" : "packets");
+		if (histogram == HISTOGRAM_CLOCKS)
+			put_percentiles(out, stats, histogram, clocks_to_ns(sum->result, 1), "ns");
+		fputs("</figure>\n", out);
 	}
 	if (!shown)
 		return;
@@ -104,10 +113,8 @@ static void put_plots(FILE *out, const struct node **nodes,
 	fputs("</section>\n", out);
 }
 
-void html_histograms(const struct thread *thread, FILE *out)
+void html_histograms(const struct section *sum, FILE *out)
 {
-	g_autofree const struct node **nodes = thread_by_cost(thread);
-
-	put_plots(out, nodes, HISTOGRAM_CLOCKS, "Raw TSC clocks per call");
-	put_plots(out, nodes, HISTOGRAM_SIZES, "Packets per call");
+	put_plots(out, sum, HISTOGRAM_CLOCKS, "Raw clocks per call");
+	put_plots(out, sum, HISTOGRAM_SIZES, "Packets per call");
 }

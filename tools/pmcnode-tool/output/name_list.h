@@ -19,6 +19,9 @@ struct name_list {
 
 void name_list_add(struct name_list *list, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* The names, or NULL if there is none. Empties @list; free the text with g_free(). */
+char *name_list_finish(struct name_list *list);
+
 /*
  * Unless @list is empty, adds to @lines a printable sentence that begins as
  * @format says and ends with the names. Frees what @list holds.

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <math.h>
-
 #include "output/number.h"
 #include "output/table.h"
 

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "output/formats.h"
 #include "output/output.h"
 #include "output/sink.h"
 
@@ -15,14 +14,17 @@ void output_add_options(GOptionContext *context, struct output *output)
 		  "Write to FILE; .json, .csv or .html implies that format", "FILE" },
 		{ "max", 0, 0, G_OPTION_ARG_NONE, &output->max,
 		  "Add each node's slowest calls to the tables", NULL },
+		{ "per-thread", 0, 0, G_OPTION_ARG_NONE, &output->per_thread,
+		  "Show each thread's tables, as well as their sum", NULL },
 		{ "totals", 0, 0, G_OPTION_ARG_NONE, &output->totals,
-		  "Give only the sum of all threads", NULL },
+		  "Give only the sum of all threads, in every format", NULL },
 		{ "width", 0, 0, G_OPTION_ARG_INT, &output->width,
 		  "Fit tables to N columns", "N" },
 		{}
 	};
 
 	g_option_context_add_main_entries(context, entries, NULL);
+	node_choice_add_options(context, &output->nodes);
 }
 
 bool parse_options_and_files(GOptionContext *context, int *argc, char ***argv,
@@ -57,6 +59,8 @@ bool output_check(struct output *output, GError **error)
 {
 	if (output->json + output->csv + output->html > 1)
 		return fail_usage(error, "give only one of --json, --csv and --html");
+	if (output->per_thread && output->totals)
+		return fail_usage(error, "give only one of --per-thread and --totals");
 	if (output->width < 0)
 		return fail_usage(error, "--width: %d is not a number of columns",
 				  output->width);
@@ -66,32 +70,59 @@ bool output_check(struct output *output, GError **error)
 	return sink_check(output->file, error);
 }
 
-enum place {
-	ALONE,
-	FIRST_INTERVAL,
-	LATER_INTERVAL,
-};
+bool output_check_result(const struct output *output, const struct result *result,
+			 GError **error)
+{
+	return node_choice_check_sort(&output->nodes, result, error) &&
+	       node_choice_check_globs(&output->nodes, result, error);
+}
+
+static void write_json(const struct result *result, const struct style *style, FILE *out)
+{
+	AUTO_METRICS struct metrics *metrics = metrics_new(result);
+	g_autofree struct thread *threads = g_new(struct thread, result->threads->len);
+	g_autofree char *globs = style->nodes.globs ? g_strjoinv(" ", style->nodes.globs) : NULL;
+	struct result chosen = *result;
+
+	/* A shallow copy, whose threads list the chosen nodes. */
+	chosen.selection.nodes = globs ?: result->selection.nodes;
+	chosen.threads = g_ptr_array_new();
+	for (unsigned int i = 0; i < result->threads->len; i++) {
+		const struct thread *thread = result->threads->pdata[i];
+		g_autofree const struct node **nodes =
+			node_choice_apply(&style->nodes, metrics, thread);
+
+		threads[i] = *thread;
+		threads[i].nodes = g_ptr_array_new();
+		for (const struct node **node = nodes; *node; node++)
+			g_ptr_array_add(threads[i].nodes, (void *)*node);
+		g_ptr_array_add(chosen.threads, &threads[i]);
+	}
+	result_write_json(&chosen, out, style->interval);
+	for (unsigned int i = 0; i < result->threads->len; i++)
+		g_ptr_array_unref(threads[i].nodes);
+	g_ptr_array_unref(chosen.threads);
+}
 
 static void write_result(const struct output *output, struct sink *sink,
-			 const struct result *result, enum place place)
+			 const struct result *result, struct style style)
 {
-	AUTO_RESULT struct result *totals = NULL;
-	struct text_style style = {
-		.width = sink_width(sink, output->width),
-		.max = output->max,
-		.brief = place != ALONE,
-	};
+	/* Tables are summed anyway, and can then name the threads in warnings. */
+	bool sum = output->totals && (output->json || output->csv || output->html);
+	AUTO_RESULT struct result *totals = sum ? result_totals(result) : NULL;
 
-	if (output->totals) {
-		totals = result_totals(result);
-		result = totals;
-	}
-	if (output->json)
-		result_write_json(result, sink->out, place != ALONE);
+	style.per_thread = output->per_thread;
+	style.max = output->max;
+	style.width = sink_width(sink, output->width);
+	result = totals ?: result;
+	if (output->json && !style.nodes.globs && !style.nodes.sort)
+		result_write_json(result, sink->out, style.interval);
+	else if (output->json)
+		write_json(result, &style, sink->out);
 	else if (output->csv)
-		write_csv(result, place != LATER_INTERVAL, sink->out);
+		write_csv(result, &style, sink->out);
 	else if (output->html)
-		write_html(result, sink->out);
+		write_html(result, &style, sink->out);
 	else
 		write_text(result, &style, sink->out);
 }
@@ -99,14 +130,19 @@ static void write_result(const struct output *output, struct sink *sink,
 bool output_write(struct output *output, const struct result *result,
 		  GError **error)
 {
+	struct style style = { .nodes = output->nodes };
 	struct sink *sink;
 
-	if (output->stream)
-		return output_stream(output, result, error);
+	g_autoptr(GError) no_match = NULL;
+
+	if (!node_choice_check_globs(&output->nodes, result, &no_match)) {
+		notice("%s; reporting them all", no_match->message);
+		style.nodes.globs = NULL;
+	}
 	sink = sink_open(output->file, true, error);
 	if (!sink)
 		return false;
-	write_result(output, sink, result, ALONE);
+	write_result(output, sink, result, style);
 	return sink_close(sink, error);
 }
 
@@ -120,7 +156,7 @@ bool output_check_stream(const struct output *output, GError **error)
 bool output_stream(struct output *output, const struct result *interval,
 		   GError **error)
 {
-	enum place place = output->stream ? LATER_INTERVAL : FIRST_INTERVAL;
+	struct style style = { output->nodes, .interval = true, .continued = output->stream };
 
 	if (!output_check_stream(output, error))
 		return false;
@@ -128,7 +164,8 @@ bool output_stream(struct output *output, const struct result *interval,
 		output->stream = sink_open(output->file, false, error);
 	if (!output->stream)
 		return false;
-	write_result(output, output->stream, interval, place);
+	output->matched = output->matched || node_choice_finds_any(&output->nodes, interval);
+	write_result(output, output->stream, interval, style);
 	return sink_flush(output->stream, error);
 }
 
@@ -136,6 +173,9 @@ bool output_close(struct output *output, GError **error)
 {
 	struct sink *stream = g_steal_pointer(&output->stream);
 
+	if (stream && output->nodes.globs && !output->matched)
+		notice("--node: no node that ran matched; leave it out to see their names");
+	node_choice_clear(&output->nodes);
 	g_clear_pointer(&output->file, g_free);
 	return !stream || sink_close(stream, error);
 }

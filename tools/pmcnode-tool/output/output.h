@@ -3,7 +3,7 @@
 #ifndef OUTPUT_OUTPUT_H
 #define OUTPUT_OUTPUT_H
 
-#include "result/result.h"
+#include "output/formats.h"
 #include "util/printable.h"
 
 /**
@@ -13,8 +13,11 @@
  * @csv: --csv
  * @html: --html
  * @max: --max
+ * @per_thread: --per-thread
  * @totals: --totals
+ * @nodes: --node and --sort
  * @width: --width, or 0 for the terminal's
+ * @matched: --node has matched in some interval of the stream
  * @stream: what output_stream() has open
  */
 struct output {
@@ -23,8 +26,11 @@ struct output {
 	gboolean csv;
 	gboolean html;
 	gboolean max;
+	gboolean per_thread;
 	gboolean totals;
+	struct node_choice nodes;
 	int width;
+	bool matched;
 	struct sink *stream;
 };
 
@@ -37,7 +43,17 @@ bool parse_options_and_files(GOptionContext *context, int *argc, char ***argv,
 /* Finds conflicts and an unwritable file before anything is measured. */
 bool output_check(struct output *output, GError **error);
 
-/* A regular file is replaced whole or not at all. */
+/*
+ * Refuses a --sort that names no column of @result, and a --node that matches
+ * none of its nodes. Before measuring, pass the description, which has no nodes.
+ */
+bool output_check_result(const struct output *output, const struct result *result,
+			 GError **error);
+
+/*
+ * A regular file is replaced whole or not at all. If --node matches nothing, this
+ * says so and writes every node, since a measurement may not be repeatable.
+ */
 bool output_write(struct output *output, const struct result *result,
 		  GError **error);
 

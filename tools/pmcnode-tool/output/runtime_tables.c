@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The tables that every measurement has: calls, packets, clocks and events. */
+/* The tables that every measurement has: calls, packets, time and events. */
 #include <math.h>
 
-#include "output/builder.h"
+#include "output/number.h"
+#include "output/section.h"
 
 static double ratio(double dividend, double divisor)
 {
@@ -10,7 +11,7 @@ static double ratio(double dividend, double divisor)
 }
 
 /* What figure_per_unit() divides by. */
-static const char *unit_of(const struct node *node)
+static const char *item_of(const struct node *node)
 {
 	if (node->packets)
 		return "packet";
@@ -19,23 +20,35 @@ static const char *unit_of(const struct node *node)
 	return node->suspends ? "suspend" : TEXT_NONE;
 }
 
-static void add_event_cells(const struct builder *b, struct table *table,
-			    const struct stats *stats, bool ran)
+/* Time, clocks and the events that were asked for by name. */
+static void add_cost_columns(const struct section *s, struct table *table,
+			     const char *unit)
 {
-	for (unsigned int i = 0; i < b->nr_events; i++) {
-		struct figure figure = metrics_event(b->metrics, stats, i);
+	table_add_unit_column(table, "ns", unit);
+	table_add_unit_column(table, "Clocks", unit);
+	add_event_columns(table, s->metrics, s->metrics->nr_asked, unit);
+}
+
+static void add_cost_cells(const struct section *s, struct table *table,
+			   const struct stats *stats, bool ran)
+{
+	table_add_scaled_figure(table, &stats->clocks, ran, clocks_to_ns(s->result, 1));
+	table_add_figure(table, &stats->clocks, ran);
+	for (unsigned int i = 0; i < s->metrics->nr_asked; i++) {
+		struct figure figure = metrics_event(s->metrics, stats, i);
 
 		table_add_figure(table, &figure, ran);
 	}
 }
 
-static void add_ratios(const struct builder *b, struct table *table,
+/* The cells of @node, or with NULL the headings. */
+static void add_ratios(const struct section *s, struct table *table,
 		       const struct node *node)
 {
 	struct bundle_value values[BUNDLE_MAX_COLUMNS];
 
-	for (unsigned int i = 0; i < b->metrics->bundles->len; i++) {
-		const struct bundle *bundle = b->metrics->bundles->pdata[i];
+	for (unsigned int i = 0; i < s->metrics->bundles->len; i++) {
+		const struct bundle *bundle = s->metrics->bundles->pdata[i];
 
 		if (!bundle->ratio || !bundle->nr_columns)
 			continue;
@@ -48,31 +61,30 @@ static void add_ratios(const struct builder *b, struct table *table,
 	}
 }
 
-static void add_runtime(const struct builder *b)
+static void add_runtime(struct section *s, double busy_clocks)
 {
-	struct table *table = table_new(b->nr_events ?
-					"runtime: clocks and events per packet" :
-					"runtime: clocks per packet", "Node");
-	bool suspends = false, other_units = false;
-	double clocks = 0;
+	struct table *table = table_new("runtime: each node's work and what it cost", "Node");
+	bool suspends = false, other_items = false;
 
-	for_each_node(b) {
-		clocks += node_busy_clocks(node);
+	for_each_node(s) {
 		suspends |= node->suspends > 0;
-		other_units |= node_was_busy(node) && !node->packets;
+		other_items |= node_was_busy(node) && !node->packets;
 	}
 
 	table_add_columns(table, COLUMNS("Calls", "Empty", "Packets"));
 	if (suspends)
 		table_add_column(table, "Suspends");
 	table_add_columns(table, COLUMNS("Packets/Call", "% Busy"));
-	if (other_units)
-		table_add_column(table, "Per");
-	table_add_column(table, "TSC Clocks");
-	add_event_columns(table, b->metrics, b->nr_events);
-	add_ratios(b, table, NULL);
+	if (other_items)
+		table_add_column(table, "Item");
+	add_cost_columns(s, table, other_items ? "/Item" : "/Packet");
+	add_ratios(s, table, NULL);
+	table_add_footer(table, "Calls are busy, or Empty if they had no packets. Costs are of the busy ones.");
+	table_add_footer(table, "% Busy is the node's share of the time that all busy calls took.");
+	if (other_items)
+		table_add_footer(table, "An item is a packet, or for a node with none a call or a suspend.");
 
-	for_each_node(b) {
+	for_each_node(s) {
 		table_add_row(table, node->name);
 		table_add_count(table, node->calls);
 		table_add_count(table, node->empty_calls);
@@ -81,72 +93,72 @@ static void add_runtime(const struct builder *b)
 			table_add_count(table, node->suspends);
 		table_add_number(table, node_vector_size(node), 2);
 		table_add_number(table, node->busy.clocks.measured ?
-				 ratio(100 * node_busy_clocks(node), clocks) : NAN, 1);
-		if (other_units)
-			table_add_word(table, unit_of(node));
-		table_add_figure(table, &node->busy.clocks, node_was_busy(node));
-		add_event_cells(b, table, &node->busy, node_was_busy(node));
-		add_ratios(b, table, node);
+				 ratio(100 * node_busy_clocks(node), busy_clocks) : NAN, 1);
+		if (other_items)
+			table_add_word(table, item_of(node));
+		add_cost_cells(s, table, &node->busy, node_was_busy(node));
+		add_ratios(s, table, node);
 	}
-	keep_if_filled(b->section, table);
+	section_add_table(s, table);
 }
 
-static void add_empty_calls(const struct builder *b)
+static void add_empty_calls(struct section *s, double all_clocks)
 {
-	struct table *table = table_new("empty calls: per call that returned no packets",
-					"Node");
-	double clocks = 0;
+	struct table *table = table_new("empty calls: what it cost to find no packets", "Node");
 
-	for_each_node(b)
-		clocks += node_busy_clocks(node) + node_empty_clocks(node);
-
-	table_add_columns(table, COLUMNS("Empty", "% of Calls", "% of All Clocks",
-					 "TSC Clocks"));
-	add_event_columns(table, b->metrics, b->nr_events);
-	for_each_node(b) {
+	table_add_columns(table, COLUMNS("Empty", "% of Calls", "% of All Clocks"));
+	add_cost_columns(s, table, "/Empty");
+	for_each_node(s) {
 		if (!node->empty_calls)
 			continue;
 		table_add_row(table, node->name);
 		table_add_count(table, node->empty_calls);
 		table_add_number(table, ratio(100.0 * node->empty_calls, node->calls), 1);
 		table_add_number(table, node->empty.clocks.measured ?
-				 ratio(100 * node_empty_clocks(node), clocks) : NAN, 1);
-		table_add_figure(table, &node->empty.clocks, true);
-		add_event_cells(b, table, &node->empty, true);
+				 ratio(100 * node_empty_clocks(node), all_clocks) : NAN, 1);
+		add_cost_cells(s, table, &node->empty, true);
 	}
-	keep_if_filled(b->section, table);
+	section_add_table(s, table);
 }
 
-static void add_max(const struct builder *b)
+static void add_max(struct section *s)
 {
-	struct table *table = table_new("max: the slowest call beside the average, in raw TSC clocks",
+	struct table *table = table_new("max: the slowest call beside the average, in raw clocks",
 					"Node");
 
-	table_add_columns(table, COLUMNS("Max Clocks", "Packets at Max", "Max/Packet",
+	table_add_columns(table, COLUMNS("Max us", "Max Clocks", "Packets at Max", "Max/Packet",
 					 "Avg Clocks", "Avg Packets", "Avg/Packet",
 					 "Max Empty"));
-	for_each_node(b) {
+	for_each_node(s) {
 		const struct figure *clocks = &node->busy.clocks;
-		double brackets = (double)clocks->calls + clocks->partial_calls;
 		double count = clocks->measured ? clocks->count : NAN;
 		uint64_t max = node->busy.max;
 
 		table_add_row(table, node->name);
+		table_add_number(table, max ? clocks_to_us(s->result, max) : NAN, 2);
 		table_add_maybe_count(table, max, max);
 		table_add_maybe_count(table, node->busy.packets_at_max, max);
 		table_add_number(table, ratio(max, node->busy.packets_at_max), 2);
-		table_add_number(table, ratio(count, brackets), 2);
-		table_add_number(table, ratio(clocks->packets, brackets), 2);
+		table_add_number(table, ratio(count, figure_readings(clocks)), 2);
+		table_add_number(table, ratio(clocks->packets, figure_readings(clocks)), 2);
 		table_add_number(table, ratio(count, clocks->packets), 2);
 		table_add_maybe_count(table, node->empty.max, node->empty.max);
 	}
-	keep_if_filled(b->section, table);
+	section_add_table(s, table);
 }
 
-void add_runtime_tables(const struct builder *b, bool max)
+void add_runtime_tables(struct section *section, bool max)
 {
-	add_runtime(b);
+	const GPtrArray *nodes = section->thread->nodes;
+	double busy = 0, empty = 0;
+
+	/* Shares are of all the nodes, whichever of them are shown. */
+	for (unsigned int i = 0; i < nodes->len; i++) {
+		busy += node_busy_clocks(nodes->pdata[i]);
+		empty += node_empty_clocks(nodes->pdata[i]);
+	}
+	add_runtime(section, busy);
 	if (max)
-		add_max(b);
-	add_empty_calls(b);
+		add_max(section);
+	add_empty_calls(section, busy + empty);
 }

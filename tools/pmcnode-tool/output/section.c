@@ -1,17 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Putting a section together from its tables and notes. */
-#include "output/builder.h"
+#include "output/section.h"
 #include "util/printable.h"
 
-static struct section *section_new(char *title)
+static struct section *section_new(const struct result *result,
+				   const struct metrics *metrics, const char *name)
 {
+	g_autofree char *title = g_strconcat(name, result->machine.modelled ?
+					     ", modelled" : "", NULL);
 	struct section *section = g_new0(struct section, 1);
 
 	section->title = text_printable(title);
 	section->warnings = notes_new();
 	section->tables = g_ptr_array_new_with_free_func((GDestroyNotify)table_free);
 	section->notes = notes_new();
-	g_free(title);
+	section->result = result;
+	section->metrics = metrics;
 	return section;
 }
 
@@ -20,80 +24,67 @@ void section_free(struct section *section)
 	g_ptr_array_unref(section->warnings);
 	g_ptr_array_unref(section->tables);
 	g_ptr_array_unref(section->notes);
+	g_free(section->nodes);
 	g_free(section->title);
 	g_free(section);
 }
 
-unsigned int section_marks(const struct section *section)
+void section_add_table(struct section *section, struct table *table)
 {
-	unsigned int marks = 0;
-
-	for (unsigned int i = 0; i < section->tables->len; i++)
-		marks |= ((struct table *)section->tables->pdata[i])->marks;
-	return marks;
-}
-
-void keep_if_filled(struct section *section, struct table *table)
-{
-	if (table->names->len)
+	if (table->names->len && table->headings->len)
 		g_ptr_array_add(section->tables, table);
 	else
 		table_free(table);
 }
 
 void add_event_columns(struct table *table, const struct metrics *metrics,
-		       unsigned int count)
+		       unsigned int count, const char *unit)
 {
 	for (unsigned int i = 0; i < count; i++)
-		table_add_column(table, metrics->all[METRIC_FIRST_EVENT + i].name);
+		table_add_unit_column(table, metrics->all[METRIC_FIRST_EVENT + i].name,
+				      unit);
 }
 
-static char *title_of(const struct result *result, const struct thread *thread)
+static char *describe_thread(const struct thread *thread)
 {
-	GString *title = g_string_new(thread->name);
+	GString *text = g_string_new(thread->name);
 
 	if (thread->tid)
-		g_string_append_printf(title, " (tid %u)", thread->tid);
+		g_string_append_printf(text, " (tid %u)", thread->tid);
 	if (thread->program)
-		g_string_append_printf(title, " of %s", thread->program);
+		g_string_append_printf(text, " of %s", thread->program);
 	if (thread->pid)
-		g_string_append_printf(title, " (pid %u)", thread->pid);
-	if (result->machine.modelled)
-		append(title, ", modelled");
-	return g_string_free(title, FALSE);
+		g_string_append_printf(text, " (pid %u)", thread->pid);
+	return g_string_free(text, FALSE);
 }
 
 struct section *section_of_thread(const struct result *result,
 				  const struct metrics *metrics,
-				  const struct thread *thread, bool max)
+				  const struct thread *thread, const struct style *style)
 {
-	struct builder b = {
-		.section = section_new(title_of(result, thread)),
-		.metrics = metrics,
-		.thread = thread,
-		.nodes = thread_by_cost(thread),
-		.nr_events = metrics->nr_asked,
-	};
+	g_autofree char *name = describe_thread(thread);
+	struct section *section = section_new(result, metrics, name);
 
-	notes_add_warnings(b.section->warnings, thread);
-	add_runtime_tables(&b, max);
-	add_bundle_tables(&b);
-	add_tails_tables(&b, max);
+	section->thread = thread;
+	section->nodes = node_choice_apply(&style->nodes, metrics, thread);
+	notes_add_warnings(section->warnings, result, thread);
+	add_runtime_tables(section, style->max);
+	add_bundle_tables(section);
+	add_histogram_tables(section, style->max);
 
-	if (thread->nodes->len)
-		notes_add_coverage(b.section->notes, result, metrics, thread);
+	if (section->nodes[0])
+		notes_add_coverage(section->notes, result, metrics, thread);
 	else
-		notes_add(b.section->notes, "No node ran.");
-	g_free(b.nodes);
-	return b.section;
+		notes_add(section->notes, "No node%s ran.",
+			  thread->nodes->len ? " that matches --node" : "");
+	return section;
 }
 
 struct section *section_of_system(const struct result *result,
 				  const struct metrics *metrics)
 {
-	struct section *section = section_new(g_strdup(result->machine.modelled ?
-						       "system, modelled" : "system"));
+	struct section *section = section_new(result, metrics, "system");
 
-	add_system_tables(section, result, metrics);
+	add_system_tables(section);
 	return section;
 }

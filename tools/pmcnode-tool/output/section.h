@@ -3,59 +3,57 @@
 #ifndef OUTPUT_SECTION_H
 #define OUTPUT_SECTION_H
 
+#include "output/formats.h"
+#include "output/notes.h"
 #include "output/table.h"
-#include "result/metrics.h"
 
 /**
- * struct section - the tables of one thread, or of the system
+ * struct section - the tables of one thread, of their sum, or of the system
  * @title: printable, like all the text here
- * @warnings: of char *: what is missing from the figures, and why
+ * @warnings: of char *: what was lost from the figures, and why
  * @tables: of struct table *
- * @notes: of char *: each event's coverage, and the like
+ * @notes: of char *: how many of the calls each event saw, and the like
+ * @result: what it is made from
+ * @catalog: of @result
+ * @thread: whose tables these are, or NULL for the system's
+ * @nodes: those of @thread to show, in order, NULL-terminated
  */
 struct section {
 	char *title;
 	GPtrArray *warnings;
 	GPtrArray *tables;
 	GPtrArray *notes;
+	const struct result *result;
+	const struct metrics *metrics;
+	const struct thread *thread;
+	const struct node **nodes;
 };
 
-/* @max adds the slowest calls. */
+/* @thread is one of @result's, or their sum from result_totals(). */
 struct section *section_of_thread(const struct result *result,
 				  const struct metrics *metrics,
-				  const struct thread *thread, bool max);
+				  const struct thread *thread, const struct style *style);
 struct section *section_of_system(const struct result *result,
 				  const struct metrics *metrics);
 void section_free(struct section *section);
 
-/* The MARK_* that its tables have. */
-unsigned int section_marks(const struct section *section);
+/* The rest is for the files that fill a section with tables. */
 
-/* The rest return, or add to, an array that owns its lines of printable text. */
+/* The body has each in turn as "node". */
+#define for_each_node(section)						\
+	for (const struct node **next_ = (section)->nodes, *node; (node = *next_++);)
 
-static inline GPtrArray *notes_new(void)
-{
-	return g_ptr_array_new_with_free_func(g_free);
-}
+/* Takes over @table, and drops it if it is empty. */
+void section_add_table(struct section *section, struct table *table);
 
-/* What was measured, where, when and how. */
-GPtrArray *notes_summary(const struct result *result);
-GPtrArray *notes_findings(const struct result *result,
-			  const struct metrics *metrics);
+/* A column for each of the first @count events, headed by its name and @unit. */
+void add_event_columns(struct table *table, const struct metrics *metrics,
+		       unsigned int count, const char *unit);
 
-/* How to read tables that have @marks. */
-GPtrArray *notes_legend(const struct result *result, unsigned int marks);
-
-void notes_add(GPtrArray *lines, const char *format, ...) G_GNUC_PRINTF(2, 3);
-void notes_add_warnings(GPtrArray *lines, const struct thread *thread);
-void notes_add_coverage(GPtrArray *lines, const struct result *result,
-			const struct metrics *metrics,
-			const struct thread *thread);
-
-#define MODELLED_NOTICE \
-	"These figures are modelled: they come from an emulated CPU and say nothing about silicon."
-
-#define PERCENTILE_NOTICE \
-	"Percentiles are estimates from buckets: clocks are within 7%, and packets are rounded down by up to 20%."
+/* @max adds the slowest calls. */
+void add_runtime_tables(struct section *section, bool max);
+void add_histogram_tables(struct section *section, bool max);
+void add_bundle_tables(struct section *section);
+void add_system_tables(struct section *section);
 
 #endif /* OUTPUT_SECTION_H */

@@ -24,6 +24,7 @@ struct table *table_new(const char *title, const char *corner)
 	table->headings = g_ptr_array_new();
 	table->names = g_ptr_array_new();
 	table->footer = g_ptr_array_new();
+	table->no_figure = "- there is no such figure";
 	return table;
 }
 
@@ -42,6 +43,13 @@ void table_free(struct table *table)
 void table_add_column(struct table *table, const char *heading)
 {
 	g_ptr_array_add(table->headings, keep(table, heading));
+}
+
+void table_add_unit_column(struct table *table, const char *name, const char *unit)
+{
+	g_autofree char *heading = g_strconcat(name, unit, NULL);
+
+	table_add_column(table, heading);
 }
 
 void table_add_columns(struct table *table, const char *const *headings)
@@ -75,6 +83,10 @@ void table_add_word(struct table *table, const char *word)
 
 	cell->length = strnlen(word, sizeof(cell->text));
 	memcpy(cell->text, word, cell->length);
+	if (!strcmp(word, TEXT_NONE))
+		table->marks |= MARK_NONE;
+	else if (!strcmp(word, TEXT_NOT_MEASURED))
+		table->marks |= MARK_NOT_MEASURED;
 }
 
 void table_add_count(struct table *table, uint64_t count)
@@ -102,7 +114,7 @@ static unsigned int decimals_to_show(double number, unsigned int decimals)
 	return MAX(decimals, MIN(ceil(-log10(fabs(number))), 9));
 }
 
-static void add_marked(struct table *table, char prefix, double number,
+static void add_marked(struct table *table, const char *prefix, double number,
 		       unsigned int decimals)
 {
 	struct cell *cell;
@@ -112,59 +124,63 @@ static void add_marked(struct table *table, char prefix, double number,
 		return;
 	}
 	cell = next_cell(table);
-	cell->text[0] = prefix;
-	cell->length = !!prefix;
+	cell->text[0] = *prefix;
+	cell->length = !!*prefix;
 	cell->length += format_fixed(cell->text + cell->length, number,
 				     decimals_to_show(number, decimals));
-	if (prefix == PREFIX_NOISY)
+	if (*prefix == *PREFIX_NOISY)
 		table->marks |= MARK_NOISY;
-	else if (prefix == PREFIX_RAW)
+	else if (*prefix == *PREFIX_RAW)
 		table->marks |= MARK_RAW;
 }
 
 void table_add_number(struct table *table, double number, unsigned int decimals)
 {
-	add_marked(table, 0, number, decimals);
+	add_marked(table, "", number, decimals);
 }
 
 void table_add_signed(struct table *table, double number, unsigned int decimals)
 {
-	add_marked(table, number > 0 ? '+' : 0, number, decimals);
+	add_marked(table, number > 0 ? "+" : "", number, decimals);
 }
 
 void table_add_value(struct table *table, const struct bundle_value *value,
 		     unsigned int decimals)
 {
-	add_marked(table, value->noisy ? PREFIX_NOISY : 0,
+	add_marked(table, value->noisy ? PREFIX_NOISY : "",
 		   value->known ? value->number : NAN, decimals);
+}
+
+const char *figure_prefix(const struct figure *figure)
+{
+	if (!figure->has_net && figure->count)
+		return PREFIX_RAW;
+	return figure_is_noise(figure) ? PREFIX_NOISY : "";
+}
+
+void table_add_scaled_figure(struct table *table, const struct figure *figure, bool ran,
+			     double scale)
+{
+	if (ran && !figure->measured)
+		table_add_word(table, TEXT_NOT_MEASURED);
+	else
+		add_marked(table, figure_prefix(figure), scale * figure_per_unit(figure), 2);
 }
 
 void table_add_figure(struct table *table, const struct figure *figure, bool ran)
 {
-	char prefix = 0;
-
-	if (ran && !figure->measured) {
-		table_add_word(table, TEXT_NOT_MEASURED);
-		table->marks |= MARK_NOT_MEASURED;
-		return;
-	}
-	if (!figure->has_net && figure->count)
-		prefix = PREFIX_RAW;
-	else if (figure_is_noise(figure))
-		prefix = PREFIX_NOISY;
-	add_marked(table, prefix, figure_per_unit(figure), 2);
+	table_add_scaled_figure(table, figure, ran, 1);
 }
 
-void table_explain_marks(unsigned int marks, GPtrArray *lines)
+GPtrArray *table_legend(const struct table *table)
 {
 	/* By their bit in MARK_*. */
-	static const char *const meanings[] = {
-		"~ too close to the noise in the bracket's own cost to mean anything",
-		"< includes the bracket's own cost, which was not known",
-		"n/m not measured",
-	};
+	const char *const meanings[] = { NOISY_LEGEND, RAW_LEGEND, "n/m not measured",
+					 table->no_figure };
+	GPtrArray *lines = g_ptr_array_copy(table->footer, NULL, NULL);
 
 	for (size_t i = 0; i < G_N_ELEMENTS(meanings); i++)
-		if (marks & 1U << i)
-			g_ptr_array_add(lines, g_strdup(meanings[i]));
+		if (table->marks & 1U << i)
+			g_ptr_array_add(lines, (char *)meanings[i]);
+	return lines;
 }

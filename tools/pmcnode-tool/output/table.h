@@ -9,12 +9,16 @@
 /* What stands in or before a cell, and which of them a table has used. */
 #define TEXT_NONE		"-"
 #define TEXT_NOT_MEASURED	"n/m"
-#define PREFIX_NOISY		'~'
-#define PREFIX_RAW		'<'
+#define PREFIX_NOISY		"~"
+#define PREFIX_RAW		"<"
+
+#define NOISY_LEGEND	"~ too close to the noise of measuring to mean anything"
+#define RAW_LEGEND	"< includes the cost of measuring, which was not known"
 
 #define MARK_NOISY		(1U << 0)
 #define MARK_RAW		(1U << 1)
 #define MARK_NOT_MEASURED	(1U << 2)
+#define MARK_NONE		(1U << 3)
 
 #define MAX_HEADING_LINES	3
 
@@ -39,6 +43,7 @@ struct cell {
  * @room: how many @cells has room for
  * @footer: of char *: lines under it
  * @marks: the MARK_* that its cells have
+ * @no_figure: explains TEXT_NONE
  * @strings: its copies of texts
  */
 struct table {
@@ -51,6 +56,7 @@ struct table {
 	size_t room;
 	GPtrArray *footer;
 	unsigned int marks;
+	const char *no_figure;
 	GStringChunk *strings;
 };
 
@@ -58,6 +64,7 @@ struct table {
 struct table *table_new(const char *title, const char *corner);
 void table_free(struct table *table);
 void table_add_column(struct table *table, const char *heading);
+void table_add_unit_column(struct table *table, const char *name, const char *unit);
 void table_add_columns(struct table *table, const char *const *headings);
 void table_add_footer(struct table *table, const char *line);
 
@@ -78,6 +85,11 @@ void table_add_value(struct table *table, const struct bundle_value *value,
 
 /* @figure per packet or the like; @ran says that there was something to read. */
 void table_add_figure(struct table *table, const struct figure *figure, bool ran);
+void table_add_scaled_figure(struct table *table, const struct figure *figure, bool ran,
+			     double scale);
+
+/* PREFIX_NOISY, PREFIX_RAW or "". */
+const char *figure_prefix(const struct figure *figure);
 
 static inline const struct cell *table_cell(const struct table *table,
 					    unsigned int row, unsigned int column)
@@ -85,8 +97,8 @@ static inline const struct cell *table_cell(const struct table *table,
 	return &table->cells[(size_t)row * table->headings->len + column];
 }
 
-/* Adds to @lines, an array that owns them, what each of @marks means. */
-void table_explain_marks(unsigned int marks, GPtrArray *lines);
+/* The lines under @table: its footer, then what its marks mean. Free the array. */
+GPtrArray *table_legend(const struct table *table);
 
 /*
  * Lays @table out within @width. Headings wrap first; columns that still do not

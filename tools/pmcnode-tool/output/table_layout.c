@@ -178,11 +178,11 @@ static void print_rows(const struct table *table, unsigned int names,
 static unsigned int count_fitting(const struct column *columns,
 				  unsigned int count, unsigned int room)
 {
-	unsigned int used = GAP + columns[0].width, resolved = 1;
+	unsigned int used = GAP + columns[0].width, fitting = 1;
 
-	while (resolved < count && used + GAP + columns[resolved].width <= room)
-		used += GAP + columns[resolved++].width;
-	return resolved;
+	while (fitting < count && used + GAP + columns[fitting].width <= room)
+		used += GAP + columns[fitting++].width;
+	return fitting;
 }
 
 /**
@@ -224,29 +224,31 @@ static unsigned int print_band(const struct layout *layout, unsigned int first,
 			       GString *out)
 {
 	const struct table *table = layout->table;
-	unsigned int resolved = count_fitting(layout->columns + first,
+	unsigned int fitting = count_fitting(layout->columns + first,
 					      table->headings->len - first,
 					      layout->width - layout->names);
 
-	print_headings(table, layout->names, layout->columns + first, resolved, out);
-	print_rows(table, layout->names, layout->columns, first, resolved, out);
-	return resolved;
+	print_headings(table, layout->names, layout->columns + first, fitting, out);
+	print_rows(table, layout->names, layout->columns, first, fitting, out);
+	return fitting;
 }
 
 unsigned int table_print_band(const struct table *table, unsigned int width,
 			      unsigned int first, GString *out)
 {
 	struct layout layout = lay_out(table, width);
-	unsigned int resolved = print_band(&layout, first, out);
+	unsigned int fitting = print_band(&layout, first, out);
 
 	layout_clear(&layout);
-	return resolved;
+	return fitting;
 }
 
 void table_print(const struct table *table, unsigned int width, GString *out)
 {
 	struct layout layout = lay_out(table, width);
 	unsigned int first = 0;
+
+	g_autoptr(GPtrArray) legend = table_legend(table);
 
 	if (*table->title)
 		text_wrap(out, table->title, width);
@@ -255,7 +257,7 @@ void table_print(const struct table *table, unsigned int width, GString *out)
 			append(out, "\n");
 		first += print_band(&layout, first, out);
 	}
-	for (unsigned int i = 0; i < table->footer->len; i++)
-		text_wrap(out, table->footer->pdata[i], width);
+	for (unsigned int i = 0; i < legend->len; i++)
+		text_wrap(out, legend->pdata[i], width);
 	layout_clear(&layout);
 }

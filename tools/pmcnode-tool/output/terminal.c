@@ -1,109 +1,105 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A result as tables for a terminal. */
-#include "output/formats.h"
 #include "output/section.h"
 #include "util/printable.h"
 
-/**
- * struct printer - one report on its way out
- * @text: what has not been written yet
- * @out: where to
- * @width: to fit
- * @marks: the MARK_* that have been printed
- */
-struct printer {
-	GString *text;
-	FILE *out;
-	unsigned int width;
-	unsigned int marks;
-};
-
-static void flush(struct printer *p)
+static void flush(GString *text, FILE *out)
 {
-	fwrite(p->text->str, 1, p->text->len, p->out);
-	g_string_truncate(p->text, 0);
+	fwrite(text->str, 1, text->len, out);
+	g_string_truncate(text, 0);
 }
 
-static void print_lines(struct printer *p, const GPtrArray *lines)
+static void print_lines(GString *text, const GPtrArray *lines, unsigned int width)
 {
 	for (unsigned int i = 0; i < lines->len; i++)
-		text_wrap(p->text, lines->pdata[i], p->width);
+		text_wrap(text, lines->pdata[i], width);
 }
 
-static void print_paragraph(struct printer *p, const GPtrArray *lines)
+static void print_title(GString *text, const char *title, unsigned int width)
 {
-	if (lines->len)
-		append(p->text, "\n");
-	print_lines(p, lines);
-}
-
-static void print_title(struct printer *p, const char *title)
-{
-	append(p->text, "\n");
-	text_wrap(p->text, title, p->width);
-	for (unsigned int i = MIN(text_width(title), p->width); i; i--)
-		append(p->text, "=");
-	append(p->text, "\n");
+	append(text, "\n");
+	text_wrap(text, title, width);
+	for (unsigned int i = MIN(text_width(title), width); i; i--)
+		append(text, "=");
+	append(text, "\n");
 }
 
 /* Frees @section. */
-static void print_section(struct printer *p, struct section *section)
+static void print_section(GString *text, struct section *section, unsigned int width)
 {
 	if (section->tables->len || section->notes->len) {
-		print_title(p, section->title);
-		print_lines(p, section->warnings);
+		print_title(text, section->title, width);
+		print_lines(text, section->warnings, width);
 	}
 	for (unsigned int i = 0; i < section->tables->len; i++) {
-		append(p->text, "\n");
-		table_print(section->tables->pdata[i], p->width, p->text);
-		flush(p);
+		append(text, "\n");
+		table_print(section->tables->pdata[i], width, text);
 	}
-	print_paragraph(p, section->notes);
-	p->marks |= section_marks(section);
+	if (section->notes->len)
+		append(text, "\n");
+	print_lines(text, section->notes, width);
 	section_free(section);
 }
 
-static void print_ending(struct printer *p, const struct result *result,
-			 const struct metrics *metrics)
+/* The option to try next gets a line of its own, to be copied whole. */
+static void print_finding(GString *text, char *finding, unsigned int width)
 {
-	g_autoptr(GPtrArray) findings = notes_findings(result, metrics);
-	g_autoptr(GPtrArray) legend = notes_legend(result, p->marks);
+	char *next = g_strrstr(finding, ". Next: ");
 
-	print_paragraph(p, legend);
-	if (!findings->len)
-		return;
-	print_title(p, result->machine.modelled ? "Findings, modelled" : "Findings");
-	print_lines(p, findings);
+	if (next)
+		next[1] = '\0';
+	text_wrap(text, finding, width);
+	if (next) {
+		append(text, "  ");
+		text_wrap(text, next + 2, width - 2);
+	}
 }
 
-void write_text(const struct result *result, const struct text_style *style,
-		FILE *out)
+static void print_ending(GString *text, const struct result *result,
+			 const struct metrics *metrics, const struct style *style)
+{
+	g_autoptr(GPtrArray) findings = notes_findings(result, metrics, style->nodes.globs);
+
+	if (result->threads->len) {
+		append(text, "\n");
+		text_wrap(text, CLOCKS_LEGEND, style->width);
+	}
+	if (findings->len)
+		print_title(text, result->machine.modelled ? "Findings, modelled" : "Findings",
+			    style->width);
+	for (unsigned int i = 0; i < findings->len; i++)
+		print_finding(text, findings->pdata[i], style->width);
+}
+
+void write_text(const struct result *result, const struct style *style, FILE *out)
 {
 	AUTO_METRICS struct metrics *metrics = metrics_new(result);
 	g_autoptr(GPtrArray) summary = notes_summary(result);
 	g_autoptr(GString) text = g_string_new(NULL);
-	struct printer p = { text, out, style->width, 0 };
+	bool several = result->threads->len > 1;
 
-	print_lines(&p, summary);
+	if (several && !style->per_thread && !style->continued)
+		notes_add(summary, "Threads: summed below; --per-thread shows each");
 	if (result->machine.modelled)
-		text_wrap(text, MODELLED_NOTICE, p.width);
+		notes_add(summary, MODELLED_NOTICE);
+	print_lines(text, summary, style->width);
 
-	for (unsigned int i = 0; i < result->threads->len; i++)
-		print_section(&p, section_of_thread(result, metrics,
-						    result->threads->pdata[i],
-						    style->max));
-	if (result->threads->len > 1) {
+	for (unsigned int i = 0; (style->per_thread || !several) && i < result->threads->len; i++) {
+		print_section(text, section_of_thread(result, metrics, result->threads->pdata[i],
+						      style), style->width);
+		flush(text, out);
+	}
+	if (several) {
 		AUTO_RESULT struct result *totals = result_totals(result);
 
-		print_section(&p, section_of_thread(totals, metrics,
-						    totals->threads->pdata[0],
-						    style->max));
+		print_section(text, section_of_thread(result, metrics, totals->threads->pdata[0],
+						      style), style->width);
 	}
-	print_section(&p, section_of_system(result, metrics));
+	print_section(text, section_of_system(result, metrics), style->width);
 
-	if (style->brief)
+	if (style->interval)
 		append(text, "\n");
 	else
-		print_ending(&p, result, metrics);
-	flush(&p);
+		print_ending(text, result, metrics, style);
+	flush(text, out);
 }

@@ -31,11 +31,16 @@ static const struct statement *find_rule(const struct bundle *bundle,
 	return NULL;
 }
 
-/* The parser has seen to it that each "{key}" is whole and names a column. */
-static void append_phrase(GString *line, const struct bundle *bundle,
-			  const char *phrase, const struct bundle_value *values)
+/*
+ * The parser has seen to it that each "{key}" is whole and names a column. What
+ * follows a semicolon is advice, which modelled counts give no ground for.
+ */
+static void append_phrase(GString *line, const struct result *result,
+			  const struct bundle *bundle, const char *text,
+			  const struct bundle_value *values)
 {
-	const char *open;
+	g_autofree char *said = g_strndup(text, strcspn(text, result->machine.modelled ? ";" : ""));
+	const char *phrase = said, *open;
 
 	while ((open = strchr(phrase, '{'))) {
 		const char *close = strchr(open, '}');
@@ -51,7 +56,7 @@ static void append_phrase(GString *line, const struct bundle *bundle,
 			g_string_append_c(line, '-');
 		phrase = close + 1;
 	}
-	g_string_append(line, phrase);
+	g_string_append_printf(line, "%s.", phrase);
 }
 
 static bool was_run(const GPtrArray *bundles, const char *name)
@@ -85,18 +90,21 @@ static void append_next(GString *line, const GPtrArray *next)
 				       (char *)next->pdata[i]);
 }
 
-static char *node_finding(const GPtrArray *bundles, const struct node *node,
-			  double percent)
+static char *node_finding(const GPtrArray *bundles, const struct result *result,
+			  const struct node *node, double percent)
 {
 	g_autoptr(GPtrArray) next = g_ptr_array_new();
 	const struct figure *clocks = &node->busy.clocks;
 	GString *line = g_string_new(node->name);
 
-	g_string_append_printf(line, " takes %.0f%% of the clocks spent on work",
-			       percent);
-	if (clocks->measured && clocks->packets)
-		g_string_append_printf(line, ", %.1f a packet",
-				       figure_per_unit(clocks));
+	g_string_append_printf(line, " takes %.0f%% of the busy time", percent);
+	if (clocks->measured && clocks->packets) {
+		g_string_append_printf(line, ", %.1f clocks", figure_per_unit(clocks));
+		if (result->tsc_hz)
+			g_string_append_printf(line, " (%.1f ns)", figure_per_unit(clocks) *
+					       NSEC_PER_SEC / result->tsc_hz);
+		g_string_append(line, " a packet");
+	}
 	g_string_append_c(line, '.');
 
 	for (unsigned int i = 0; i < bundles->len; i++) {
@@ -109,8 +117,7 @@ static char *node_finding(const GPtrArray *bundles, const struct node *node,
 		if (!rule)
 			continue;
 		g_string_append(line, " It ");
-		append_phrase(line, bundle, rule->text, values);
-		g_string_append_c(line, '.');
+		append_phrase(line, result, bundle, rule->text, values);
 		suggest(next, rule, bundles);
 	}
 	append_next(line, next);
@@ -118,18 +125,21 @@ static char *node_finding(const GPtrArray *bundles, const struct node *node,
 }
 
 static void add_node_findings(GPtrArray *findings, const GPtrArray *bundles,
-			      const struct thread *total)
+			      const struct result *totals, char **globs)
 {
+	const struct thread *total = totals->threads->pdata[0];
 	g_autofree const struct node **nodes = thread_by_cost(total);
 	double all_clocks = 0;
 
 	for (unsigned int i = 0; i < total->nodes->len; i++)
 		all_clocks += node_busy_clocks(nodes[i]);
-	for (unsigned int i = 0; all_clocks && i < MIN(total->nodes->len, MAX_NODES); i++) {
+	for (unsigned int i = 0; all_clocks && nodes[i] && findings->len < MAX_NODES; i++) {
 		double percent = 100 * node_busy_clocks(nodes[i]) / all_clocks;
 
-		if (!i || percent >= MIN_PERCENT)
-			g_ptr_array_add(findings, node_finding(bundles, nodes[i], percent));
+		if (name_matches(globs, nodes[i]->name) && node_was_busy(nodes[i]) &&
+		    (!findings->len || percent >= MIN_PERCENT))
+			g_ptr_array_add(findings,
+					node_finding(bundles, totals, nodes[i], percent));
 	}
 }
 
@@ -152,26 +162,25 @@ static void add_thread_findings(GPtrArray *findings, const GPtrArray *bundles,
 			continue;
 		line = g_string_new(NULL);
 		g_string_printf(line, "Thread %s ", thread->name);
-		append_phrase(line, bundle, rule->text, values);
-		g_string_append_c(line, '.');
+		append_phrase(line, result, bundle, rule->text, values);
 		suggest(next, rule, bundles);
 		append_next(line, next);
 		g_ptr_array_add(findings, g_string_free(line, FALSE));
 	}
 	if (found > MAX_THREADS)
 		g_ptr_array_add(findings,
-				g_strdup_printf("The %s table has %u more like these.",
+				g_strdup_printf("With --per-thread, %s shows %u more like these.",
 						bundle->name, found - MAX_THREADS));
 }
 
 GPtrArray *bundles_findings(const GPtrArray *bundles,
-			    const struct result *result)
+			    const struct result *result, char **globs)
 {
 	GPtrArray *findings = g_ptr_array_new_with_free_func(g_free);
 	AUTO_RESULT struct result *totals = result_totals(result);
 
 	if (totals->threads->len)
-		add_node_findings(findings, bundles, totals->threads->pdata[0]);
+		add_node_findings(findings, bundles, totals, globs);
 	for (unsigned int i = 0; i < bundles->len; i++) {
 		const struct bundle *bundle = bundles->pdata[i];
 

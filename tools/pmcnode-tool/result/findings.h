@@ -10,8 +10,9 @@
  * what bounds each, and the bundle to run next. @bundles is from
  * bundles_load(). Returns an array of char * that owns them, perhaps empty.
  * They hold node and thread names as they are, so escape them like names.
+ * Only nodes that match @globs are spoken of; NULL means all.
  */
 GPtrArray *bundles_findings(const GPtrArray *bundles,
-			    const struct result *result);
+			    const struct result *result, char **globs);
 
 #endif /* RESULT_FINDINGS_H */

@@ -349,7 +349,7 @@ static void put_parts(struct writer *w, const struct result *result)
 static void put_document(struct writer *w, const struct result *result)
 {
 	g_autoptr(GPtrArray) findings = bundles_findings(w->metrics->bundles,
-							 result);
+							 result, NULL);
 
 	put(w, "{");
 	put_count(w, "version", FORMAT_VERSION);

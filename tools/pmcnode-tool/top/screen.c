@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "live/start.h"
-#include "output/section.h"
+#include "output/notes.h"
 #include "top/screen.h"
 #include "util/printable.h"
 
@@ -71,7 +71,7 @@ static void put_title(const struct watch *watch)
 	title = g_strdup_printf("%s%s, %u thread%s: %s%s", label,
 				snapshot && snapshot->machine.modelled ? ", modelled" : "",
 				watch->program.nr_threads,
-				watch->program.nr_threads == 1 ? "" : "s", selection ?: "",
+				plural(watch->program.nr_threads), selection ?: "",
 				watch->program.running ? "" : " (stopped)");
 	put_line(0, A_BOLD, title);
 }
@@ -99,7 +99,8 @@ static void put_warning(const struct result *interval)
 		const struct thread *thread = interval->threads->pdata[i];
 
 		if (thread->lost)
-			notes_add(warnings, "%s lost counters: %s", thread->name, thread->lost);
+			notes_add(warnings, "Warning: counts were lost in %s: %s",
+				  thread->name, thread->lost);
 	}
 	if (warnings->len)
 		put_message(warnings->pdata[0]);

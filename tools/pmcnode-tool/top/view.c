@@ -1,22 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <math.h>
-
 #include "output/number.h"
-#include "output/section.h"
+#include "output/table.h"
 #include "top/view.h"
 #include "util/printable.h"
 
-/* The columns that every interval has. The catalog's metrics follow them. */
-enum {
-	COLUMN_TIME,
-	COLUMN_CALLS,
-	COLUMN_PACKETS,
-	COLUMN_VECTOR,
-	NR_RATES,
-};
+/* The columns that every interval has, by SORT_*. The result's metrics follow. */
+#define NR_RATES	(SORT_NS + 1)
 
 static const char *const rate_headings[NR_RATES] = {
-	"% Time", "Calls/s", "Packets/s", "Packets/Call",
+	[SORT_BUSY] = "% Time",
+	[SORT_CALLS] = "Calls/s",
+	[SORT_PACKETS] = "Packets/s",
+	[SORT_VECTOR] = "Packets/Call",
+	[SORT_NS] = "ns/Packet",
 };
 
 /**
@@ -66,7 +62,7 @@ static const char *heading_of(const struct sheet *sheet, int column)
 	if (column < NR_RATES)
 		return rate_headings[column];
 	if (metric_of(sheet, column) == METRIC_CLOCKS)
-		return "TSC Clocks/Packet";
+		return "Clocks/Packet";
 	return sheet->metrics->all[metric_of(sheet, column)].heading;
 }
 
@@ -74,7 +70,7 @@ static void choose_metrics(struct sheet *sheet)
 {
 	for (unsigned int i = 0; i < sheet->metrics->count; i++)
 		if (metrics_shows(sheet->metrics, i) &&
-		    strcmp(sheet->metrics->all[i].heading, rate_headings[COLUMN_VECTOR]))
+		    strcmp(sheet->metrics->all[i].heading, rate_headings[SORT_VECTOR]))
 			g_array_append_val(sheet->shown, i);
 }
 
@@ -83,15 +79,17 @@ static double rate_of(const struct sheet *sheet, const struct node *node, int co
 	double seconds = (double)sheet->result->elapsed_ns / NSEC_PER_SEC;
 
 	switch (column) {
-	case COLUMN_TIME:
+	case SORT_BUSY:
 		return 100 * node_busy_clocks(node) /
 		       (seconds * sheet->result->tsc_hz * sheet->nr_threads);
-	case COLUMN_CALLS:
+	case SORT_CALLS:
 		return node->calls / seconds;
-	case COLUMN_PACKETS:
+	case SORT_PACKETS:
 		return node->packets / seconds;
-	default:
+	case SORT_VECTOR:
 		return node_vector_size(node);
+	default:
+		return clocks_to_ns(sheet->result, figure_per_unit(&node->busy.clocks));
 	}
 }
 
@@ -129,6 +127,8 @@ static void sort_rows(struct sheet *sheet)
 
 		for (unsigned int i = 0; i < row.thread->nodes->len; i++) {
 			row.node = row.thread->nodes->pdata[i];
+			if (!name_matches(sheet->view->nodes.globs, row.node->name))
+				continue;
 			row.key = key_of(sheet, row.node);
 			g_array_append_val(sheet->rows, row);
 		}
@@ -158,10 +158,12 @@ static void add_row(const struct sheet *sheet, struct table *table,
 	g_autofree char *name = g_strconcat(row->thread->name, " ", row->node->name, NULL);
 
 	table_add_row(table, sheet->view->by_thread ? name : row->node->name);
-	table_add_number(table, rate_of(sheet, row->node, COLUMN_TIME), 1);
-	table_add_word(table, spell_roughly(rate_of(sheet, row->node, COLUMN_CALLS)).text);
-	table_add_word(table, spell_roughly(rate_of(sheet, row->node, COLUMN_PACKETS)).text);
-	table_add_number(table, rate_of(sheet, row->node, COLUMN_VECTOR), 1);
+	table_add_number(table, rate_of(sheet, row->node, SORT_BUSY), 1);
+	table_add_word(table, spell_roughly(rate_of(sheet, row->node, SORT_CALLS)).text);
+	table_add_word(table, spell_roughly(rate_of(sheet, row->node, SORT_PACKETS)).text);
+	table_add_number(table, rate_of(sheet, row->node, SORT_VECTOR), 1);
+	table_add_scaled_figure(table, &row->node->busy.clocks, node_was_busy(row->node),
+				clocks_to_ns(sheet->result, 1));
 	metrics_values(sheet->metrics, row->node, sheet->values);
 	for (int column = NR_RATES; column < nr_columns(sheet); column++)
 		add_metric(sheet, table, row->node, metric_of(sheet, column));
@@ -186,16 +188,16 @@ static int print_band(struct view *view, const struct table *table,
 {
 	view->first_column = MIN(view->first_column, view->sort);
 	for (;; view->first_column++) {
-		int resolved;
+		int fitting;
 
 		g_string_truncate(text, 0);
-		resolved = table_print_band(table, width, view->first_column, text);
-		if (view->first_column + resolved > view->sort)
-			return resolved;
+		fitting = table_print_band(table, width, view->first_column, text);
+		if (view->first_column + fitting > view->sort)
+			return fitting;
 	}
 }
 
-static char *summarize(const struct sheet *sheet, int nr_rows, int resolved)
+static char *summarize(const struct sheet *sheet, int nr_rows, int fitting)
 {
 	const struct view *view = sheet->view;
 	GString *text = g_string_new(NULL);
@@ -204,10 +206,12 @@ static char *summarize(const struct sheet *sheet, int nr_rows, int resolved)
 			view->by_name ? "name" : heading_of(sheet, view->sort),
 			view->reverse ? ", reversed" : "", view->first_row + !!nr_rows,
 			view->first_row + nr_rows, sheet->rows->len);
-	if (resolved < nr_columns(sheet))
+	if (view->nodes.globs && !nr_rows)
+		append(text, "; no node that ran matches --node");
+	if (fitting < nr_columns(sheet))
 		g_string_append_printf(text, "; columns %d-%d of %d",
 				       view->first_column + 1,
-				       view->first_column + resolved, nr_columns(sheet));
+				       view->first_column + fitting, nr_columns(sheet));
 	return g_string_free(text, FALSE);
 }
 
@@ -239,24 +243,44 @@ static void fill_frame(struct view *view, const struct sheet *sheet,
 {
 	g_autoptr(GString) footer = footers(sheet, width);
 	g_autoptr(GString) text = g_string_new(NULL);
-	g_autoptr(GPtrArray) marks = notes_new();
+	g_autoptr(GPtrArray) marks = NULL;
 	int room = height - MAX_HEADING_LINES - MIN(count_lines(footer) + 1, height / 3);
-	int nr_rows = MIN((int)sheet->rows->len, MAX(room, 1)), resolved;
+	int nr_rows = MIN((int)sheet->rows->len, MAX(room, 1)), fitting;
 	struct table *table;
 
 	view->page = nr_rows;
 	view->first_row = CLAMP(view->first_row, 0, (int)sheet->rows->len - nr_rows);
 	table = visible_table(sheet, nr_rows);
-	resolved = print_band(view, table, width, text);
+	fitting = print_band(view, table, width, text);
 	frame->nr_headings = count_lines(text) - nr_rows;
-	frame->summary = summarize(sheet, nr_rows, resolved);
+	frame->summary = summarize(sheet, nr_rows, fitting);
 
 	append(text, footer->str);
-	table_explain_marks(table->marks, marks);
+	marks = table_legend(table);
 	for (unsigned int i = 0; i < marks->len; i++)
 		text_wrap(text, marks->pdata[i], width);
 	frame->lines = g_strsplit(text->str, "\n", 0);
 	table_free(table);
+}
+
+bool view_check(struct view *view, const struct result *snapshot, GError **error)
+{
+	AUTO_METRICS struct metrics *metrics = metrics_new(snapshot);
+	g_autoptr(GArray) shown = g_array_new(FALSE, FALSE, sizeof(unsigned int));
+	struct sheet sheet = { .metrics = metrics, .shown = shown };
+	int key = node_choice_key(&view->nodes, metrics);
+
+	if (!node_choice_check_sort(&view->nodes, snapshot, error))
+		return false;
+	view->by_name = key == SORT_NAME;
+	if (view->by_name)
+		return true;
+	choose_metrics(&sheet);
+	for (view->sort = 0; view->sort < nr_columns(&sheet); view->sort++)
+		if (key == (view->sort < NR_RATES ? view->sort :
+			    SORT_FIRST_METRIC + (int)metric_of(&sheet, view->sort)))
+			return true;
+	return fail_usage(error, "--sort: top does not show that column; use 'pmcnode-tool show'");
 }
 
 void view_render(struct view *view, const struct result *interval,

@@ -3,10 +3,11 @@
 #ifndef TOP_VIEW_H
 #define TOP_VIEW_H
 
-#include "result/result.h"
+#include "output/node_choice.h"
 
 /**
  * struct view - what the keys have chosen; begins as all zero
+ * @nodes: --node and --sort
  * @by_thread: a row for each node of each thread, and not their sums
  * @sort: the column to sort by; the first is the share of time
  * @by_name: sort by the rows' names instead
@@ -16,7 +17,8 @@
  * @page: how many rows were shown last
  */
 struct view {
-	bool by_thread;
+	struct node_choice nodes;
+	gboolean by_thread;
 	int sort;
 	bool by_name;
 	bool reverse;
@@ -36,6 +38,9 @@ struct frame {
 	unsigned int nr_headings;
 	char *summary;
 };
+
+/* Sorts by the column that --sort names, or refuses one that @snapshot lacks. */
+bool view_check(struct view *view, const struct result *snapshot, GError **error);
 
 /* Fits @width and @height, and brings @view within what @interval has. */
 void view_render(struct view *view, const struct result *interval,

@@ -121,8 +121,16 @@ static int current_place(const struct watch *watch, char **names)
 
 static bool start_order(struct watch *watch, const struct order *order, GError **error)
 {
-	if (!make_way(watch, error))
+	struct device *device = device_open(error);
+
+	if (!device || !make_way(watch, error)) {
+		device_close(device);
 		return false;
+	}
+	/* An open device keeps the records of every measurement that it started. */
+	device_close(watch->device);
+	watch->device = device;
+
 	g_free(watch->bundle);
 	watch->bundle = g_strdup(order->selection->request.bundles[0]);
 	return order_start(order, watch->device, watch->program.id, watch->persist,

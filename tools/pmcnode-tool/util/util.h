@@ -3,6 +3,7 @@
 #ifndef UTIL_UTIL_H
 #define UTIL_UTIL_H
 
+#include <fnmatch.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <glib.h>
@@ -28,6 +29,21 @@ void notice(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Adds to a list, after @separator unless it is the first item. */
 void append_item(GString *list, const char *separator, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);
+
+/* For printf("%u thread%s", count, plural(count)). */
+static inline const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+/* Whether @name is or matches one of @globs. With no list, every name does. */
+static inline bool name_matches(char *const *globs, const char *name)
+{
+	for (char *const *glob = globs; glob && *glob; glob++)
+		if (!strcmp(*glob, name) || !fnmatch(*glob, name, 0))
+			return true;
+	return !globs;
+}
 
 /* Reads "250us", "100ms", "1.5s", "2m" or "1h"; a bare number is seconds. */
 bool parse_duration(const char *option, const char *text, uint64_t *ns,

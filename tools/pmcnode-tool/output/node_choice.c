@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+
+#include "output/name_list.h"
+#include "output/node_choice.h"
+#include "output/notes.h"
+#include "result/histogram.h"
+#include "util/printable.h"
+
+/* The first name of each is the one to suggest; the rest are headings and keys. */
+static const char *const sort_names[SORT_FIRST_METRIC][4] = {
+	[SORT_BUSY] = { "busy", "% Time" },
+	[SORT_CALLS] = { "calls" },
+	[SORT_PACKETS] = { "packets" },
+	[SORT_VECTOR] = { "packets/call", "packets_per_call" },
+	[SORT_NS] = { "ns" },
+	[SORT_NAME] = { "node", "name" },
+	[SORT_EMPTY] = { "empty", "empty_calls" },
+	[SORT_SUSPENDS] = { "suspends" },
+	[SORT_MAX] = { "max", "Max Clocks", "Max us" },
+	[SORT_P50] = { "p50", "p50 Clocks", "p50 us" },
+	[SORT_P99] = { "p99", "p99 Clocks", "p99 us" },
+	[SORT_P999] = { "p99.9", "p99.9 Clocks", "p99.9 us" },
+};
+
+void node_choice_add_options(GOptionContext *context, struct node_choice *choice)
+{
+	const GOptionEntry entries[] = {
+		{ "node", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &choice->globs,
+		  "Show only nodes that match, such as 'ip4-*'; may be repeated", "GLOB" },
+		{ "sort", 0, 0, G_OPTION_ARG_FILENAME, &choice->sort,
+		  "Sort nodes by a column, such as calls, clocks or IPC", "COLUMN" },
+		{}
+	};
+
+	g_option_context_add_main_entries(context, entries, NULL);
+}
+
+void node_choice_clear(struct node_choice *choice)
+{
+	g_clear_pointer(&choice->globs, g_strfreev);
+	g_clear_pointer(&choice->sort, g_free);
+}
+
+/* Letters and digits only, less a usual unit: "L1 hit/pkt" gives "l1hit". */
+static char *essence(const char *name)
+{
+	static const char *const units[] = { "/packet", "/pkt", "/item", "/s", NULL };
+	char *text = g_ascii_strdown(name, -1), *unit = strrchr(text, '/'), *end = text;
+
+	if (unit && g_strv_contains(units, unit))
+		*unit = '\0';
+	for (const char *c = text; *c; c++)
+		if (g_ascii_isalnum(*c))
+			*end++ = *c;
+	*end = '\0';
+	return text;
+}
+
+static bool is_like(const char *typed, const char *name)
+{
+	g_autofree char *a = essence(typed), *b = essence(name);
+
+	return *a && !strcmp(a, b);
+}
+
+static bool names_metric(const char *typed, const struct metric *metric)
+{
+	const char *key = metric->bundle ? strrchr(metric->name, '.') : NULL;
+
+	return is_like(typed, metric->name) || is_like(typed, metric->heading) ||
+	       (key && is_like(typed, key)) ||
+	       (is_like(typed, "Busy Calls") && !strcmp(metric->heading, "Calls")) ||
+	       (is_like(typed, "cycles") && !strcmp(metric->name, "cpu-cycles"));
+}
+
+int node_choice_key(const struct node_choice *choice, const struct metrics *metrics)
+{
+	const char *typed = choice->sort ?: sort_names[SORT_BUSY][0];
+	int exact = metrics_find(metrics, typed);
+
+	if (exact >= 0)
+		return SORT_FIRST_METRIC + exact;
+	for (int key = 0; key < SORT_FIRST_METRIC; key++)
+		for (const char *const *name = sort_names[key]; *name; name++)
+			if (is_like(typed, *name))
+				return key;
+	/* The bundles' columns come last, and go before the events that they use. */
+	for (int i = metrics->count - 1; i >= 0; i--)
+		if (names_metric(typed, &metrics->all[i]))
+			return SORT_FIRST_METRIC + i;
+	return -1;
+}
+
+bool node_choice_check_sort(const struct node_choice *choice,
+			    const struct result *result, GError **error)
+{
+	AUTO_METRICS struct metrics *metrics = metrics_new(result);
+	int last = result->selection.histogram ? SORT_P999 : SORT_MAX;
+	int key = node_choice_key(choice, metrics);
+	g_autofree char *message = NULL;
+
+	g_autoptr(GString) text = NULL;
+
+	if (key >= SORT_FIRST_METRIC || (key >= 0 && key <= last))
+		return true;
+	text = g_string_new(NULL);
+	g_string_printf(text, "--sort: there is no column '%s'; give one of", choice->sort);
+	for (key = 0; key <= last; key++)
+		g_string_append_printf(text, "%s %s", key ? "," : "", sort_names[key][0]);
+	for (unsigned int i = 0; i < metrics->count; i++)
+		if (metrics_shows(metrics, i))
+			g_string_append_printf(text, ", %s", metrics->all[i].name);
+	message = text_printable(text->str);
+	return fail_usage(error, "%s", message);
+}
+
+bool node_choice_finds_any(const struct node_choice *choice, const struct result *result)
+{
+	for (unsigned int t = 0; t < result->threads->len; t++) {
+		const GPtrArray *nodes = ((struct thread *)result->threads->pdata[t])->nodes;
+
+		for (unsigned int i = 0; i < nodes->len; i++)
+			if (name_matches(choice->globs, ((struct node *)nodes->pdata[i])->name))
+				return true;
+	}
+	return false;
+}
+
+bool node_choice_check_globs(const struct node_choice *choice,
+			     const struct result *result, GError **error)
+{
+	AUTO_RESULT struct result *totals = NULL;
+	g_autoptr(GPtrArray) message = notes_new();
+	g_autofree char *globs = NULL;
+	struct name_list ran = {};
+	const GPtrArray *nodes;
+
+	if (!choice->globs || !result->threads->len || node_choice_finds_any(choice, result))
+		return true;
+	totals = result_totals(result);
+	nodes = ((struct thread *)totals->threads->pdata[0])->nodes;
+	for (unsigned int i = 0; i < nodes->len; i++)
+		name_list_add(&ran, "%s", ((struct node *)nodes->pdata[i])->name);
+	globs = g_strjoinv("' or '", choice->globs);
+	name_list_note(&ran, message, "--node: no node matches '%s'; those that ran are",
+		       globs);
+	return !message->len || fail_usage(error, "%s", (char *)message->pdata[0]);
+}
+
+/* @values has room for all of @catalog's metrics. */
+static double sort_value(int key, const struct metrics *metrics,
+			 const struct node *node, struct bundle_value *values)
+{
+	static const unsigned int permille[] = { 500, 990, 999 };
+
+	switch (key) {
+	case SORT_CALLS:
+		return node->calls;
+	case SORT_PACKETS:
+		return node->packets;
+	case SORT_VECTOR:
+		return node_vector_size(node);
+	case SORT_NS:
+		return figure_per_unit(&node->busy.clocks);
+	case SORT_NAME:
+		return 0;
+	case SORT_EMPTY:
+		return node->empty_calls;
+	case SORT_SUSPENDS:
+		return node->suspends;
+	case SORT_MAX:
+		return node->busy.max;
+	case SORT_P50 ... SORT_P999:
+		return stats_percentile(&node->busy, HISTOGRAM_CLOCKS, permille[key - SORT_P50]);
+	}
+	metrics_values(metrics, node, values);
+	values += key - SORT_FIRST_METRIC;
+	return values->known ? values->number : NAN;
+}
+
+struct ranked {
+	const struct node *node;
+	double value;
+};
+
+/* Largest first, then by name. Nodes with no such figure go last. */
+static int compare_ranked(const void *left, const void *right)
+{
+	const struct ranked *a = left, *b = right;
+
+	return !!isnan(a->value) - !!isnan(b->value) ?:
+	       (a->value < b->value) - (a->value > b->value) ?:
+	       strverscmp(a->node->name, b->node->name);
+}
+
+static void sort_nodes(const struct node **nodes, unsigned int count, int key,
+		       const struct metrics *metrics)
+{
+	g_autofree struct bundle_value *values = g_new(struct bundle_value,
+						       metrics->count);
+	g_autofree struct ranked *ranks = g_new(struct ranked, count + 1);
+
+	for (unsigned int i = 0; i < count; i++)
+		ranks[i] = (struct ranked){ nodes[i], sort_value(key, metrics, nodes[i], values) };
+	qsort(ranks, count, sizeof(*ranks), compare_ranked);
+	for (unsigned int i = 0; i < count; i++)
+		nodes[i] = ranks[i].node;
+}
+
+const struct node **node_choice_apply(const struct node_choice *choice,
+				      const struct metrics *metrics,
+				      const struct thread *thread)
+{
+	const struct node **nodes = thread_by_cost(thread);
+	int key = node_choice_key(choice, metrics);
+	unsigned int count = 0;
+
+	for (const struct node **node = nodes; *node; node++)
+		if (name_matches(choice->globs, (*node)->name))
+			nodes[count++] = *node;
+	nodes[count] = NULL;
+	if (key > SORT_BUSY)
+		sort_nodes(nodes, count, key, metrics);
+	return nodes;
+}
