@@ -2,6 +2,7 @@
 /* System bundles, on a sysfs tree that is made up. */
 #include "events/sysfs.h"
 #include "live/uncore.h"
+#include "result/bundle_load.h"
 #include "fixture.h"
 
 /* Each test has an empty one of its own. */
@@ -112,6 +113,46 @@ static void each_unit_gets_a_row(void)
 	}
 }
 
+/* Some kernels have these PMUs, but no names for their events. */
+static void sub_channels_need_no_names_from_sysfs(void)
+{
+	static const char *const cpus[] = { GRANITE_RAPIDS, SIERRA_FOREST };
+	static const struct {
+		const char *name;
+		uint64_t config;
+	} events[] = {
+		{ "reads_0", 0xcf05 }, { "reads_1", 0xcf06 },
+		{ "writes_0", 0xf005 }, { "writes_1", 0xf006 },
+	};
+
+	put("type", "17\n");
+	put("format/event", "config:0-7\n");
+	put("format/umask", "config:8-15\n");
+	for (size_t i = 0; i < G_N_ELEMENTS(cpus); i++) {
+		AUTO_RUN struct run run = run_new(cpus[i], NULL, "memory-bandwidth");
+		const struct bundle *bundle = run.bundles->pdata[0];
+		const struct variant *variant = &bundle->private->cores[0].variant;
+		struct bundle_value values[BUNDLE_MAX_COLUMNS];
+		struct system_row *row;
+
+		row = result_add_system_row(run.result, bundle->name, "imc_0", 4);
+		row->elapsed_ns = NSEC_PER_SEC;
+		for (size_t e = 0; e < G_N_ELEMENTS(events); e++) {
+			int symbol = symbols_find(&bundle->private->file->names, events[e].name);
+			const char *text = variant->views[VIEW_PLAIN].of[symbol]->text;
+			struct perf_event_attr attr;
+
+			g_assert_true(sysfs_encode(&attr, SYSFS, text, NULL));
+			g_assert_cmphex(attr.config, ==, events[e].config);
+			row->counts[e].event = events[e].name;
+			row->counts[e].count = 1000000 << e;
+		}
+		bundle_system_values(bundle, row, values);
+		g_assert_cmpfloat(values[1].number, ==, 64 * (1 + 2));
+		g_assert_cmpfloat(values[2].number, ==, 64 * (4 + 8));
+	}
+}
+
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
@@ -119,5 +160,7 @@ int main(int argc, char **argv)
 	g_test_add_func("/terms-go-where-sysfs-says", terms_go_where_sysfs_says);
 	g_test_add_func("/no-uncore-gives-the-remedy", no_uncore_gives_the_remedy);
 	g_test_add_func("/each-unit-gets-a-row", each_unit_gets_a_row);
+	g_test_add_func("/sub-channels-need-no-names-from-sysfs",
+			sub_channels_need_no_names_from_sysfs);
 	return g_test_run();
 }
