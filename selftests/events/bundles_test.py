@@ -51,16 +51,16 @@ class Finding(BundleTest):
     def test_by_name_and_in_all(self):
         self.save("config/pmcnode/bundles/Mine.Bundle", MINE)
         for name in ("mine", "MINE", "all"):
-            self.assertIn("L2_RQSTS.MISS", self.plan(SKYLAKE, "-b", name).lanes)
+            self.assertIn("L2_RQSTS.MISS", self.plan(SKYLAKE, "-b", name).counters)
         self.assertIn("mine", [bundle["name"] for bundle in self.listed("bundles", SKYLAKE)])
 
     def test_the_path_wins_over_the_users_directory_and_that_over_the_shipped(self):
         text = 'event e {}\ncolumn c "C" = e\n'
         self.save("config/pmcnode/bundles/topdown.bundle", text.format("r01c4"))
-        self.assertEqual(list(self.plan(SKYLAKE, "-b", "topdown").lanes), ["r01c4"])
+        self.assertEqual(list(self.plan(SKYLAKE, "-b", "topdown").counters), ["r01c4"])
         self.save("first/topdown.bundle", text.format("r02c4"))
         self.env["PMCNODE_BUNDLE_PATH"] = "absent:first"
-        self.assertEqual(list(self.plan(SKYLAKE, "-b", "topdown").lanes), ["r02c4"])
+        self.assertEqual(list(self.plan(SKYLAKE, "-b", "topdown").counters), ["r02c4"])
 
     def test_a_broken_file_hides_no_other(self):
         self.save("config/pmcnode/bundles/broken.bundle", "\nnonsense\n")
@@ -69,7 +69,7 @@ class Finding(BundleTest):
         self.assertIn("load-blocks", run.stdout)
         plan = self.plan(SKYLAKE, "-b", "all")
         self.assertRegex(plan.notices, "leaving out bundle broken: .*broken.bundle:2: ")
-        self.assertIn("LD_BLOCKS.NO_SR", plan.lanes)
+        self.assertIn("LD_BLOCKS.NO_SR", plan.counters)
 
     def test_names_must_not_clash(self):
         self.save("config/pmcnode/bundles/other.bundle", MINE)
@@ -101,7 +101,7 @@ class Writing(BundleTest):
         example, = (block for block in blocks if block.startswith("description "))
         self.assertEqual([column["name"] for column in self.shown(example)["columns"]],
                          ["mine.per_packet", "mine.gap"])
-        self.assertIn("cache-misses", self.plan(planning.ZEN4, "-b", "./mine.bundle").lanes)
+        self.assertIn("cache-misses", self.plan(planning.ZEN4, "-b", "./mine.bundle").counters)
 
     def test_in_any_case(self):
         plain, upper = self.shown(MINE), self.shown(MINE.upper())

@@ -128,15 +128,19 @@ class Model:
             absent = re.findall(rf"(\S+) is not measured on {self.core_type}s", bundles)
         else:
             absent = self.plan(self.cpu, "-b", "all").absent
+        # That was read from text, so make sure that it is not empty by accident.
+        listed = {name for bundle in self.listed("bundles", self.cpu)
+                  for name in bundle["not_measured"]}
+        self.assertEqual(bool(absent), bool(listed - self.table.keys()))
         self.assertEqual([name for name in absent if name in self.table], [])
-        offered = {bundle["name"] for bundle in self.listed("bundles", self.cpu)
+        available = {bundle["name"] for bundle in self.listed("bundles", self.cpu)
                    if self.own(bundle["events"])}
         for bundle, event in (("power-licensing", "CORE_POWER.LVL0_TURBO_LICENSE"),
                               ("td-backend-mem", "CYCLE_ACTIVITY.STALLS_L2_MISS"),
                               ("td-frontend-bw-src", "IDQ.DSB_UOPS"),
                               ("td-frontend-bw-uops", "IDQ_UOPS_NOT_DELIVERED.CORE"),
                               ("td-frontend-lat", "INT_MISC.CLEAR_RESTEER_CYCLES")):
-            self.assertEqual(bundle in offered, event in self.table, bundle)
+            self.assertEqual(bundle in available, event in self.table, bundle)
 
     def test_a_name_is_intels_event_whatever_its_source(self):
         events = [event for event in self.hardware() if event["name"] in self.table]
@@ -157,6 +161,15 @@ class Model:
             self.assertEqual("refused" not in event, is_countable(entry), event)
             if is_countable(entry):
                 self.hold(event, theirs(entry))
+
+    def test_errata_are_intels_with_the_tables_and_without(self):
+        for args in [[]] + self.path.exists() * [["--event-tables", TABLES]]:
+            events = [event for event in self.hardware(*args)
+                      if event["name"] in self.table and "refused" not in event]
+            self.assertGreater(len(events), 25)
+            self.assertEqual({event["name"]: event.get("errata", "null") for event in events},
+                             {event["name"]: self.table[event["name"]]["Errata"]
+                              for event in events})
 
     def raw(self, select):
         pmu = {None: "cpu", "E-core": "cpu_atom", "P-core": "cpu_core"}[self.core_type]

@@ -6,7 +6,7 @@ import json
 
 import planning
 import tap
-from planning import SKYLAKE, Lane
+from planning import SKYLAKE, Counter
 
 
 def raw_codes(count):
@@ -28,9 +28,9 @@ class Names(planning.ToolTest):
 
     def test_fixed_counters_take_the_events_that_they_can(self):
         self.assertEqual(self.plan(SKYLAKE, "-e", "instructions,cpu-cycles,ref-cpu-cycles").sets,
-                         [{"instructions": Lane("fixed", 0, None),
-                           "cpu-cycles": Lane("fixed", 1, None),
-                           "ref-cpu-cycles": Lane("fixed", 2, None)}])
+                         [{"instructions": Counter("fixed", 0, None),
+                           "cpu-cycles": Counter("fixed", 1, None),
+                           "ref-cpu-cycles": Counter("fixed", 2, None)}])
 
     def test_software_events_need_no_counter(self):
         names = ["page-faults", "context-switches", "cpu-migrations", "minor-pagefaults",
@@ -42,7 +42,7 @@ class Names(planning.ToolTest):
         plan = self.plan("GenuineIntel-6-2D", "-e", "cycles,branch-instructions,ref-cycles",
                          "-e", "stalled-cycles-frontend,idle-cycles-backend",
                          "-e", "faults,cs,migrations,minor-faults,major-faults")
-        self.assertEqual(set(plan.lanes), {"cpu-cycles", "branches", "ref-cpu-cycles",
+        self.assertEqual(set(plan.counters), {"cpu-cycles", "branches", "ref-cpu-cycles",
                                            "stall-frontend", "stall-backend"})
         self.assertEqual(plan.software, ["page-faults", "context-switches", "cpu-migrations",
                                          "minor-pagefaults", "major-pagefaults"])
@@ -83,18 +83,18 @@ class Names(planning.ToolTest):
                           "r01c4:k", "r02c4:uk"})
 
     def test_user_mode_has_first_choice_of_a_fixed_counter(self):
-        self.assertEqual(self.plan(SKYLAKE, "-e", "cycles:k,cycles").lanes,
-                         {"cpu-cycles": Lane("fixed", 1, None),
-                          "cpu-cycles:k": Lane("general", 0, 0x3c)})
+        self.assertEqual(self.plan(SKYLAKE, "-e", "cycles:k,cycles").counters,
+                         {"cpu-cycles": Counter("fixed", 1, None),
+                          "cpu-cycles:k": Counter("general", 0, 0x3c)})
 
     def test_two_names_of_one_event_share_a_counter(self):
-        lanes = self.plan(SKYLAKE, "-e", "branches,r00c4,BR_INST_RETIRED.ALL_BRANCHES").lanes
-        self.assertEqual((len(lanes), len(set(lanes.values()))), (3, 1))
+        counters = self.plan(SKYLAKE, "-e", "branches,r00c4,BR_INST_RETIRED.ALL_BRANCHES").counters
+        self.assertEqual((len(counters), len(set(counters.values()))), (3, 1))
 
     def test_each_kind_of_core_has_its_own_code(self):
         plan = self.plan(planning.ALDER_LAKE, "-e", "BR_INST_RETIRED.NEAR_TAKEN,cpu_atom/r01c4/")
         self.assertEqual(plan.titles, ["set 0, on E-cores", "set 1, on P-cores"])
-        self.assertEqual([sorted(lane.select for lane in lanes.values()) for lanes in plan.sets],
+        self.assertEqual([sorted(counter.select for counter in counters.values()) for counters in plan.sets],
                          [[0x01c4, 0xc0c4], [0x20c4]])
 
     def test_an_event_that_the_cpu_lacks_is_not_measured(self):
@@ -104,14 +104,14 @@ class Names(planning.ToolTest):
                            (planning.ZEN4, "LD_BLOCKS.NO_SR"), (planning.ZEN2, "ref-cpu-cycles"),
                            (planning.UNKNOWN_INTEL, "LD_BLOCKS.NO_SR")):
             plan = self.plan(cpu, "-e", f"{event},branches")
-            self.assertEqual((plan.absent, list(plan.lanes)), ([event], ["branches"]))
+            self.assertEqual((plan.absent, list(plan.counters)), ([event], ["branches"]))
             self.assertIn(f"{event} is not measured: ", plan.notices)
 
     def test_an_unknown_model_has_the_architectural_events_and_warns_of_raw_codes(self):
         self.assertEqual(self.plan(planning.UNKNOWN_INTEL, "-e", "cycles,cache-misses").notices, "")
         self.assertIn("only a guess", self.plan(planning.UNKNOWN_INTEL, "-e", "r0803").notices)
         plan = self.plan(planning.UNKNOWN_INTEL, "-e", "cpu/r0803,counters=2-3,name=x/")
-        self.assertEqual((plan.notices, plan.lanes), ("", {"x": Lane("general", 2, 0x0803)}))
+        self.assertEqual((plan.notices, plan.counters), ("", {"x": Counter("general", 2, 0x0803)}))
 
     def test_a_misspelt_name_gets_the_nearest(self):
         for typed, meant in (("instrutcions", "instructions"), ("cache_misses", "cache-misses"),
@@ -158,8 +158,8 @@ class Names(planning.ToolTest):
 class Sets(planning.ToolTest):
     def test_five_loose_events_rotate_around_the_fixed_counters(self):
         plan = self.plan(SKYLAKE, "-e", ",".join(raw_codes(5) + ["cycles"]))
-        self.assertEqual([len(lanes) for lanes in plan.sets], [5, 2])
-        self.assertTrue(all("cpu-cycles" in lanes for lanes in plan.sets))
+        self.assertEqual([len(counters) for counters in plan.sets], [5, 2])
+        self.assertTrue(all("cpu-cycles" in counters for counters in plan.sets))
 
     def test_a_group_of_five_is_refused(self):
         self.assertRegex(self.refusal(SKYLAKE, "-e", "{" + ",".join(raw_codes(5)) + "}", status=1),
@@ -175,7 +175,7 @@ class Sets(planning.ToolTest):
             plan = self.plan(SKYLAKE, "-e",
                              ",".join(raw_codes(before) + ["branches", "Branch-Mispredict-Rate"]))
             self.assertEqual(len(plan.sets), (before + 2 + 3) // 4)
-            self.assertTrue(any({"branches", "branch-misses"} <= set(lanes) for lanes in plan.sets))
+            self.assertTrue(any({"branches", "branch-misses"} <= set(counters) for counters in plan.sets))
         self.assertEqual(set(self.plan(planning.ZEN4, "-e", "instructions-per-clock:k").sets[0]),
                          {"instructions:k", "cpu-cycles:k"})
 
@@ -216,14 +216,24 @@ class Tables(planning.ToolTest):
         self.save("perf/x/pipeline.json", json.dumps(self.EVENTS))
         for tables in ("intel", "perf", "intel/X/core.json"):
             self.assertEqual(self.plan(SKYLAKE, "--event-tables", tables, "-e",
-                                       "ld_blocks.no_sr,l2_rqsts.miss,branches").lanes,
-                             {"LD_BLOCKS.NO_SR": Lane("general", 3, 0x2211),
-                              "L2_RQSTS.MISS": Lane("general", 1, 0x5844433),
-                              "branches": Lane("general", 0, 0xc4)})
+                                       "ld_blocks.no_sr,l2_rqsts.miss,branches").counters,
+                             {"LD_BLOCKS.NO_SR": Counter("general", 3, 0x2211),
+                              "L2_RQSTS.MISS": Counter("general", 1, 0x5844433),
+                              "branches": Counter("general", 0, 0xc4)})
 
     def test_they_win_in_a_bundle(self):
         plan = self.plan(SKYLAKE, "--event-tables", "intel", "-b", "load-blocks")
         self.assertEqual(plan.selects["LD_BLOCKS.NO_SR"], 0x2211)
+
+    def test_their_errata_go_with_the_code_whatever_its_name(self):
+        self.save("errata.json", json.dumps([
+            {"EventName": "A.B", "EventCode": "0xc5", "UMask": "0", "Errata": "XYZ1, XYZ2"},
+            {"EventName": "A.C", "EventCode": "0xc5", "UMask": "1", "Errata": "null"},
+            {"EventName": "A.D", "EventCode": "0xc5", "UMask": "2", "Errata": "0"}]))
+        events = self.listed("events", planning.GRANITE_RAPIDS, "--event-tables", "errata.json")
+        errata = {event["name"]: event["errata"] for event in events if "errata" in event}
+        self.assertEqual((errata["A.B"], errata["branch-misses"]), ("XYZ1, XYZ2",) * 2)
+        self.assertEqual(set(errata.values()), {"XYZ1, XYZ2"})
 
     def test_they_are_searched(self):
         event, = self.listed("events", SKYLAKE, "--event-tables", "intel", "cycles of division")
@@ -233,9 +243,9 @@ class Tables(planning.ToolTest):
         self.assertIn("give --event-tables",
                       self.refusal(planning.UNKNOWN_INTEL, "-e", "r01cd", status=1))
         plan = self.plan(planning.UNKNOWN_INTEL, "--event-tables", "intel", "-e", "r01cd,r1002211")
-        self.assertEqual((plan.notices, plan.lanes),
-                         ("", {"r01cd": Lane("general", 2, 0x01cd),
-                               "r1002211": Lane("general", 3, 0x1002211)}))
+        self.assertEqual((plan.notices, plan.counters),
+                         ("", {"r01cd": Counter("general", 2, 0x01cd),
+                               "r1002211": Counter("general", 3, 0x1002211)}))
         for event in ("odd.one", "r0155", "r01b7"):
             self.assertIn("second MSR", self.refusal(planning.UNKNOWN_INTEL, "--event-tables",
                                                      "intel", "-e", event, status=1))

@@ -49,13 +49,13 @@ static void check_set(const struct pmcnode_set *set, uint32_t general)
 	uint32_t fixed = 0, used = 0;
 
 	g_assert_cmpuint(set->nr_counters, <=, PMCNODE_MAX_COUNTERS);
-	for (unsigned int lane = 0; lane < set->nr_counters; lane++) {
-		uint32_t index = set->counters[lane].index;
+	for (unsigned int position = 0; position < set->nr_counters; position++) {
+		uint32_t index = set->counters[position].index;
 		uint32_t *mask = index & PMCNODE_FIXED ? &fixed : &used;
 
 		g_assert_false(*mask >> (index & ~PMCNODE_FIXED) & 1);
 		*mask |= 1U << (index & ~PMCNODE_FIXED);
-		g_assert_cmpuint(set->counters[lane].modes, ==, PMCNODE_COUNT_USER);
+		g_assert_cmpuint(set->counters[position].modes, ==, PMCNODE_COUNT_USER);
 	}
 	g_assert_cmphex(fixed, ==, 0x7);
 	g_assert_cmphex(used & ~general, ==, 0);
@@ -80,11 +80,12 @@ static void check_random_plan(uint32_t seed)
 	for (unsigned int i = 0; i < plan->nr_sets; i++)
 		check_set(&plan->sets[i], machine.pmus[0].general);
 
-	/* Each part must point at the lane that holds its own event. */
+	/* Each part must point at the counter that holds its own event. */
 	plan_describe(plan, result);
 	for (unsigned int i = 0; i < result->parts->len; i++) {
 		const struct part *part = result_part(result, i);
-		const struct pmcnode_counter *counter = &plan->sets[part->set].counters[part->position];
+		const struct pmcnode_counter *counter =
+			&plan->sets[part->set].counters[part->position];
 		unsigned int event = part->event - 3;
 
 		if (part->event < 3) {

@@ -24,7 +24,7 @@ ZEN4 = "AuthenticAMD-25-11"
 ZEN5 = "AuthenticAMD-26-2"
 
 # Where an event went; the select of a fixed counter is None.
-Lane = collections.namedtuple("Lane", "kind index select")
+Counter = collections.namedtuple("Counter", "kind index select")
 
 
 def select_of(event):
@@ -34,24 +34,24 @@ def select_of(event):
 
 
 class Plan:
-    """What --dry-run printed. Each of the sets maps event keys to lanes."""
+    """What --dry-run printed. Each of the sets maps event keys to counters."""
 
     def __init__(self, run):
         self.text, self.notices = run.stdout, run.stderr
         self.titles, self.sets = [], []
         for line in self.text.splitlines():
-            lane = re.fullmatch(r"  (fixed|general) +(\d+) +(?:r(\w+) +(?=[^= ]))?(.*)", line)
+            counter = re.fullmatch(r"  (fixed|general) +(\d+) +(?:r(\w+) +(?=[^= ]))?(.*)", line)
             if line.startswith("set "):
                 self.titles.append(line)
                 self.sets.append({})
-            elif lane:
-                kind, index, select, keys = lane.groups()
+            elif counter:
+                kind, index, select, keys = counter.groups()
                 for key in keys.split(" = "):
-                    self.sets[-1][key] = Lane(kind, int(index), select and int(select, 16))
+                    self.sets[-1][key] = Counter(kind, int(index), select and int(select, 16))
         self.software = re.findall(r"^software: (.*)", self.text, re.M)
         self.absent = re.findall(r"^not measured: (.*)", self.text, re.M)
-        self.lanes = {key: lane for lanes in self.sets for key, lane in lanes.items()}
-        self.selects = {key: lane.select for key, lane in self.lanes.items()}
+        self.counters = {key: counter for counters in self.sets for key, counter in counters.items()}
+        self.selects = {key: counter.select for key, counter in self.counters.items()}
 
 
 class ToolTest(ToolCase):

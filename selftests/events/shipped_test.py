@@ -13,7 +13,7 @@ BIG_CORE = TOPDOWN | {"td-backend-core", "td-backend-mem", "td-frontend-bw-src",
 MEMORY = {"memory-bandwidth"}
 SERVER = MEMORY | {"iio-bandwidth-cpu", "iio-bandwidth-pci"}
 
-OFFERED = {
+AVAILABLE = {
     planning.SKYLAKE: BIG_CORE | SERVER | {"power-licensing"},
     planning.CASCADE_LAKE: BIG_CORE | SERVER | {"power-licensing"},
     planning.ICE_LAKE: BIG_CORE | SERVER | {"power-licensing"},
@@ -34,7 +34,7 @@ OFFERED = {
 
 class Shipped(planning.ToolTest):
     def test_each_cpu_has_its_bundles(self):
-        for cpu, names in OFFERED.items():
+        for cpu, names in AVAILABLE.items():
             self.assertEqual({bundle["name"] for bundle in self.listed("bundles", cpu)}, names, cpu)
 
     def test_both_kinds_of_core_have_theirs(self):
@@ -46,9 +46,9 @@ class Shipped(planning.ToolTest):
                                  names - THREAD, kind)
 
     def test_all_counts_every_event_of_every_bundle(self):
-        for cpu in OFFERED:
+        for cpu in AVAILABLE:
             bundles, plan = self.listed("bundles", cpu), self.plan(cpu, "-b", "ALL")
-            self.assertEqual(set(plan.lanes), {event["name"] for bundle in bundles
+            self.assertEqual(set(plan.counters), {event["name"] for bundle in bundles
                                                for event in bundle["events"]}, cpu)
             self.assertEqual(sorted(plan.software),
                              ["context-switches", "major-pagefaults", "minor-pagefaults"])
@@ -56,7 +56,7 @@ class Shipped(planning.ToolTest):
             self.assertNotIn("leaving out", plan.notices)
 
     def test_the_basic_bundles_and_level_1_do_not_rotate(self):
-        for cpu, names in OFFERED.items():
+        for cpu, names in AVAILABLE.items():
             kinds = 2 if cpu in (planning.ALDER_LAKE, planning.RAPTOR_LAKE) else 1
             for name in names & (BASIC - THREAD | {"topdown-level1"}):
                 self.assertEqual(len(self.plan(cpu, "-b", name).sets), kinds, f"{cpu} {name}")
@@ -68,11 +68,11 @@ class Shipped(planning.ToolTest):
                              (planning.SIERRA_FOREST, [0x0203, 0x0403])):
             self.assertEqual(sorted(self.plan(cpu, "-b", "load-blocks").selects.values()), selects)
 
-    def test_load_blocks_and_caches_take_turns_though_there_are_eight_counters(self):
+    def test_load_blocks_and_caches_rotate_though_there_are_eight_counters(self):
         plan = self.plan(planning.ICE_LAKE, "-b", "load-blocks,cache-hierarchy")
-        self.assertEqual(sorted(sorted({key[:3] for key in lanes}) for lanes in plan.sets),
+        self.assertEqual(sorted(sorted({key[:3] for key in counters}) for counters in plan.sets),
                          [["LD_"], ["MEM"]])
-        self.assertLess(max(lane.index for lane in plan.lanes.values()), 4)
+        self.assertLess(max(counter.index for counter in plan.counters.values()), 4)
 
     def test_topdown_reads_perf_metrics_where_there_is_one(self):
         for cpu, has in ((planning.SKYLAKE, False), (planning.ICE_LAKE, True),
@@ -95,11 +95,11 @@ class Shipped(planning.ToolTest):
                       self.refusal(planning.SKYLAKE, "-b", "load_block", status=2))
 
     def test_a_modifier_reaches_every_event(self):
-        self.assertEqual(set(self.plan(planning.SKYLAKE, "-b", "Inst-And-Clock:k").lanes),
+        self.assertEqual(set(self.plan(planning.SKYLAKE, "-b", "Inst-And-Clock:k").counters),
                          {"instructions:k", "cpu-cycles:k"})
 
     def test_nothing_asked_for_gives_inst_and_clock(self):
-        self.assertEqual(set(self.plan(planning.SKYLAKE).lanes), {"instructions", "cpu-cycles"})
+        self.assertEqual(set(self.plan(planning.SKYLAKE).counters), {"instructions", "cpu-cycles"})
 
 
 class Listing(planning.ToolTest):

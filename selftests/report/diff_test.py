@@ -100,6 +100,7 @@ class Gate(DiffCase):
 
     def test_growth_within_the_brackets_own_noise_passes(self):
         new = run(n=0.02)
+        self.gate(run(n=0.01), new, 3)
         new["threads"][0]["nodes"][0]["events"]["cpu-cycles"]["noise"] = 100
         self.gate(run(n=0.01), new, 0)
 
@@ -159,6 +160,13 @@ class Warnings(DiffCase):
     def test_other_vector_sizes_are_told(self):
         self.assertRegex(self.warnings(result(node("n", calls=500, cpu_cycles=1))),
                          r"vector sizes differ.* n \(10.0 to 2.0\)")
+
+    def test_doubts_about_the_compared_event_are_told(self):
+        self.assertEqual(self.warnings(dict(run(n=1), errata={"instructions": "XYZ1"})), "")
+        self.assertEqual(self.warnings(dict(run(n=1), errata={"cpu-cycles": "XYZ1"})),
+                         "cpu-cycles may miscount in NEW; its CPU has errata XYZ1")
+        self.assertIn("cpu-cycles stayed 0 in NEW",
+                      self.warnings(dict(run(n=0), suspect_events=["cpu-cycles"])))
 
     def test_lost_counters_are_told(self):
         new = run(n=1)

@@ -41,6 +41,17 @@ class Reading(ReportCase):
         once = self.tool("report", SAVED, "--json")
         self.assertEqual(self.tool("report", "-", "--json", input=once), once)
 
+    def test_optional_members_are_kept_and_are_absent_by_default(self):
+        doubts = {"suspect_events": ["branches"], "errata": {"branches": "XYZ1, XYZ2"}}
+        plain = result(node("n", branches=0))
+        for args in [], ["--totals"]:
+            read = strict_json(self.report({**plain, **doubts}, "--json", *args))
+            self.assertEqual({key: read[key] for key in doubts}, doubts)
+        read = strict_json(self.report(plain, "--json"))
+        self.assertFalse({*doubts, "folded"} & {*read, *read["threads"][0]})
+        plain["threads"][0]["folded"] = 3
+        self.assertEqual(strict_json(self.report(plain, "--json"))["threads"][0]["folded"], 3)
+
     def test_counts_are_exact_to_64_bits(self):
         big = node("big", calls=2**64 - 2, packets=2**63 + 1, clocks=None)
         read = strict_json(self.report(result(big), "--json"))["threads"][0]["nodes"][0]
@@ -92,13 +103,18 @@ class Refusing(ReportCase):
 
     def test_a_wrong_member_is_named(self):
         for wrong in {"calls": -1}, {"calls": "7"}, {"packets": 1.5}, {"events": []}:
-            self.assertIn(*wrong, self.why(result(dict(node("n"), **wrong))))
+            key, = wrong
+            self.assertIn(f'damaged: "{key}" ', self.why(result(dict(node("n"), **wrong))))
+
+    def test_a_doubt_about_no_event_is_refused(self):
+        for wrong in {"errata": {"x": "XYZ1"}}, {"suspect_events": ["x"]}:
+            self.assertIn('"x" is not among', self.why(result(node("n"), **wrong)))
 
     def test_a_damaged_bundle_is_refused(self):
-        self.assertIn("damaged", self.why(result(bundles=["column x = ("])))
+        self.assertIn("damaged: saved bundle 1:1: ", self.why(result(bundles=["column x = ("])))
 
     def test_deep_nesting_is_refused(self):
-        self.assertIn("damaged", self.why('{"a":' * 100000))
+        self.assertIn("nesting too deep", self.why('{"a":' * 100000))
 
     def test_a_missing_file_and_a_directory_are_named(self):
         self.assertIn("nowhere: No such file", self.refused("report", "nowhere", status=1))

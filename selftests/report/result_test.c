@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "kselftest_harness.h"
-#include "result/result.h"
+#include "result/fields.h"
 #include "serve/exposition.h"
 #include "serve/ledger.h"
 
@@ -97,8 +97,125 @@ TEST(an_interval_never_wraps_and_keeps_what_was_not_counted)
 	thread_at(then, 0)->software[0] = 7;
 	thread_at(now, 0)->software[0] = NOT_COUNTED;
 	interval = result_since(now, then);
+	EXPECT_EQ(1U, first_node(interval, 0)->busy.parts[0].packets);
 	EXPECT_EQ(0U, first_node(interval, 0)->busy.parts[0].count);
 	EXPECT_EQ(NOT_COUNTED, thread_at(interval, 0)->software[0]);
+}
+
+/* Every count before the flags is @times its own small number, the first the largest. */
+static struct figure full_figure(uint64_t times)
+{
+	struct figure figure = { .measured = true, .has_net = true };
+
+	for (size_t at = 0; at < offsetof(struct figure, measured); at += sizeof(uint64_t))
+		MEMBER(uint64_t, &figure, at) = times * (1000 - at);
+	return figure;
+}
+
+static bool is_full(const struct figure *figure, uint64_t times)
+{
+	struct figure expected = full_figure(times);
+
+	return figure->measured && figure->has_net &&
+	       !memcmp(figure, &expected, offsetof(struct figure, measured));
+}
+
+/* This fails for a member of struct figure that has no line in figure_fields. */
+TEST(every_member_of_a_figure_is_saved_summed_and_subtracted)
+{
+	AUTO_RESULT struct result *then = one_node(1, "n", 10, 0);
+	AUTO_RESULT struct result *now = one_node(1, "n", 20, 0);
+	AUTO_RESULT struct result *interval = NULL;
+	AUTO_RESULT struct result *totals = NULL;
+	AUTO_RESULT struct result *read = NULL;
+	g_autofree char *json = NULL;
+
+	add_node(now, add_thread(now, 2), "n", 1, 0);
+	first_node(then, 0)->busy.clocks = full_figure(2);
+	first_node(now, 0)->busy.clocks = full_figure(5);
+	first_node(now, 1)->busy.clocks = full_figure(4);
+
+	json = result_to_json(now);
+	read = result_from_json(json, strlen(json), NULL);
+	totals = result_totals(now);
+	interval = result_since(now, then);
+	EXPECT_TRUE(is_full(&first_node(read, 0)->busy.clocks, 5));
+	EXPECT_TRUE(is_full(&first_node(totals, 0)->busy.clocks, 9));
+	EXPECT_TRUE(is_full(&first_node(interval, 0)->busy.clocks, 3));
+}
+
+TEST(a_net_count_is_known_only_if_it_is_in_both)
+{
+	AUTO_RESULT struct result *then = one_node(1, "n", 10, 100);
+	AUTO_RESULT struct result *now = one_node(1, "n", 20, 300);
+	AUTO_RESULT struct result *interval = NULL;
+	struct figure sum = first_node(now, 0)->busy.clocks;
+
+	first_node(then, 0)->busy.clocks.has_net = false;
+	interval = result_since(now, then);
+	figure_add(&sum, &first_node(then, 0)->busy.clocks);
+	EXPECT_FALSE(sum.has_net);
+	EXPECT_FALSE(first_node(interval, 0)->busy.clocks.has_net);
+	EXPECT_EQ(200U, first_node(interval, 0)->busy.clocks.count);
+}
+
+TEST(a_folded_entry_grows_only_by_what_its_threads_did_since)
+{
+	AUTO_RESULT struct result *then = snapshot(1);
+	AUTO_RESULT struct result *now = snapshot(1);
+	AUTO_RESULT struct result *interval = NULL;
+	AUTO_RESULT struct result *totals = NULL;
+
+	/* 1 is the folded entry, 2 ends, 3 lives on, and 4 is another measurement's. */
+	for (int serial = 1; serial <= 4; serial++) {
+		add_node(then, add_thread(then, serial), "n", 10, 1000);
+		thread_at(then, serial - 1)->elapsed_ns = 100;
+	}
+	thread_at(then, 3)->measurement = 1;
+	add_node(now, add_thread(now, 1), "n", 25, 2700);
+	add_node(now, add_thread(now, 3), "n", 11, 1100);
+	first_node(now, 0)->busy.clocks.net = 2700 - 25 * 8;
+	thread_at(now, 0)->nr_folded = 2;
+	thread_at(now, 0)->elapsed_ns = 230;
+	now->elapsed_ns = 150;
+
+	interval = result_since(now, then);
+	EXPECT_EQ(2U, thread_at(interval, 0)->nr_folded);
+	EXPECT_EQ(30U, thread_at(interval, 0)->elapsed_ns);
+	EXPECT_EQ(5U, first_node(interval, 0)->packets);
+	EXPECT_EQ(700U - 5 * 8, first_node(interval, 0)->busy.clocks.net);
+	EXPECT_EQ(1U, first_node(interval, 1)->packets);
+	totals = result_totals(now);
+	EXPECT_EQ(150U, thread_at(totals, 0)->elapsed_ns);
+}
+
+TEST(totals_keep_the_slowest_calls_with_their_counts)
+{
+	static const uint64_t clocks[][3] = { { 90, 50, 10 }, { 70, 60, 20 } };
+	static const uint64_t slowest[PMCNODE_SLOWEST] = { 90, 70, 60, 50 };
+	AUTO_RESULT struct result *result = snapshot(1);
+	AUTO_RESULT struct result *totals = NULL;
+	struct histograms *histograms;
+
+	for (int t = 0; t < 2; t++) {
+		add_node(result, add_thread(result, t + 1), "n", 3, 0);
+		histograms = result_add_histograms(result, &first_node(result, t)->busy);
+		histograms->sums = (struct regression_sums){ .brackets = 3, .clocks = 1UL << 63 };
+		histograms->nr_slowest = 3;
+		for (int i = 0; i < 3; i++) {
+			histograms->slowest[i].clocks = clocks[t][i];
+			histograms->slowest[i].counts[0] = clocks[t][i] + 1;
+		}
+	}
+	totals = result_totals(result);
+	histograms = first_node(totals, 0)->busy.histograms;
+	ASSERT_EQ((unsigned int)PMCNODE_SLOWEST, histograms->nr_slowest);
+	for (int i = 0; i < PMCNODE_SLOWEST; i++) {
+		EXPECT_EQ(slowest[i], histograms->slowest[i].clocks);
+		EXPECT_EQ(slowest[i] + 1, histograms->slowest[i].counts[0]);
+	}
+	/* The sum of clocks overflowed. */
+	EXPECT_EQ(0U, histograms->sums.brackets);
 }
 
 TEST(scatter_is_the_standard_error_of_the_mean)

@@ -19,7 +19,7 @@ static const char *const builtin_names[NR_BUILTIN_SYMBOLS] = {
 
 /**
  * struct parser - the state between statements
- * @recipe: so far
+ * @file: so far
  * @form: of the text
  * @line: of the statement in hand
  * @source: all of that statement
@@ -523,33 +523,19 @@ static const struct keyword *find_keyword(const char *word,
 	return NULL;
 }
 
-static bool parse_statement(struct parser *parser, GError **error)
+static bool parse_statement(char *statement, unsigned int line, void *data, GError **error)
 {
-	g_autofree char *copy = g_strdup(parser->source);
+	g_autofree char *source = g_strdup(statement);
+	struct parser *parser = data;
 	const struct keyword *keyword;
 
-	parser->rest = copy;
+	parser->line = line;
+	parser->source = source;
+	parser->rest = statement;
 	keyword = find_keyword(take_word(&parser->rest), parser->form, error);
 	if (!keyword || !keyword->parse(parser, error))
 		return false;
 	return at_end(parser) || expected(parser, "the end of the line", error);
-}
-
-static bool parse_lines(struct parser *parser, struct lines *lines,
-			GError **error)
-{
-	while (lines_next(lines, error)) {
-		if (!lines->statement)
-			return true;
-		parser->line = lines->number;
-		parser->source = lines->statement;
-		if (!parse_statement(parser, error)) {
-			g_prefix_error(error, "%s:%u: ", lines->origin,
-				       lines->number);
-			return false;
-		}
-	}
-	return false;
 }
 
 /* Each name must be defined for some CPU, and be of use in some scope. */
@@ -601,7 +587,6 @@ struct bundle_file *bundle_file_parse(const char *origin, const GString *text,
 {
 	struct bundle_file *file = g_new0(struct bundle_file, 1);
 	struct parser parser = { .file = file, .form = form, .line = 1 };
-	struct lines lines;
 	bool good;
 
 	file->origin = g_strdup(origin);
@@ -612,9 +597,7 @@ struct bundle_file *bundle_file_parse(const char *origin, const GString *text,
 	for (int i = 0; i < NR_BUILTIN_SYMBOLS; i++)
 		symbols_add(&file->names, builtin_names[i], NULL);
 
-	lines_init(&lines, origin, text);
-	good = parse_lines(&parser, &lines, error);
-	lines_clear(&lines);
+	good = parse_statements(origin, text, parse_statement, &parser, error);
 	if (good && !file->columns.count)
 		good = fail_at(error, origin, parser.line,
 			       "the bundle has no 'column'");

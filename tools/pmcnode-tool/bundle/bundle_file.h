@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A recipe is a bundle's text, parsed: either a bundle file, or the form that
- * is saved in a result. A variant is what is left of it for one kind of core.
+ * A bundle's text, parsed: either as its author wrote it, or as a result
+ * saved it. A variant is what is left of it for one kind of core.
  * Documentation/bundles.md has the language.
  */
 #ifndef BUNDLE_BUNDLE_FILE_H
@@ -18,7 +18,7 @@
 #define BUNDLE_MAX_SECTIONS	64
 #define BUNDLE_MAX_HEADING	40
 
-/* The first symbols of every recipe. */
+/* The first symbols of every bundle. */
 enum {
 	SYMBOL_PACKETS,
 	SYMBOL_CALLS,
@@ -48,9 +48,9 @@ enum statement_kind {
  * @line: where it begins
  * @section: its section's number; 0 before the first one
  * @source: all of it, but for a finding's "next"
- * @symbol: what it defines: one of the recipe's names, or of its columns
+ * @symbol: what it defines: one of the file's names, or of its columns
  * @text: an event as typed, a heading, a finding, a footer or a unit
- * @formula: over the recipe's names; for a finding, over its columns
+ * @formula: over the file's names; for a finding, over its columns
  * @decimals: of a column
  * @stacked: likewise
  * @columns: the symbols of all the columns that a finding names
@@ -85,7 +85,7 @@ struct section {
 };
 
 /**
- * struct recipe - a bundle for every CPU
+ * struct bundle_file - a bundle for every CPU
  * @origin: its file
  * @name: as -b takes it, or NULL if the text gives none
  * @name_line: where it gives it
@@ -121,7 +121,7 @@ struct bundle_file *bundle_file_parse(const char *origin, const GString *text,
 				      enum bundle_form form, GError **error);
 void bundle_file_free(struct bundle_file *file);
 
-/* Thread rows may define a name in their own way. */
+/* A name has one definition for most rows, and may have another for thread rows. */
 enum view {
 	VIEW_PLAIN,
 	VIEW_THREAD,
@@ -160,7 +160,7 @@ struct variant {
 	const char *unit;
 };
 
-/* Fails if a name is defined in terms of itself. It points into @recipe. */
+/* Fails if a name is defined in terms of itself. It points into @file. */
 bool variant_init(struct variant *variant, const struct bundle_file *file,
 		  uint64_t sections, unsigned int nr_metrics, GError **error);
 

@@ -16,7 +16,7 @@ static uint64_t sections_for(const struct bundle_file *file,
 }
 
 /* The module sums PERF_METRICS for user mode. */
-static unsigned int metrics_on_offer(const struct core_pmu *pmu, uint32_t modes)
+static unsigned int nr_perf_metrics(const struct core_pmu *pmu, uint32_t modes)
 {
 	if (!(pmu->flags & PMCNODE_PMU_METRICS) || modes & PMCNODE_COUNT_KERNEL)
 		return 0;
@@ -58,8 +58,8 @@ static bool resolve_events(struct resolved_bundle *resolved, struct names *names
 }
 
 /* Returns the symbols that the column rests on, or 0 if it has no value here. */
-static uint64_t fit_column(struct resolved_core *core, unsigned int target,
-			   unsigned int column, enum view view)
+static uint64_t resolve_column(struct resolved_core *core, unsigned int target,
+			       unsigned int column, enum view view)
 {
 	const struct definitions *definitions = &core->variant.views[view];
 	uint64_t needs = definitions_needed(definitions,
@@ -79,7 +79,7 @@ static uint64_t fit_column(struct resolved_core *core, unsigned int target,
 	return needs;
 }
 
-static void fit_columns(struct resolved_bundle *resolved, unsigned int target)
+static void resolve_columns(struct resolved_bundle *resolved, unsigned int target)
 {
 	unsigned int scopes = resolved->file->scopes;
 	struct resolved_core *core = &resolved->on[target];
@@ -87,9 +87,9 @@ static void fit_columns(struct resolved_bundle *resolved, unsigned int target)
 
 	for (unsigned int i = 0; i < BUNDLE_MAX_COLUMNS; i++) {
 		if (core->variant.columns[i] && scopes & SCOPE_NODE)
-			needs |= fit_column(core, target, i, VIEW_PLAIN);
+			needs |= resolve_column(core, target, i, VIEW_PLAIN);
 		if (core->variant.columns[i] && scopes & SCOPE_THREAD)
-			needs |= fit_column(core, target, i, VIEW_THREAD);
+			needs |= resolve_column(core, target, i, VIEW_THREAD);
 	}
 	core->reads_metrics = needs & METRIC_SYMBOLS;
 	resolved->available |= core->counted || core->reads_metrics;
@@ -109,27 +109,26 @@ static bool counts_nothing(const struct bundle_file *file)
 	return true;
 }
 
-static bool fit_target(struct resolved_bundle *resolved, struct names *names,
-		       unsigned int t, uint32_t modes, GError **error)
+static bool resolve_core(struct resolved_bundle *resolved, struct names *names,
+			 unsigned int t, uint32_t modes, GError **error)
 {
 	const struct target *target = &names->targets[t];
 	const struct bundle_file *file = resolved->file;
 	struct resolved_core *core = &resolved->on[t];
 
-	core->nr_metrics = metrics_on_offer(&target->pmu, modes);
+	core->nr_metrics = nr_perf_metrics(&target->pmu, modes);
 	if (!variant_init(&core->variant, file,
 			  sections_for(file, target, names->machine.cpu),
 			  core->nr_metrics, error))
 		return false;
 	if (file->scopes == SCOPE_SYSTEM) {
-		resolved->available = core->variant.unit &&
-				   core->variant.views[VIEW_PLAIN].events;
+		resolved->available = core->variant.unit && core->variant.views[VIEW_PLAIN].events;
 		return true;
 	}
 	resolved->available |= counts_nothing(file) && core->variant.columns[0];
 	if (!resolve_events(resolved, names, t, modes, error))
 		return false;
-	fit_columns(resolved, t);
+	resolve_columns(resolved, t);
 	return true;
 }
 
@@ -142,7 +141,7 @@ struct resolved_bundle *resolved_new(struct names *names, struct bundle_file *fi
 	resolved->name = g_strconcat(file->name, modes_suffix(modes), NULL);
 	resolved->nr_cores = file->scopes == SCOPE_SYSTEM ? 1 : names->nr_targets;
 	for (unsigned int t = 0; t < resolved->nr_cores; t++) {
-		if (!fit_target(resolved, names, t, modes, error)) {
+		if (!resolve_core(resolved, names, t, modes, error)) {
 			resolved_free(resolved);
 			return NULL;
 		}

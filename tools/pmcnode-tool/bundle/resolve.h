@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A bundle file, fitted to the kinds of core that one machine has. */
+/* A bundle file, resolved for the kinds of core that one machine has. */
 #ifndef BUNDLE_RESOLVE_H
 #define BUNDLE_RESOLVE_H
 
@@ -7,11 +7,11 @@
 #include "events/names.h"
 
 /**
- * struct fit - a bundle on one target
+ * struct resolved_core - a bundle on one target
  * @variant: its statements there
  * @events: by symbol, the events of the variant; none in a system bundle
  * @reads_metrics: a column needs PERF_METRICS
- * @nr_metrics: how many bytes of PERF_METRICS are on offer
+ * @nr_metrics: how many bytes of PERF_METRICS it has
  * @columns: for each column and view, the events to count for it. A column
  *	     that cannot be worked out needs none.
  * @counted: all of @columns together
@@ -28,11 +28,11 @@ struct resolved_core {
 };
 
 /**
- * struct fitting - a bundle on one machine
- * @recipe: its text
+ * struct resolved_bundle - a bundle on one machine
+ * @file: its text
  * @name: its name, with the modifier that it was asked for with
- * @offered: it has something to show here
- * @nr_fits: as many as there are targets; 1 for a system bundle
+ * @available: it has something to show here
+ * @nr_cores: as many as there are targets; 1 for a system bundle
  * @on: by target
  */
 struct resolved_bundle {
@@ -44,26 +44,26 @@ struct resolved_bundle {
 };
 
 /*
- * Takes @recipe over, even on failure. @modes, if not 0, goes on each hardware
+ * Takes @file over, even on failure. @modes, if not 0, goes on each hardware
  * event that has no modifier of its own.
  */
 struct resolved_bundle *resolved_new(struct names *names, struct bundle_file *file,
 				     uint32_t modes, GError **error);
 void resolved_free(struct resolved_bundle *resolved);
 
-/* Fits the bundle of this name or path. */
+/* Resolves the bundle of this name or path. */
 struct resolved_bundle *resolved_open(struct names *names, const char *name,
 				      uint32_t modes, GError **error);
 
-/* Says why a fitting is not offered. */
+/* Says why a bundle is not available. */
 bool resolved_refuse(const struct resolved_bundle *resolved, const struct names *names,
 		     GError **error);
 
 /*
  * The text that a result saves. Target t has the sets from @first_set[t] to
- * before @first_set[t + 1]. Findings suggest only the bundles in @offered.
+ * before @first_set[t + 1]. Findings suggest only the bundles in @available.
  */
 char *resolved_save(const struct resolved_bundle *resolved, const unsigned int *first_set,
-		    GHashTable *offered);
+		    GHashTable *available);
 
 #endif /* BUNDLE_RESOLVE_H */

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Writes a fitted bundle as the text that a result carries. */
+/* Writes a resolved bundle as the text that a result carries. */
 #include "bundle/resolve.h"
 
 static void save_finding(GString *text, const struct statement *finding,
-			 GHashTable *offered)
+			 GHashTable *available)
 {
 	const char *lead = " next";
 
 	g_string_append(text, finding->source);
 	for (char **name = finding->next; name && *name; name++) {
-		if (g_hash_table_contains(offered, *name)) {
+		if (g_hash_table_contains(available, *name)) {
 			g_string_append_printf(text, "%s %s", lead, *name);
 			lead = "";
 		}
@@ -48,8 +48,8 @@ static void save_names(GString *text, const struct bundle_file *file,
 	}
 }
 
-static void save_fit(GString *text, const struct bundle_file *file,
-		     const struct resolved_core *core, GHashTable *offered)
+static void save_core(GString *text, const struct bundle_file *file,
+		      const struct resolved_core *core, GHashTable *available)
 {
 	const struct variant *variant = &core->variant;
 
@@ -69,12 +69,12 @@ static void save_fit(GString *text, const struct bundle_file *file,
 			g_string_append_printf(text, "%s\n", statement->source);
 		if (statement->kind == STATEMENT_FINDING &&
 		    has_columns(variant, statement))
-			save_finding(text, statement, offered);
+			save_finding(text, statement, available);
 	}
 }
 
 char *resolved_save(const struct resolved_bundle *resolved, const unsigned int *first_set,
-		    GHashTable *offered)
+		    GHashTable *available)
 {
 	const struct bundle_file *file = resolved->file;
 	GString *text = g_string_new(NULL);
@@ -89,7 +89,7 @@ char *resolved_save(const struct resolved_bundle *resolved, const unsigned int *
 		if (resolved->nr_cores > 1)
 			g_string_append_printf(text, "sets %u %u\n", first_set[t],
 					       MAX(first_set[t + 1], 1) - 1);
-		save_fit(text, file, &resolved->on[t], offered);
+		save_core(text, file, &resolved->on[t], available);
 	}
 	return g_string_free(text, FALSE);
 }

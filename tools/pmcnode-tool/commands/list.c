@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* pmcnode-tool list: what a CPU offers. It needs no module. */
+/* pmcnode-tool list: what a CPU can count. It needs no module. */
 #include <inttypes.h>
 
 #include "commands/commands.h"
@@ -9,36 +9,16 @@
 #include "util/printable.h"
 #include "util/ranges.h"
 
-void list_set_string(struct json_object *object, const char *key, const char *text)
-{
-	json_object_object_add(object, key, json_object_new_string(text));
-}
-
-static void set_number(struct json_object *object, const char *key, int64_t number)
-{
-	json_object_object_add(object, key, json_object_new_int64(number));
-}
-
-struct json_object *list_set_array(struct json_object *object, const char *key)
-{
-	struct json_object *array = json_object_new_array();
-
-	json_object_object_add(object, key, array);
-	return array;
-}
-
 struct json_object *list_add_object(struct json_object *array, const char *name,
 				    const char *description)
 {
-	struct json_object *object = json_object_new_object();
+	struct json_object *object = tree_add_named(array, name);
 
-	list_set_string(object, "name", name);
-	list_set_string(object, "description", description);
-	json_object_array_add(array, object);
+	tree_set_string(object, "description", description);
 	return object;
 }
 
-/* Those of the core, though the module may hold one or not offer some. */
+/* Those of the core, even if the module cannot use them all. */
 static uint32_t general_counters(const struct target *target,
 				 const struct encoding *encoding)
 {
@@ -50,25 +30,27 @@ static uint32_t general_counters(const struct target *target,
 void list_set_encoding(struct json_object *object, const struct target *target,
 		       const struct encoding *encoding)
 {
-	uint64_t select = encoding->named_fixed ? (encoding->fixed + 1U) << 8 :
-						  encoding->select;
+	uint64_t select = encoding_code(encoding);
+	const char *errata = target_errata(target, select);
 	uint32_t general = general_counters(target, encoding);
 	struct json_object *counters;
 
 	if (target->pmu.core_type)
-		list_set_string(object, "core_type",
+		tree_set_string(object, "core_type",
 				core_type_name(target->pmu.core_type));
-	set_number(object, "event", field_get(select, SELECT_EVENT));
-	set_number(object, "umask", field_get(select, SELECT_UMASK));
-	set_number(object, "cmask", field_get(select, SELECT_CMASK));
-	set_number(object, "edge", field_get(select, SELECT_EDGE));
-	set_number(object, "inv", field_get(select, SELECT_INVERT));
-	counters = list_set_array(object, "counters");
+	tree_set_number(object, "event", field_get(select, SELECT_EVENT));
+	tree_set_number(object, "umask", field_get(select, SELECT_UMASK));
+	tree_set_number(object, "cmask", field_get(select, SELECT_CMASK));
+	tree_set_number(object, "edge", field_get(select, SELECT_EDGE));
+	tree_set_number(object, "inv", field_get(select, SELECT_INVERT));
+	counters = tree_set_array(object, "counters");
 	for (int i = 0; i < 32; i++)
 		if (general >> i & 1)
 			json_object_array_add(counters, json_object_new_int(i));
 	if (encoding->fixed != NO_FIXED)
-		set_number(object, "fixed", encoding->fixed);
+		tree_set_number(object, "fixed", encoding->fixed);
+	if (errata)
+		tree_set_string(object, "errata", errata);
 }
 
 char *list_encoding_text(const struct target *target,
@@ -137,8 +119,8 @@ static bool print_listing(struct listing *listing, const char *what, bool json,
 	struct json_object *root = json_object_new_object();
 	bool good;
 
-	list_set_string(root, "cpu", listing->names->machine.cpu);
-	listing->json = json ? list_set_array(root, what) : NULL;
+	tree_set_string(root, "cpu", listing->names->machine.cpu);
+	listing->json = json ? tree_set_array(root, what) : NULL;
 	listing->text = text;
 	listing->width = sink_width(&(struct sink) { .out = stdout }, 0);
 	good = strcmp(what, "events") ? list_bundles(listing, error) :

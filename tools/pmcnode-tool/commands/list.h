@@ -3,9 +3,8 @@
 #ifndef COMMANDS_LIST_H
 #define COMMANDS_LIST_H
 
-#include <json.h>
-
 #include "events/names.h"
+#include "util/json_tree.h"
 
 /**
  * struct listing - one run of "list"
@@ -29,8 +28,6 @@ bool list_bundles(struct listing *listing, GError **error);
 /* Adds a new object with a name and a description to @array, and returns it. */
 struct json_object *list_add_object(struct json_object *array, const char *name,
 				    const char *description);
-void list_set_string(struct json_object *object, const char *key, const char *text);
-struct json_object *list_set_array(struct json_object *object, const char *key);
 
 /* Adds the code and the counters of @encoding to @object. */
 void list_set_encoding(struct json_object *object, const struct target *target,

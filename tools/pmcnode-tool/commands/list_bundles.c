@@ -38,18 +38,17 @@ static void add_columns(struct json_object *columns, const struct resolved_bundl
 
 static void add_name(struct json_object *bundle, const char *key, const char *name)
 {
-	json_object_array_add(json_object_object_get(bundle, key),
-			      json_object_new_string(name));
+	tree_add_string(json_object_object_get(bundle, key), name);
 }
 
-static void add_fit(struct json_object *bundle, const struct resolved_core *core,
-		    const struct names *names, unsigned int t)
+static void add_core(struct json_object *bundle, const struct resolved_core *core,
+		     const struct names *names, unsigned int t)
 {
 	const struct definitions *plain = &core->variant.views[VIEW_PLAIN];
 	struct json_object *events = json_object_object_get(bundle, "events");
 
 	if (core->variant.unit) {
-		list_set_string(bundle, "unit", core->variant.unit);
+		tree_set_string(bundle, "unit", core->variant.unit);
 		for (int symbol = -1; next_bit(plain->events, &symbol);)
 			add_name(bundle, "uncore", plain->of[symbol]->text);
 	}
@@ -73,17 +72,16 @@ static void add_bundle(struct listing *listing, const struct resolved_bundle *re
 		"events", "software", "uncore", "not_measured",
 	};
 	const struct bundle_file *file = resolved->file;
-	g_autofree char *path = g_utf8_make_valid(file->origin, -1);
 	struct json_object *bundle;
 
 	bundle = list_add_object(listing->json, resolved->name, file->description ?: "");
-	list_set_string(bundle, "scope", scope_name(file->scopes));
-	list_set_string(bundle, "file", path);
+	tree_set_string(bundle, "scope", scope_name(file->scopes));
+	tree_set_string(bundle, "file", file->origin);
 	for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
-		list_set_array(bundle, arrays[i]);
+		tree_set_array(bundle, arrays[i]);
 	for (unsigned int t = 0; t < resolved->nr_cores; t++)
-		add_fit(bundle, &resolved->on[t], listing->names, t);
-	add_columns(list_set_array(bundle, "columns"), resolved);
+		add_core(bundle, &resolved->on[t], listing->names, t);
+	add_columns(tree_set_array(bundle, "columns"), resolved);
 }
 
 static void print_event(struct listing *listing, const char *name,
@@ -103,8 +101,8 @@ static void print_event(struct listing *listing, const char *name,
 }
 
 /* The statements that hold on one target, as a bundle file would have them. */
-static void print_fit(struct listing *listing, const struct resolved_bundle *resolved,
-		      unsigned int t)
+static void print_core(struct listing *listing, const struct resolved_bundle *resolved,
+		       unsigned int t)
 {
 	const struct bundle_file *file = resolved->file;
 	const struct resolved_core *core = &resolved->on[t];
@@ -153,7 +151,7 @@ static void print_bundle(struct listing *listing, const struct resolved_bundle *
 		if (resolved->nr_cores > 1)
 			g_string_append_printf(text, ", %ss", core_type_name(core_type));
 		g_string_append(text, ":\n");
-		print_fit(listing, resolved, t);
+		print_core(listing, resolved, t);
 	}
 }
 

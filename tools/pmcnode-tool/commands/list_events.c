@@ -51,7 +51,7 @@ static void list_builtin(struct listing *listing, const char *title,
 		if (!matches(listing->words, event->name, event->description))
 			continue;
 		if (listing->json)
-			list_set_string(list_add_object(listing->json, event->name,
+			tree_set_string(list_add_object(listing->json, event->name,
 							event->description),
 					"kind", kind);
 		else
@@ -74,11 +74,11 @@ static void list_event(struct chapter *chapter, const struct target *target,
 	}
 	object = list_add_object(chapter->listing->json, event->name,
 				 event->description);
-	list_set_string(object, "kind", "hardware");
-	list_set_string(object, "source", event->source);
+	tree_set_string(object, "kind", "hardware");
+	tree_set_string(object, "source", event->source);
 	list_set_encoding(object, target, &event->encoding);
 	if (obstacle)
-		list_set_string(object, "refused", obstacle);
+		tree_set_string(object, "refused", obstacle);
 }
 
 static void list_target(struct listing *listing, const struct target *target)

@@ -13,7 +13,7 @@
  * @label: "OLD" or "NEW"
  * @file: where it came from
  * @totals: the result, with its threads summed
- * @catalog: of @totals
+ * @metrics: of @totals
  * @nodes: costliest first, NULL-terminated
  */
 struct run_totals {
@@ -48,7 +48,7 @@ struct change {
  * struct comparison - what diff found
  * @old: the first result
  * @new: the second
- * @metric: what is compared, from @new's catalog
+ * @metric: what is compared, from @new's metrics
  * @threshold: --fail-above in percent, or NAN
  * @changes: of struct change, largest first
  * @added: of struct node *: those that ran only in @new
@@ -98,11 +98,11 @@ bool change_stands_out(const struct change *change);
 bool change_fails(const struct comparison *c, const struct change *change);
 unsigned int comparison_count_failures(const struct comparison *c);
 
-/* metric.c: sets @c->metric. */
+/* Sets @c->metric. */
 bool comparison_choose_metric(struct comparison *c, const char *asked,
 			      GError **error);
 
-/* warnings.c: adds to @c->warnings, once the changes are known. */
+/* Adds to @c->warnings, once the changes are known. */
 void comparison_warn(struct comparison *c);
 
 /* The two forms of output. The caller checks @out for errors. */

@@ -60,6 +60,20 @@ static void warn_of_losses(struct comparison *c, const struct run_totals *run)
 		notes_add(c->warnings, "%s lost counters: %s", run->label, all->lost);
 }
 
+/* Only the event that is compared matters here; a report has the rest. */
+static void warn_of_doubts(struct comparison *c, const struct run_totals *run)
+{
+	const char *name = c->metric->name;
+	const char *errata = g_hash_table_lookup(run->totals->errata, name);
+
+	if (errata)
+		notes_add(c->warnings, "%s may miscount in %s; its CPU has errata %s",
+			  name, run->label, errata);
+	if (g_ptr_array_find_with_equal_func(run->totals->suspect_events, name, g_str_equal, NULL))
+		notes_add(c->warnings, "%s stayed 0 in %s; a hypervisor may not be counting it",
+			  name, run->label);
+}
+
 static void warn_of_sizes(struct comparison *c)
 {
 	struct name_list nodes = {};
@@ -118,6 +132,8 @@ void comparison_warn(struct comparison *c)
 	warn_of_method(c);
 	warn_of_losses(c, &c->old);
 	warn_of_losses(c, &c->new);
+	warn_of_doubts(c, &c->old);
+	warn_of_doubts(c, &c->new);
 	warn_of_sizes(c);
 	warn_of_gaps(c);
 }

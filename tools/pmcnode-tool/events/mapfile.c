@@ -69,27 +69,33 @@ static bool row_matches(char **row, const char *cpu, uint32_t core_type)
 	return cpu_matches(row[MAP_CPU], cpu);
 }
 
-/* Leaves @file NULL if no row is for this core. */
-static bool search_mapfile(struct lines *lines, const char *cpu,
-			   uint32_t core_type, char **file, GError **error)
-{
-	while (lines_next(lines, error)) {
-		g_auto(GStrv) row = NULL;
+/**
+ * struct search - for the row of one kind of core
+ * @cpu: its CPU
+ * @core_type: its type there, or 0
+ * @file: what the row names, or NULL while there is none
+ * @settled: that row is for the whole CPU, so later ones do not matter
+ */
+struct search {
+	const char *cpu;
+	uint32_t core_type;
+	char *file;
+	bool settled;
+};
 
-		if (!lines->statement)
-			return true;
-		row = g_strsplit(lines->statement, ",", 0);
-		if (!row_matches(row, cpu, core_type))
-			continue;
-		if (*file)
-			return fail_at(error, lines->origin, lines->number,
-				       "%s has two kinds of %s, which the module cannot tell apart",
-				       cpu, core_type_name(core_type));
-		*file = g_strdup(row[MAP_FILE]);
-		if (!strcmp(row[MAP_KIND], "core"))
-			return true;
-	}
-	return false;
+static bool search_row(char *text, unsigned int line G_GNUC_UNUSED, void *data, GError **error)
+{
+	g_auto(GStrv) row = g_strsplit(text, ",", 0);
+	struct search *search = data;
+
+	if (search->settled || !row_matches(row, search->cpu, search->core_type))
+		return true;
+	if (search->file)
+		return fail(error, "%s has two kinds of %s, which the module cannot tell apart",
+			    search->cpu, core_type_name(search->core_type));
+	search->file = g_strdup(row[MAP_FILE]);
+	search->settled = !strcmp(row[MAP_KIND], "core");
+	return true;
 }
 
 static bool load_tree(GHashTable *table, const char *root, const char *cpu,
@@ -97,20 +103,16 @@ static bool load_tree(GHashTable *table, const char *root, const char *cpu,
 {
 	g_autofree char *mapfile = g_build_filename(root, "mapfile.csv", NULL);
 	g_autoptr(GString) text = read_text_file(mapfile, MAPFILE_LIMIT, error);
-	g_autofree char *file = NULL;
-	g_autofree char *path = NULL;
-	struct lines lines;
-	bool good;
+	struct search search = { .cpu = cpu, .core_type = pmu->core_type };
+	bool good = text && parse_statements(mapfile, text, search_row, &search, error);
 
-	if (!text)
-		return false;
-	lines_init(&lines, mapfile, text);
-	good = search_mapfile(&lines, cpu, pmu->core_type, &file, error);
-	lines_clear(&lines);
-	if (!good || !file)
-		return good;
-	path = g_build_filename(root, file, NULL);
-	return load_mapped(table, path, cpu, pmu, error);
+	if (good && search.file) {
+		g_autofree char *path = g_build_filename(root, search.file, NULL);
+
+		good = load_mapped(table, path, cpu, pmu, error);
+	}
+	g_free(search.file);
+	return good;
 }
 
 GHashTable *tables_load(const char *path, const char *cpu,

@@ -146,7 +146,7 @@ bool target_lacks(const struct target *target, const struct encoding *encoding)
 	       dedicated_counter(&target->pmu, encoding, PMCNODE_COUNT_USER) == NO_COUNTER;
 }
 
-/* Narrows what the CPU allows down to what the module offers. */
+/* Narrows what the CPU allows down to what the module can use. */
 static void place(struct placement *on, const struct core_pmu *pmu,
 		  const struct event_spec *spec, uint32_t modes)
 {
@@ -161,7 +161,7 @@ static void place(struct placement *on, const struct core_pmu *pmu,
 	    !spec->counters)
 		on->absence = "it can be counted in user mode only";
 	else
-		on->absence = "no counter on offer here can count it";
+		on->absence = "no counter that is available here can count it";
 }
 
 /* Returns false if the target has no event by the name. */

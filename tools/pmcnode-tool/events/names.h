@@ -32,7 +32,7 @@ bool target_lacks(const struct target *target, const struct encoding *encoding);
  * struct placement - where an event may go on one target
  * @encoding: as the CPU defines it
  * @description: what it counts, perhaps empty
- * @general: the general counters that are on offer for it
+ * @general: the general counters that it can use here
  * @dedicated: the fixed counter or the anchor that can count it, as a
  *	       &pmcnode_counter.index, or NO_COUNTER
  * @absence: why it is not measured, or NULL

@@ -8,6 +8,7 @@ static void named_event_free(void *data)
 
 	g_free(event->name);
 	g_free(event->description);
+	g_free(event->errata);
 	g_free(event);
 }
 

@@ -9,6 +9,7 @@
  * struct named_event - an event of one kind of core
  * @name: its canonical name
  * @description: perhaps empty
+ * @errata: in a table, the vendor's errata for it; else NULL
  * @source: "pmcnode", "tables" or "libpfm4"
  * @present: false in the catalog for an event that only other cores have
  * @encoding: how it is counted, if @present
@@ -16,19 +17,27 @@
 struct named_event {
 	char *name;
 	char *description;
+	char *errata;
 	const char *source;
 	bool present;
 	struct encoding encoding;
 };
 
+/* Its code as the vendor's tables have it: fixed counter N is event 0, unit mask N + 1. */
+static inline uint64_t fixed_counter_code(unsigned int number)
+{
+	return (number + 1U) << 8;
+}
+
+static inline uint64_t encoding_code(const struct encoding *encoding)
+{
+	return encoding->named_fixed ? fixed_counter_code(encoding->fixed) : encoding->select;
+}
+
 /* A table owns its events, and finds them by name in upper case. */
 GHashTable *event_table_new(void);
 struct named_event *event_table_add(GHashTable *table, const char *name,
 				    const char *description, const char *source);
-
-/* The events that come with the tool: all that its own bundles need. */
-GHashTable *catalog_load(const struct core *core, const char *cpu,
-			 GError **error);
 
 /*
  * The events for one kind of core in @path: a directory with a mapfile.csv,

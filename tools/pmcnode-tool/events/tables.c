@@ -78,6 +78,14 @@ static bool get_encoding(struct json_object *entry, const struct core *core,
 	return true;
 }
 
+/* Intel's tables spell none as "null" or "0". */
+static char *get_errata(struct json_object *entry)
+{
+	const char *text = get_text(entry, "Errata") ?: "";
+
+	return *text && strcmp(text, "null") && strcmp(text, "0") ? excerpt(text) : NULL;
+}
+
 /* perf keeps metrics, uncore events and both kinds of core in one place. */
 static bool is_for_core(struct json_object *entry, uint32_t core_type)
 {
@@ -112,6 +120,7 @@ static bool add_events(GHashTable *table, struct json_object *root,
 		event = event_table_add(table, upper,
 					get_text(entry, "BriefDescription"), "tables");
 		event->present = true;
+		event->errata = get_errata(entry);
 		if (!get_encoding(entry, core, pmu, &event->encoding, error)) {
 			g_prefix_error(error, "event %s: ", name);
 			return false;

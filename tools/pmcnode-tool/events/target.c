@@ -1,20 +1,45 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "events/target.h"
 
+#define ERRATA_KEY(code)	GSIZE_TO_POINTER((code) & (SELECT_EVENT | SELECT_UMASK))
+
+void target_add_errata(struct target *target, uint64_t code, const char *errata)
+{
+	g_hash_table_insert(target->errata, ERRATA_KEY(code), g_strdup(errata));
+}
+
+const char *target_errata(const struct target *target, uint64_t code)
+{
+	return g_hash_table_lookup(target->errata, ERRATA_KEY(code));
+}
+
+/* An event that cannot be counted shares its code with others, and not its errata. */
+static void add_table_errata(void *name G_GNUC_UNUSED, void *value, void *target)
+{
+	const struct named_event *event = value;
+
+	if (event->errata && !event->encoding.obstacle)
+		target_add_errata(target, encoding_code(&event->encoding), event->errata);
+}
+
 bool target_init(struct target *target, const char *cpu, const char *tables,
 		 GPtrArray *notices, GError **error)
 {
 	target->core = core_find(cpu, target->pmu.core_type);
+	target->catalog = event_table_new();
 	target->libpfm = event_table_new();
+	target->errata = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	if (!target->pmu.core_type || target->core->libpfm)
 		target->libpfm_pmu = libpfm_pmu(target->core, cpu);
-	target->catalog = catalog_load(target->core, cpu, error);
-	if (!target->catalog || !tables)
-		return target->catalog;
+	if (!catalog_load(target, cpu, error))
+		return false;
+	if (!tables)
+		return true;
 
 	target->tables = tables_load(tables, cpu, &target->pmu, error);
 	if (!target->tables)
 		return false;
+	g_hash_table_foreach(target->tables, add_table_errata, target);
 	if (!g_hash_table_size(target->tables)) {
 		g_clear_pointer(&target->tables, g_hash_table_unref);
 		g_ptr_array_add(notices,
@@ -29,6 +54,7 @@ void target_clear(struct target *target)
 	g_clear_pointer(&target->tables, g_hash_table_unref);
 	g_clear_pointer(&target->catalog, g_hash_table_unref);
 	g_clear_pointer(&target->libpfm, g_hash_table_unref);
+	g_clear_pointer(&target->errata, g_hash_table_unref);
 }
 
 const struct named_event *target_find(const struct target *target,

@@ -12,6 +12,7 @@
  * @tables: from --event-tables, or NULL. These win.
  * @catalog: the tool's own, which win over libpfm4's
  * @libpfm: those of libpfm4's that have been looked up
+ * @errata: from an event and unit mask to the vendor's errata for them
  * @libpfm_pmu: libpfm4's name for it, or NULL
  */
 struct target {
@@ -20,6 +21,7 @@ struct target {
 	GHashTable *tables;
 	GHashTable *catalog;
 	GHashTable *libpfm;
+	GHashTable *errata;
 	const char *libpfm_pmu;
 };
 
@@ -27,6 +29,16 @@ struct target {
 bool target_init(struct target *target, const char *cpu, const char *tables,
 		 GPtrArray *notices, GError **error);
 void target_clear(struct target *target);
+
+/* Adds the events and errata that come with the tool: all that its own bundles need. */
+bool catalog_load(struct target *target, const char *cpu, GError **error);
+
+/*
+ * Errata go by an event's code and not its name, so that a raw code has them
+ * too. They are a list such as "SKL091, SKL044", or NULL.
+ */
+void target_add_errata(struct target *target, uint64_t code, const char *errata);
+const char *target_errata(const struct target *target, uint64_t code);
 
 /* @name is in upper case. */
 const struct named_event *target_find(const struct target *target,

@@ -52,78 +52,65 @@ bool fail_at(GError **error, const char *origin, unsigned int line,
 	return fail(error, "%s:%u: %s", origin, line, message);
 }
 
-void lines_init(struct lines *lines, const char *origin, const GString *text)
-{
-	*lines = (struct lines) {
-		.origin = origin,
-		.rest = text->str,
-		.end = text->str + text->len,
-		.buffer = g_string_new(NULL),
-	};
-}
-
-void lines_clear(struct lines *lines)
-{
-	g_string_free(lines->buffer, TRUE);
-}
-
 static void trim_end(GString *text, const char *unwanted)
 {
 	while (text->len && strchr(unwanted, text->str[text->len - 1]))
 		g_string_truncate(text, text->len - 1);
 }
 
-/* Adds the next line to the buffer, without the spaces at either end. */
-static bool append_line(struct lines *lines, GError **error)
+/* Adds the line at @rest to @statement, without the spaces at either end, and moves past it. */
+static bool append_line(GString *statement, const char **rest, const char *end, GError **error)
 {
-	size_t start = lines->buffer->len;
-	const char *at = lines->rest;
+	size_t start = statement->len;
+	const char *at = *rest;
 
-	lines->consumed++;
-	for (; at < lines->end && *at != '\n' && *at != '\r';
-	     at = g_utf8_next_char(at)) {
-		gunichar c = g_utf8_get_char_validated(at, lines->end - at);
+	for (; at < end && *at != '\n' && *at != '\r'; at = g_utf8_next_char(at)) {
+		gunichar c = g_utf8_get_char_validated(at, end - at);
 
 		if (!g_unichar_validate(c))
-			return fail_at(error, lines->origin, lines->consumed,
-				       "this is not UTF-8 text; save the file as UTF-8");
+			return fail(error, "this is not UTF-8 text; save the file as UTF-8");
 		if (g_unichar_isspace(c))
 			c = ' ';
 		if (g_unichar_iscntrl(c))
-			return fail_at(error, lines->origin, lines->consumed,
-				       "remove the control character U+%04X", c);
-		if (c != ' ' || lines->buffer->len > start)
-			g_string_append_unichar(lines->buffer, c);
+			return fail(error, "remove the control character U+%04X", c);
+		if (c != ' ' || statement->len > start)
+			g_string_append_unichar(statement, c);
 	}
-	trim_end(lines->buffer, " ");
+	trim_end(statement, " ");
 	if (at[0] == '\r' && at[1] == '\n')
 		at++;
-	lines->rest = at < lines->end ? at + 1 : at;
+	*rest = at < end ? at + 1 : at;
 	return true;
 }
 
-bool lines_next(struct lines *lines, GError **error)
+bool parse_statements(const char *origin, const GString *text, statement_fn parse, void *data,
+		      GError **error)
 {
-	GString *buffer = g_string_truncate(lines->buffer, 0);
+	const char *rest = text->str, *end = text->str + text->len;
+	g_autoptr(GString) statement = g_string_new(NULL);
+	g_autoptr(GError) cause = NULL;
+	unsigned int first = 0;
 
-	while (lines->rest < lines->end) {
-		if (!buffer->len)
-			lines->number = lines->consumed + 1;
-		if (!append_line(lines, error))
-			return false;
-		if (buffer->str[0] == '#')
-			g_string_truncate(buffer, 0);
-		if (!buffer->len)
-			continue;
-		if (buffer->str[buffer->len - 1] != '\\')
-			break;
-		/* One that stayed would swallow a line once the statement is saved. */
-		trim_end(buffer, " \\");
-		if (buffer->len)
-			g_string_append_c(buffer, ' ');
+	for (unsigned int line = 1; rest < end; line++) {
+		bool continues;
+
+		if (!statement->len)
+			first = line;
+		if (!append_line(statement, &rest, end, &cause))
+			return fail_at(error, origin, line, "%s", cause->message);
+
+		/* A backslash that stayed would swallow a line once the statement is saved. */
+		continues = g_str_has_suffix(statement->str, "\\") && rest < end;
+		trim_end(statement, " \\");
+		if (!statement->len || statement->str[0] == '#')
+			g_string_truncate(statement, 0);
+		else if (continues)
+			g_string_append_c(statement, ' ');
+		else if (parse(statement->str, first, data, &cause))
+			g_string_truncate(statement, 0);
+		else
+			return fail_at(error, origin, first, "%s", cause->message);
 	}
-	trim_end(buffer, " ");
-	lines->statement = buffer->len ? buffer->str : NULL;
 	return true;
 }
 

@@ -10,34 +10,16 @@
 /* Reads a file or pipe of at most @limit bytes, less its byte order mark. */
 GString *read_text_file(const char *path, size_t limit, GError **error);
 
-/**
- * struct lines - a text, taken a statement at a time
- * @origin: what errors call it
- * @number: the line on which the current statement begins
- * @statement: that statement, or NULL at the end
- * @rest: what is left of the text
- * @end: where the text ends
- * @consumed: how many lines have been read
- * @buffer: holds @statement
- */
-struct lines {
-	const char *origin;
-	unsigned int number;
-	char *statement;
-	const char *rest;
-	const char *end;
-	unsigned int consumed;
-	GString *buffer;
-};
-
-void lines_init(struct lines *lines, const char *origin, const GString *text);
-void lines_clear(struct lines *lines);
+/* May cut @statement up. It begins on @line. */
+typedef bool (*statement_fn)(char *statement, unsigned int line, void *data, GError **error);
 
 /*
- * Moves to the next statement, past blank lines and comments, and joins lines
- * that end in a backslash. Every kind of space becomes a plain one.
+ * Calls @parse for each line of @text but blank ones and comments, with lines
+ * that end in a backslash joined, and every kind of space made a plain one.
+ * Stops at the first error, and puts "@origin:LINE: " before it.
  */
-bool lines_next(struct lines *lines, GError **error);
+bool parse_statements(const char *origin, const GString *text, statement_fn parse, void *data,
+		      GError **error);
 
 /* Fails with "@origin:@line: " before the message. */
 bool fail_at(GError **error, const char *origin, unsigned int line,
