@@ -28,6 +28,8 @@ offers()
 check "commands" offers "stat start status" sta
 check "options" offers --pause-watchdog stat --pa
 check "only the command's own options" offers "" status --pa
+check "output options" offers --per-thread show --per
+check "columns" offers "calls clocks" report --sort c
 check "what to list" offers bundles list b
 check "bundles" offers page-faults list bundles page
 check "the last bundle of a list" offers page-faults,context-switches stat -b page-faults,cont

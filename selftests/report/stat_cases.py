@@ -87,6 +87,14 @@ class Stat(LiveCase):
         self.assertCountEqual(headings.split(), ["instructions", "cpu-cycles", "page-faults",
                                                  "instructions-per-clock"])
 
+    def test_stat_refuses_a_bad_column_first_and_keeps_what_a_bad_glob_would_hide(self):
+        self.assertIn("'speed'", self.refused("stat", "--sort", "speed", "--", "touch", "ran",
+                                              status=2))
+        self.assertFalse((self.dir / "ran").exists())
+        run = self.run_tool("stat", "--node", "ip6*", "--", ROUTER, "--quiet", "--passes", "1")
+        self.assertRegex(run.stderr, r"no node matches 'ip6\*'.*reporting them all")
+        self.assertEqual(row_of(run.stdout, "pcap-input")[2], "8192")
+
     def test_the_walk_through_finds_the_slow_node(self):
         def measure(name, *options):
             self.tool("stat", "-b", "inst-and-clock", "-o", name, "--", ROUTER, "--quiet",

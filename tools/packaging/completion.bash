@@ -51,6 +51,11 @@ _pmcnode_tool()
 	-b:* | --bundle:* | bundles:[!-]* | bundles:)
 		_pmcnode_tool_list "$tool" "$cur" bundles
 		;;
+	--sort:*)
+		_pmcnode_tool_offer "$cur" < <(printf '%s\n' busy calls packets packets/call \
+			empty suspends ns clocks max p50 p99 p99.9 node)
+		;;
+	--node:*) ;;
 	-p:* | --pid:*) _pids ;;
 	--event-tables:*) _filedir -d ;;
 	-o:* | --output:*) _filedir ;;
