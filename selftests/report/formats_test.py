@@ -103,7 +103,7 @@ class Figures(ReportCase):
         document["threads"][0]["nodes"] = [
             node("no-calls", calls=0, packets=0, **zeros), node("no-packets", packets=0, **zeros),
             node("no-cycles", **zeros), dict(node("idle", packets=0, clocks=None), empty_calls=100),
-            dict(node("no-tails", **zeros), histogram={})]
+            dict(node("no-histograms", **zeros), histogram={})]
         for each in document["threads"][0]["nodes"]:
             for sums in each["events"].values():
                 sums["sets"] = [dict(sums), figure(None, 0, 0)]
@@ -171,7 +171,7 @@ class Layout(ReportCase):
                              set(page.texts))
 
 
-def with_tails(calls):
+def with_histograms(calls):
     """A result of one node that made these calls, each (packets, clocks)."""
     sizes, clocks = zip(*calls)
     made = node("n", calls=len(calls), packets=sum(sizes))
@@ -184,9 +184,10 @@ def with_tails(calls):
     return result(made)
 
 
-class Tails(ReportCase):
+class Histograms(ReportCase):
     def read(self, calls):
-        return strict_json(self.report(with_tails(calls), "--json"))["threads"][0]["nodes"][0]
+        document = strict_json(self.report(with_histograms(calls), "--json"))
+        return document["threads"][0]["nodes"][0]
 
     def test_percentiles_are_within_their_stated_error(self):
         chance = random.Random(1)
@@ -200,11 +201,11 @@ class Tails(ReportCase):
         for options in [], ["--html"]:
             self.assertIn("Percentiles are estimates", self.tool("report", SAVED, *options))
 
-    def test_the_fit_finds_a_line(self):
+    def test_the_regression_finds_a_line(self):
         calls = [(size, 700 + 40 * size) for size in range(1, 257)] * 4
         fit = self.read(calls)["fit"]
         self.assertEqual((fit["per_call"], fit["per_packet"]), (700, 40))
-        text = self.report(with_tails(calls))
+        text = self.report(with_histograms(calls))
         self.assertEqual(row_of(text[text.index("\nlinear regression:"):], "n")[::2],
                          ["700.0", "40.00", "280.0"])
 
@@ -217,17 +218,17 @@ class Tails(ReportCase):
         self.assertAlmostEqual(fit["per_packet_margin"] / error, 2, delta=0.2)
         self.assertAlmostEqual(fit["per_packet"], 40, delta=4 * error)
 
-    def test_a_fit_that_one_spike_decides_is_withheld(self):
+    def test_a_regression_that_one_spike_decides_is_withheld(self):
         calls = [(size, 700 + 40 * size) for size in range(1, 257)] + [(250, 10**7)]
         self.assertLess(statistics.linear_regression(*zip(*calls)).intercept, -5000)
         fit = self.read(calls)["fit"]
         self.assertEqual((fit["per_call"], fit["per_packet"]), (None, None))
-        text = self.report(with_tails(calls))
+        text = self.report(with_histograms(calls))
         self.assertEqual(row_of(text[text.index("\nlinear regression:"):], "n"), 6 * ["-"])
         self.assertIn("cannot be told from zero", flat(text))
 
-    def test_one_vector_size_gives_no_fit(self):
+    def test_one_vector_size_gives_no_regression(self):
         self.assertIsNone(self.read([(32, 1000 + i) for i in range(100)])["fit"]["per_packet"])
 
 
-tap.main(Names, Figures, Layout, Tails)
+tap.main(Names, Figures, Layout, Histograms)

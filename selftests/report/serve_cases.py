@@ -2,6 +2,7 @@
 """serve, scraped by this test and by a Prometheus that it starts on loopback."""
 
 import json
+import pathlib
 import re
 import socket
 import subprocess
@@ -105,6 +106,24 @@ class Serve(LiveCase):
         eventually(lambda: [client for client in slow if still_open(client)],
                    lambda left: not left)
         self.assertIn(b"pmcnode_tsc_hertz", scraper.makefile("rb").read())
+
+    def test_serve_keeps_nothing_of_earlier_scrapes_and_measurements(self):
+        self.start_subject()
+        self.start_server()
+
+        def restart(times):
+            """The server's resident kilobytes."""
+            for _ in range(times):
+                self.act("start", "-e", "instructions")
+                self.tell("wide 1 2000 1")
+                self.assertIn('node="wide-1999"', self.scrape())
+                self.act("stop")
+            process = pathlib.Path(f"/proc/{self.server.pid}")
+            return int(re.search(r"RssAnon:\s*(\d+)", (process / "status").read_text())[1])
+
+        # A snapshot and an answer take 1 MB each, so a leak of either would be 8 MB.
+        before = restart(3)
+        self.assertLess(restart(8) - before, 4000)
 
     def test_serve_bounds_a_scrape_of_64_threads_of_1000_nodes(self):
         self.start_subject()

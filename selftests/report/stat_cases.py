@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""What stat and show report of a live program: tails, intervals and the walk-through."""
+"""What stat and show report of a live program: histograms, intervals and a slow node."""
 
 import subprocess
 
@@ -11,7 +11,7 @@ class Stat(LiveCase):
     def shown_node(self):
         return strict_json(self.act("show", "--json"))["threads"][0]["nodes"][0]
 
-    def test_tails_lie_between_the_clocks_inside_and_around_the_calls(self):
+    def test_percentiles_lie_between_the_clocks_inside_and_around_the_calls(self):
         self.start_subject("n")
         self.act("start", "-e", "instructions", "--histogram")
         sizes = [1 + i % 7 for i in range(199)] + [3]
@@ -95,7 +95,7 @@ class Stat(LiveCase):
         self.assertRegex(run.stderr, r"no node matches 'ip6\*'.*reporting them all")
         self.assertEqual(row_of(run.stdout, "pcap-input")[2], "8192")
 
-    def test_the_walk_through_finds_the_slow_node(self):
+    def test_the_manuals_example_finds_the_slow_node(self):
         def measure(name, *options):
             self.tool("stat", "-b", "inst-and-clock", "-o", name, "--", ROUTER, "--quiet",
                       "--workers", "1", "--seconds", "1.5", *options, stdin=subprocess.DEVNULL)

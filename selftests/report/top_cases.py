@@ -107,7 +107,7 @@ class Top(LiveCase):
 
     def test_switching_bundles_keeps_no_old_records(self):
         self.start_subject()
-        self.tell("wide 1 8000 1")
+        self.tell("wide 1 4000 1")
         self.open_top("-b", "inst-and-clock", "--histogram")
 
         def switch(times):
@@ -117,9 +117,9 @@ class Top(LiveCase):
                 self.see("-b inst-and-clock", "B")
             return int(re.search(r"MemAvailable: *(\d+)", MEMINFO.read_text())[1]) / 1024
 
-        # Each measurement has over 60 MB of records, so a leak would be 360 MB.
+        # Each measurement has over 30 MB of records, so a leak would be 180 MB.
         before = switch(1)
-        self.assertLess(before - switch(3), 100)
+        self.assertLess(before - switch(3), 60)
 
     def test_top_leaves_a_stat_alone_and_ends_with_its_program(self):
         self.start_subject("n")

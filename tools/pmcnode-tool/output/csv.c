@@ -53,17 +53,17 @@ static void csv_append_text(GString *line, const char *text)
 
 /**
  * struct name - of a column, in pieces that only the header need join
- * @side: "" or "empty."
+ * @prefix: "" or "empty."
  * @stem: such as an event
  */
 struct name {
-	const char *stats;
+	const char *prefix;
 	const char *stem;
 };
 
 #define PLAIN(stem)	((struct name){ "", stem })
 
-/* Returns whether the field's value is wanted. */
+/* Returns whether the field's value is to follow. */
 static bool begin_field(struct csv *csv, struct name name, const char *suffix)
 {
 	g_autofree char *joined = NULL;
@@ -71,7 +71,7 @@ static bool begin_field(struct csv *csv, struct name name, const char *suffix)
 	append(csv->text, ",");
 	if (!csv->header)
 		return true;
-	joined = g_strconcat(name.stats, name.stem, suffix, NULL);
+	joined = g_strconcat(name.prefix, name.stem, suffix, NULL);
 	csv_append_text(csv->text, joined);
 	return false;
 }
@@ -104,7 +104,7 @@ static void put_figure(struct csv *csv, struct name name,
 	put_count(csv, name, "", figure->count, measured);
 	put_count(csv, name, ".net", figure->net, net);
 	put_count(csv, name, ".calls", figure->calls, measured);
-	if (*name.stats)
+	if (*name.prefix)
 		return;
 	put_count(csv, name, ".packets", figure->packets, measured);
 	put_count(csv, name, ".noise", figure->noise, net);
@@ -112,21 +112,21 @@ static void put_figure(struct csv *csv, struct name name,
 		 figure->packets ? figure_value(figure) / figure->packets : NAN);
 }
 
-static void put_tails(struct csv *csv, const struct stats *stats)
+static void put_histograms(struct csv *csv, const struct stats *stats)
 {
 	struct name clocks = PLAIN("clocks");
-	struct regression fit = stats_regression(stats);
+	struct regression line = stats_regression(stats);
 
 	put_real(csv, clocks, ".p50", stats_percentile(stats, HISTOGRAM_CLOCKS, 500));
 	put_real(csv, clocks, ".p99", stats_percentile(stats, HISTOGRAM_CLOCKS, 990));
 	put_real(csv, clocks, ".p99.9", stats_percentile(stats, HISTOGRAM_CLOCKS, 999));
-	put_real(csv, PLAIN("fit"), ".per_call", fit.per_call.value);
-	put_real(csv, PLAIN("fit"), ".per_call_margin", fit.per_call.margin);
-	put_real(csv, PLAIN("fit"), ".per_packet", fit.per_packet.value);
-	put_real(csv, PLAIN("fit"), ".per_packet_margin", fit.per_packet.margin);
+	put_real(csv, PLAIN("fit"), ".per_call", line.per_call.value);
+	put_real(csv, PLAIN("fit"), ".per_call_margin", line.per_call.margin);
+	put_real(csv, PLAIN("fit"), ".per_packet", line.per_packet.value);
+	put_real(csv, PLAIN("fit"), ".per_packet_margin", line.per_packet.margin);
 }
 
-static void put_side(struct csv *csv, const char *prefix, const struct stats *stats)
+static void put_stats(struct csv *csv, const char *prefix, const struct stats *stats)
 {
 	struct name name = { prefix, "clocks" };
 
@@ -136,7 +136,7 @@ static void put_side(struct csv *csv, const char *prefix, const struct stats *st
 		put_count(csv, name, ".packets_at_max", stats->packets_at_max,
 			  stats->max);
 	if (!*prefix && csv->result->selection.histogram)
-		put_tails(csv, stats);
+		put_histograms(csv, stats);
 
 	for (unsigned int i = 0; i < csv->metrics->nr_events; i++) {
 		struct figure figure = {};
@@ -161,8 +161,8 @@ static void put_node(struct csv *csv)
 	put_count(csv, PLAIN("suspends"), "", node->suspends, known);
 	put_count(csv, PLAIN("dropped"), "", node->dropped, known);
 	put_count(csv, PLAIN("torn"), "", node->torn, known);
-	put_side(csv, "", &node->busy);
-	put_side(csv, "empty.", &node->empty);
+	put_stats(csv, "", &node->busy);
+	put_stats(csv, "empty.", &node->empty);
 }
 
 static void put_bundle(struct csv *csv, const struct bundle *bundle)

@@ -74,13 +74,20 @@ static void put_plot(FILE *out, const struct histograms *histograms, enum histog
 	fputs("</svg>", out);
 }
 
-static void put_percentiles(FILE *out, const struct stats *stats, enum histogram histogram,
-			    double scale, const char *unit)
+static void put_percentiles(FILE *out, const struct result *result,
+			    const struct stats *stats, enum histogram histogram)
 {
-	fprintf(out, "<p class=\"note\">p50 %s &middot; p99 %s &middot; p99.9 %s %s</p>",
-		spell_roughly(scale * stats_percentile(stats, histogram, 500)).text,
-		spell_roughly(scale * stats_percentile(stats, histogram, 990)).text,
-		spell_roughly(scale * stats_percentile(stats, histogram, 999)).text, unit);
+	double p50 = stats_percentile(stats, histogram, 500);
+	double p99 = stats_percentile(stats, histogram, 990);
+	double p999 = stats_percentile(stats, histogram, 999);
+
+	fprintf(out, "<p class=\"note\">p50 %s &middot; p99 %s &middot; p99.9 %s</p>",
+		spell_roughly(p50).text, spell_roughly(p99).text, spell_roughly(p999).text);
+	if (histogram == HISTOGRAM_CLOCKS)
+		fprintf(out, "<p class=\"note\">in &micro;s: %s &middot; %s &middot; %s</p>",
+			spell(clocks_to_us(result, p50), 1).text,
+			spell(clocks_to_us(result, p99), 1).text,
+			spell(clocks_to_us(result, p999), 1).text);
 }
 
 static void put_plots(FILE *out, const struct section *sum,
@@ -100,10 +107,7 @@ static void put_plots(FILE *out, const struct section *sum,
 		fputs("<figure>", out);
 		html_put_name(out, "figcaption", nodes[i]->name);
 		put_plot(out, stats->histograms, histogram);
-		put_percentiles(out, stats, histogram, 1,
-				histogram == HISTOGRAM_CLOCKS ? "clocks" : "packets");
-		if (histogram == HISTOGRAM_CLOCKS)
-			put_percentiles(out, stats, histogram, clocks_to_ns(sum->result, 1), "ns");
+		put_percentiles(out, sum->result, stats, histogram);
 		fputs("</figure>\n", out);
 	}
 	if (!shown)

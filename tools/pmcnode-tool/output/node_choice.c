@@ -148,13 +148,14 @@ bool node_choice_check_globs(const struct node_choice *choice,
 	return !message->len || fail_usage(error, "%s", (char *)message->pdata[0]);
 }
 
-/* @values has room for all of @catalog's metrics. */
-static double sort_value(int key, const struct metrics *metrics,
-			 const struct node *node, struct bundle_value *values)
+double sort_value(int key, const struct metrics *metrics, const struct node *node,
+		  struct bundle_value *values)
 {
 	static const unsigned int permille[] = { 500, 990, 999 };
 
 	switch (key) {
+	case SORT_BUSY:
+		return node_busy_clocks(node);
 	case SORT_CALLS:
 		return node->calls;
 	case SORT_PACKETS:

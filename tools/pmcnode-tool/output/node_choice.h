@@ -48,6 +48,10 @@ bool node_choice_check_globs(const struct node_choice *choice,
 /* The SORT_* that @choice names, or -1. */
 int node_choice_key(const struct node_choice *choice, const struct metrics *metrics);
 
+/* What @node is sorted by, or NAN. @values has room for all of @metrics. */
+double sort_value(int key, const struct metrics *metrics, const struct node *node,
+		  struct bundle_value *values);
+
 /* The chosen nodes of @thread, NULL-terminated. Free the array with g_free(). */
 const struct node **node_choice_apply(const struct node_choice *choice,
 				      const struct metrics *metrics,

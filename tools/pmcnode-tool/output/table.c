@@ -23,6 +23,7 @@ struct table *table_new(const char *title, const char *corner)
 	table->corner = keep(table, corner);
 	table->headings = g_ptr_array_new();
 	table->names = g_ptr_array_new();
+	table->cells = g_array_new(FALSE, FALSE, sizeof(struct cell));
 	table->footer = g_ptr_array_new();
 	table->no_figure = "- there is no such figure";
 	return table;
@@ -30,13 +31,11 @@ struct table *table_new(const char *title, const char *corner)
 
 void table_free(struct table *table)
 {
-	if (!table)
-		return;
 	g_ptr_array_unref(table->headings);
 	g_ptr_array_unref(table->names);
 	g_ptr_array_unref(table->footer);
 	g_string_chunk_free(table->strings);
-	g_free(table->cells);
+	g_array_unref(table->cells);
 	g_free(table);
 }
 
@@ -70,11 +69,8 @@ void table_add_row(struct table *table, const char *name)
 
 static struct cell *next_cell(struct table *table)
 {
-	if (table->nr_cells == table->room) {
-		table->room = MAX(2 * table->room, 256);
-		table->cells = g_renew(struct cell, table->cells, table->room);
-	}
-	return &table->cells[table->nr_cells++];
+	g_array_set_size(table->cells, table->cells->len + 1);
+	return &g_array_index(table->cells, struct cell, table->cells->len - 1);
 }
 
 void table_add_word(struct table *table, const char *word)

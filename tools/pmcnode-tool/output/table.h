@@ -38,9 +38,7 @@ struct cell {
  * @corner: the heading of the rows' names
  * @headings: of char *, one for each column
  * @names: of char *, one for each row
- * @cells: row by row
- * @nr_cells: how many are filled
- * @room: how many @cells has room for
+ * @cells: of struct cell, row by row
  * @footer: of char *: lines under it
  * @marks: the MARK_* that its cells have
  * @no_figure: explains TEXT_NONE
@@ -51,9 +49,7 @@ struct table {
 	const char *corner;
 	GPtrArray *headings;
 	GPtrArray *names;
-	struct cell *cells;
-	size_t nr_cells;
-	size_t room;
+	GArray *cells;
 	GPtrArray *footer;
 	unsigned int marks;
 	const char *no_figure;
@@ -94,7 +90,7 @@ const char *figure_prefix(const struct figure *figure);
 static inline const struct cell *table_cell(const struct table *table,
 					    unsigned int row, unsigned int column)
 {
-	return &table->cells[(size_t)row * table->headings->len + column];
+	return &g_array_index(table->cells, struct cell, row * table->headings->len + column);
 }
 
 /* The lines under @table: its footer, then what its marks mean. Free the array. */

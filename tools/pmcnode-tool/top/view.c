@@ -33,7 +33,7 @@ struct row {
  * @result: the interval, or its totals
  * @metrics: of @result
  * @nr_threads: that each of @result's stands for
- * @shown: of unsigned int: those of @metrics that have a column
+ * @columns: of int: the SORT_* of each
  * @values: room for one row's metrics
  * @rows: of struct row
  */
@@ -42,66 +42,41 @@ struct sheet {
 	const struct result *result;
 	struct metrics *metrics;
 	unsigned int nr_threads;
-	GArray *shown;
+	GArray *columns;
 	struct bundle_value *values;
 	GArray *rows;
 };
 
 static int nr_columns(const struct sheet *sheet)
 {
-	return NR_RATES + sheet->shown->len;
+	return sheet->columns->len;
 }
 
-static unsigned int metric_of(const struct sheet *sheet, int column)
+static int key_of(const struct sheet *sheet, int column)
 {
-	return g_array_index(sheet->shown, unsigned int, column - NR_RATES);
+	return g_array_index(sheet->columns, int, column);
 }
 
 static const char *heading_of(const struct sheet *sheet, int column)
 {
-	if (column < NR_RATES)
+	int metric = key_of(sheet, column) - SORT_FIRST_METRIC;
+
+	if (metric < 0)
 		return rate_headings[column];
-	if (metric_of(sheet, column) == METRIC_CLOCKS)
-		return "Clocks/Packet";
-	return sheet->metrics->all[metric_of(sheet, column)].heading;
+	return metric == METRIC_CLOCKS ? "Clocks/Packet" : sheet->metrics->all[metric].heading;
 }
 
-static void choose_metrics(struct sheet *sheet)
+static GArray *choose_columns(const struct metrics *metrics)
 {
-	for (unsigned int i = 0; i < sheet->metrics->count; i++)
-		if (metrics_shows(sheet->metrics, i) &&
-		    strcmp(sheet->metrics->all[i].heading, rate_headings[SORT_VECTOR]))
-			g_array_append_val(sheet->shown, i);
-}
+	GArray *columns = g_array_new(FALSE, FALSE, sizeof(int));
 
-static double rate_of(const struct sheet *sheet, const struct node *node, int column)
-{
-	double seconds = (double)sheet->result->elapsed_ns / NSEC_PER_SEC;
-
-	switch (column) {
-	case SORT_BUSY:
-		return 100 * node_busy_clocks(node) /
-		       (seconds * sheet->result->tsc_hz * sheet->nr_threads);
-	case SORT_CALLS:
-		return node->calls / seconds;
-	case SORT_PACKETS:
-		return node->packets / seconds;
-	case SORT_VECTOR:
-		return node_vector_size(node);
-	default:
-		return clocks_to_ns(sheet->result, figure_per_unit(&node->busy.clocks));
-	}
-}
-
-static double key_of(const struct sheet *sheet, const struct node *node)
-{
-	const struct bundle_value *value;
-
-	if (sheet->view->sort < NR_RATES)
-		return rate_of(sheet, node, sheet->view->sort);
-	metrics_values(sheet->metrics, node, sheet->values);
-	value = &sheet->values[metric_of(sheet, sheet->view->sort)];
-	return value->known ? value->number : NAN;
+	for (int key = 0; key < NR_RATES; key++)
+		g_array_append_val(columns, key);
+	for (unsigned int i = 0; i < metrics->count; i++)
+		if (metrics_shows(metrics, i) &&
+		    strcmp(metrics->all[i].heading, rate_headings[SORT_VECTOR]))
+			g_array_append_vals(columns, &(int){ SORT_FIRST_METRIC + i }, 1);
+	return columns;
 }
 
 /* Rows with no figure go last, in either direction. */
@@ -129,7 +104,8 @@ static void sort_rows(struct sheet *sheet)
 			row.node = row.thread->nodes->pdata[i];
 			if (!name_matches(sheet->view->nodes.globs, row.node->name))
 				continue;
-			row.key = key_of(sheet, row.node);
+			row.key = sort_value(key_of(sheet, sheet->view->sort), sheet->metrics,
+					     row.node, sheet->values);
 			g_array_append_val(sheet->rows, row);
 		}
 	}
@@ -156,17 +132,20 @@ static void add_row(const struct sheet *sheet, struct table *table,
 		    const struct row *row)
 {
 	g_autofree char *name = g_strconcat(row->thread->name, " ", row->node->name, NULL);
+	double seconds = (double)sheet->result->elapsed_ns / NSEC_PER_SEC;
+	const struct node *node = row->node;
 
-	table_add_row(table, sheet->view->by_thread ? name : row->node->name);
-	table_add_number(table, rate_of(sheet, row->node, SORT_BUSY), 1);
-	table_add_word(table, spell_roughly(rate_of(sheet, row->node, SORT_CALLS)).text);
-	table_add_word(table, spell_roughly(rate_of(sheet, row->node, SORT_PACKETS)).text);
-	table_add_number(table, rate_of(sheet, row->node, SORT_VECTOR), 1);
-	table_add_scaled_figure(table, &row->node->busy.clocks, node_was_busy(row->node),
+	table_add_row(table, sheet->view->by_thread ? name : node->name);
+	table_add_number(table, 100 * node_busy_clocks(node) /
+			 (seconds * sheet->result->tsc_hz * sheet->nr_threads), 1);
+	table_add_word(table, spell_roughly(node->calls / seconds).text);
+	table_add_word(table, spell_roughly(node->packets / seconds).text);
+	table_add_number(table, node_vector_size(node), 1);
+	table_add_scaled_figure(table, &node->busy.clocks, node_was_busy(node),
 				clocks_to_ns(sheet->result, 1));
-	metrics_values(sheet->metrics, row->node, sheet->values);
+	metrics_values(sheet->metrics, node, sheet->values);
 	for (int column = NR_RATES; column < nr_columns(sheet); column++)
-		add_metric(sheet, table, row->node, metric_of(sheet, column));
+		add_metric(sheet, table, node, key_of(sheet, column) - SORT_FIRST_METRIC);
 }
 
 static struct table *visible_table(const struct sheet *sheet, unsigned int nr_rows)
@@ -266,8 +245,7 @@ static void fill_frame(struct view *view, const struct sheet *sheet,
 bool view_check(struct view *view, const struct result *snapshot, GError **error)
 {
 	AUTO_METRICS struct metrics *metrics = metrics_new(snapshot);
-	g_autoptr(GArray) shown = g_array_new(FALSE, FALSE, sizeof(unsigned int));
-	struct sheet sheet = { .metrics = metrics, .shown = shown };
+	g_autoptr(GArray) columns = choose_columns(metrics);
 	int key = node_choice_key(&view->nodes, metrics);
 
 	if (!node_choice_check_sort(&view->nodes, snapshot, error))
@@ -275,10 +253,8 @@ bool view_check(struct view *view, const struct result *snapshot, GError **error
 	view->by_name = key == SORT_NAME;
 	if (view->by_name)
 		return true;
-	choose_metrics(&sheet);
-	for (view->sort = 0; view->sort < nr_columns(&sheet); view->sort++)
-		if (key == (view->sort < NR_RATES ? view->sort :
-			    SORT_FIRST_METRIC + (int)metric_of(&sheet, view->sort)))
+	for (view->sort = 0; view->sort < (int)columns->len; view->sort++)
+		if (key == g_array_index(columns, int, view->sort))
 			return true;
 	return fail_usage(error, "--sort: top does not show that column; use 'pmcnode-tool show'");
 }
@@ -292,7 +268,6 @@ void view_render(struct view *view, const struct result *interval,
 		.result = totals ?: interval,
 		.metrics = metrics_new(interval),
 		.nr_threads = !totals,
-		.shown = g_array_new(FALSE, FALSE, sizeof(unsigned int)),
 		.rows = g_array_new(FALSE, FALSE, sizeof(struct row)),
 	};
 
@@ -300,13 +275,13 @@ void view_render(struct view *view, const struct result *interval,
 	for (unsigned int i = 0; totals && i < interval->threads->len; i++)
 		sheet.nr_threads += !!((struct thread *)interval->threads->pdata[i])->elapsed_ns;
 	sheet.values = g_new(struct bundle_value, sheet.metrics->count);
-	choose_metrics(&sheet);
+	sheet.columns = choose_columns(sheet.metrics);
 	view->sort = CLAMP(view->sort, 0, nr_columns(&sheet) - 1);
 	sort_rows(&sheet);
 	fill_frame(view, &sheet, width, height, frame);
 
 	g_array_unref(sheet.rows);
-	g_array_unref(sheet.shown);
+	g_array_unref(sheet.columns);
 	g_free(sheet.values);
 	metrics_free(sheet.metrics);
 }

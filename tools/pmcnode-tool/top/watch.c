@@ -75,7 +75,7 @@ bool watch_update(struct watch *watch)
 	return true;
 }
 
-bool watch_is_guest(const struct watch *watch)
+bool watch_is_foreign(const struct watch *watch)
 {
 	return watch->program.running && watch->program.measurement != watch->own;
 }
@@ -98,7 +98,7 @@ static bool make_way(struct watch *watch, GError **error)
 		return true;
 	if (!device_measurement(watch->device, watch->program.measurement, &info, error))
 		return false;
-	if (watch_is_guest(watch) && !(info.out_flags & PMCNODE_START_PERSIST))
+	if (watch_is_foreign(watch) && !(info.out_flags & PMCNODE_START_PERSIST))
 		return fail(error, "process %u is measuring this program; switch when it has finished",
 			    info.out_starter);
 	watch->persist = info.out_flags & PMCNODE_START_PERSIST;
@@ -111,7 +111,7 @@ static int current_place(const struct watch *watch, char **names)
 	const char *now = watch->snapshot ? watch->snapshot->selection.bundles : NULL;
 
 	/* A bundle that would not start is passed over by the next key. */
-	if (watch->bundle && !watch_is_guest(watch))
+	if (watch->bundle && !watch_is_foreign(watch))
 		now = watch->bundle;
 	for (int i = 0; now && names[i]; i++)
 		if (!g_ascii_strcasecmp(names[i], now))

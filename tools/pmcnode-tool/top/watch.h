@@ -39,7 +39,7 @@ void watch_close(struct watch *watch);
 bool watch_update(struct watch *watch);
 
 /* Whether a measurement is running that someone else started. */
-bool watch_is_guest(const struct watch *watch);
+bool watch_is_foreign(const struct watch *watch);
 
 /* Measures the next bundle that has columns for nodes here; @step is 1 or -1. */
 bool watch_switch(struct watch *watch, int step, GError **error);
