@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-#include "live/snapshot.h"
+#include "live/records.h"
 #include "output/output.h"
 
 #define THREADS		64
@@ -55,16 +55,23 @@ static double time_show(const struct plan *plan, void **banks,
 	struct output output = { .file = g_strdup("/dev/null"), .json = json };
 	int64_t began = g_get_monotonic_time();
 	struct result *result = result_new();
-	struct baseline baseline = {};
 	struct pmcnode_cost cost;
-	struct bank_reader reader = { .shape = shape, .costs = &cost };
+	struct record_reader reader = { .layout = shape, .costs = &cost };
+	g_autofree void *copy = g_malloc(records_node_size(&reader));
 	GError *error = NULL;
 
 	plan_describe(plan, result);
-	for (unsigned int i = 0; i < THREADS; i++)
-		if (!snapshot_nodes(&reader, banks[i], names, nodes, &baseline, result,
-				    result_add_thread(result, "worker")))
-			g_error("the bench's own bank was refused");
+	for (unsigned int i = 0; i < THREADS; i++) {
+		struct thread *thread = result_add_thread(result, "worker");
+
+		records_open(&reader, banks[i], &(struct pmcnode_track_info){});
+		for (uint32_t id = 0; id < nodes; id++) {
+			if (records_copy(&reader, id, copy) != NODE_COPIED)
+				g_error("the bench's own records were refused");
+			records_decode(&reader, copy, result,
+				       result_add_node(result, thread, names[id]));
+		}
+	}
 	if (!output_write(&output, result, &error) || !output_close(&output, &error))
 		exit(report_error(error));
 	result_free(result);

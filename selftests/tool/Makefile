@@ -3,5 +3,5 @@ TEST_GEN_FILES := known
 
 include ../lib.mk
 
-$(TEST_GEN_PROGS): bank.o $(LIBTOOL)
-$(FUZZERS): bank.sanitized.o
+$(TEST_GEN_PROGS): fake_module.o $(LIBTOOL)
+$(FUZZERS): fake_module.sanitized.o

@@ -80,14 +80,32 @@ struct machine_case {
 static void all_free(struct survey *survey)
 {
 	survey->pmu.asked = true;
-	survey->pmu.tried = true;
 	survey->pmu.rdpmc_clocks = 31;
 }
 
-static void two_busy(struct survey *survey)
+static void take(struct survey *survey, enum taker taker, uint32_t index, uint32_t cpu)
 {
 	all_free(survey);
-	survey->pmu.busy = g_strdup("2-3");
+	survey->machine.taken[taker].counters |= counter_bit(index);
+	cpu_mask_add(&survey->machine.taken[taker].cpus, cpu);
+}
+
+static void watchdog_on_two(struct survey *survey)
+{
+	take(survey, TAKEN_BY_WATCHDOG, PMCNODE_FIXED | 1, 2);
+	take(survey, TAKEN_BY_WATCHDOG, PMCNODE_FIXED | 1, 3);
+}
+
+static void pinned_on_two(struct survey *survey)
+{
+	take(survey, TAKEN_BY_PINNED_EVENT, 0, 2);
+	take(survey, TAKEN_BY_PINNED_EVENT, 1, 3);
+}
+
+static void firmware_and_broken(struct survey *survey)
+{
+	take(survey, TAKEN_BY_FIRMWARE, 3, 0);
+	take(survey, TAKEN_BROKEN, 7, 0);
 }
 
 static void perf_runs(struct survey *survey)
@@ -99,7 +117,7 @@ static void perf_runs(struct survey *survey)
 static void perf_holds(struct survey *survey)
 {
 	perf_runs(survey);
-	survey->pmu.busy = g_strdup("1");
+	take(survey, TAKEN_BY_PINNED_EVENT, 0, 1);
 }
 
 static void rdpmc_traps(struct survey *survey)
@@ -111,7 +129,7 @@ static void rdpmc_traps(struct survey *survey)
 static void msrs_fault(struct survey *survey)
 {
 	all_free(survey);
-	survey->pmu.faulty = g_strdup("0-7");
+	survey->pmu.refusal = g_strdup("an MSR faulted on CPU 7");
 }
 
 static void none_offered(struct survey *survey)
@@ -129,8 +147,10 @@ static const struct machine_case cases[] = {
 	{ "healthy", "", { "Nothing stands in the way", "is sapphire-rapids",
 			   "8 general and 3 fixed" },
 	  .never = "note", .live = all_free },
-	{ "old-kernel", "kernel,", { "5.15.0-91 is too old" }, .never = "modprobe",
-	  .files = { NO_MODULE, NO_DEVICE, { "proc/sys/kernel/osrelease", "5.15.0-91\n" } } },
+	{ "old-kernel", "kernel,", { "5.4.0-91 is too old" }, .never = "modprobe",
+	  .files = { NO_MODULE, NO_DEVICE, { "proc/sys/kernel/osrelease", "5.4.0-91\n" } } },
+	{ "oldest-kernel", "module,", { "Linux 5.10.0" }, .never = "too old",
+	  .files = { NO_MODULE, NO_DEVICE, { "proc/sys/kernel/osrelease", "5.10.0\n" } } },
 	{ "kernel-10", "module,", { "Linux 10.0" },
 	  .files = { NO_MODULE, NO_DEVICE, { "proc/sys/kernel/osrelease", "10.0\n" } } },
 	{ "no-module-support", "kernel,", { "CONFIG_MODULES", "$ make demo" },
@@ -190,20 +210,24 @@ static const struct machine_case cases[] = {
 	{ "root-in-a-container", "capability,", { "--cap-add PERFMON" },
 	  .never = "setcap", .files = { STATUS("0", "", "00000000a80425fb") } },
 
-	{ "watchdog", "watchdog,",
-	  { "--pause-watchdog", "$ sudo sysctl kernel.nmi_watchdog=0" },
+	{ "watchdog", "", { "work around it", "--pause-watchdog" },
 	  .files = { { WATCHDOG, "1\n" } } },
-	{ "watchdog-on-some", "watchdog,", { "on CPUs 2-3" },
-	  .files = { { WATCHDOG, "1\n" } }, .live = two_busy },
+	{ "watchdog-on-some", "", { "has fixed counter 1 on CPUs 2-3", "8 general and 2 fixed" },
+	  .never = "note", .files = { { WATCHDOG, "1\n" } }, .live = watchdog_on_two },
 	{ "watchdog-harmless", "", { "holds no counter" },
 	  .files = { { WATCHDOG, "1\n" } }, .live = all_free },
+	{ "rdpmc-on", "", { "rdpmc to 0 during a measurement will crash the program" },
+	  .live = all_free },
 	{ "rdpmc-off", "rdpmc,", { "$ echo 1 | sudo tee /sys/" },
 	  .files = { { RDPMC, "0\n" } } },
 	{ "rdpmc-unreadable", "", { "Only root can see" },
 	  .files = { { RDPMC, "" } } },
-	{ "pinned-event", "other users,", { "CPUs 1.", "perf (pid 90)", "kill" },
+	{ "pinned-event", "", { "general counter 0 on CPU 1.", "perf (pid 90)", "7 general" },
 	  .live = perf_holds },
-	{ "unseen-holder", "other users,", { "CPUs 2-3", "KVM" }, .live = two_busy },
+	{ "unseen-holder", "", { "counters 0-1 on CPUs 2-3", "KVM" }, .live = pinned_on_two },
+	{ "firmware-and-broken", "",
+	  { "Firmware has general counter 3", "Nothing is counted by general counter 7",
+	    "6 general" }, .live = firmware_and_broken },
 	{ "perf-yields", "", { "open in perf (pid 90)" }, .live = perf_runs },
 
 	{ "hidden-pmu", "counters,", { "hypervisor hides", "pmu=on", "still work" },
@@ -212,7 +236,7 @@ static const struct machine_case cases[] = {
 	{ "no-pmu", "counters,", { "$ sudo dmesg" }, .never = "hypervisor",
 	  .files = { { RDPMC, NULL } } },
 	{ "old-pmu", "counters,", { "perfmon 2 or later" }, .live = none_offered },
-	{ "faulting-pmu", "counters,", { "fault on CPUs 0-7" }, .live = msrs_fault },
+	{ "faulting-pmu", "counters,", { "cannot be measured: an MSR faulted on CPU 7" }, .live = msrs_fault },
 	{ "slow-rdpmc", "", { "rdpmc takes 1500 clocks", "--sample" },
 	  .files = { IN_GUEST }, .live = rdpmc_traps },
 	{ "fast-rdpmc", "", { "rdpmc takes 31 clocks" }, .never = "--sample",

@@ -9,7 +9,7 @@
 #include <string.h>
 
 #include "../libfuzzer.h"
-#include "bank.h"
+#include "fake_module.h"
 #include "output/formats.h"
 
 #define MAX_STEPS	200
@@ -69,12 +69,12 @@ int LLVMFuzzerInitialize(int *argc G_GNUC_UNUSED, char ***argv G_GNUC_UNUSED)
 	return 0;
 }
 
-static void add_brackets(struct bank *bank, struct input *input, GRand *random)
+static void add_brackets(struct fake_thread *thread, struct input *input, GRand *random)
 {
 	for (int count = take(input, 1) % 16; count >= 0; count--) {
-		struct bracket bracket = bank_random_bracket(bank, random);
+		struct bracket bracket = random_bracket(random);
 
-		bank_add(bank, &bracket);
+		fake_run(thread, &bracket);
 	}
 }
 
@@ -87,24 +87,24 @@ static void scribble(char *bytes, size_t size, struct input *input)
 		words[at % (size / sizeof(*words))] = take(input, sizeof(*words));
 }
 
-/* Histograms are most of a bank, so aim at the words that say more. */
-static void scribble_on_node(struct bank *bank, struct input *input, GRand *random)
+/* Histograms are most of a buffer, so aim at the words that say more. */
+static void scribble_on_node(struct fake_thread *thread, struct input *input, GRand *random)
 {
-	struct bracket bracket = bank_random_bracket(bank, random);
+	struct bracket bracket = random_bracket(random);
 
-	bank_add(bank, &bracket);
+	fake_run(thread, &bracket);
 	if (take(input, 1) & 1)
-		scribble((char *)bank_record(bank, &bracket), bank->reader.shape.record,
+		scribble((char *)fake_record(thread, &bracket), fake.info.out_shape.record,
 			 input);
 	else
-		scribble((char *)bank_summary(bank, &bracket),
+		scribble((char *)fake_summary(thread, &bracket),
 			 sizeof(struct pmcnode_summary), input);
 }
 
 /* Names come from the module, which lets none be empty. */
-static void rename_node(struct bank *bank, struct input *input)
+static void rename_node(struct input *input)
 {
-	char *name = bank->names[take(input, 1) % BANK_NODES];
+	char *name = fake.names[take(input, 1) % FAKE_NODES];
 	size_t length = take(input, 1) % (PMCNODE_NAME_SIZE - 1) + 1;
 
 	for (size_t i = 0; i < length; i++)
@@ -112,36 +112,36 @@ static void rename_node(struct bank *bank, struct input *input)
 	name[length] = '\0';
 }
 
-static void take_step(struct bank *bank, struct input *input, GRand *random)
+static void take_step(struct fake_thread *thread, struct input *input, GRand *random)
 {
 	switch (take(input, 1) % 9) {
 	case 0:
-		add_brackets(bank, input, random);
+		add_brackets(thread, input, random);
 		break;
 	case 1:
-		bank_clear(bank);
+		fake_clear();
 		break;
 	case 2:
-		scribble(bank->bytes, bank->size, input);
+		scribble(thread->buffer, fake.buffer_size, input);
 		break;
 	case 3:
-		scribble_on_node(bank, input, random);
+		scribble_on_node(thread, input, random);
 		break;
 	case 4:
-		scribble(bank->baseline->data, bank->baseline->len, input);
+		scribble(fake.baseline->data, fake.baseline->len, input);
 		break;
 	case 5:
-		g_array_set_size(bank->baseline,
-				 take(input, 2) % (bank->baseline->len + 1));
+		g_array_set_size(fake.baseline,
+				 take(input, 2) % (fake.baseline->len + 1));
 		break;
 	case 6:
-		scribble(bank->bytes, sizeof(struct pmcnode_cost), input);
+		scribble(thread->buffer, sizeof(struct pmcnode_cost), input);
 		break;
 	case 7:
-		rename_node(bank, input);
+		rename_node(input);
 		break;
 	default:
-		bank->reader.lost = take(input, 1);
+		thread->info.lost = take(input, 1);
 	}
 }
 
@@ -176,20 +176,20 @@ static bool has_word(const char *text, const char *word)
 	return false;
 }
 
-static bool is_in_a_name(const struct bank *bank, const char *word)
+static bool is_in_a_name(const char *word)
 {
-	return memmem(bank->names, sizeof(bank->names), word, strlen(word));
+	return memmem(fake.names, sizeof(fake.names), word, strlen(word));
 }
 
-static void check_output(const struct bank *bank, const struct result *result,
+static void check_output(const struct result *result,
 			 enum format format, unsigned int width)
 {
 	g_autofree char *text = render(result, format, width);
 	GError *error = NULL;
 
 	g_assert_null(strpbrk(text, "\a\b\r\033"));
-	g_assert_true(!has_word(text, "nan") || is_in_a_name(bank, "nan"));
-	g_assert_true(!has_word(text, "inf") || is_in_a_name(bank, "inf"));
+	g_assert_true(!has_word(text, "nan") || is_in_a_name("nan"));
+	g_assert_true(!has_word(text, "inf") || is_in_a_name("inf"));
 	if (format == HTML)
 		g_assert_null(strstr(text, "<<"));
 	/* What the tool saves, it must be able to load. */
@@ -198,15 +198,18 @@ static void check_output(const struct bank *bank, const struct result *result,
 	g_assert_no_error(error);
 }
 
-static void open_bank(struct bank *bank, const struct plan *plan, uint8_t options)
+static struct fake_thread *attach(const struct plan *plan, uint8_t options)
 {
 	unsigned int nr_counters = 0;
+	struct fake_thread *thread;
 
 	for (unsigned int set = 0; set < plan->nr_sets; set++)
 		nr_counters = MAX(nr_counters, plan->sets[set].nr_counters);
-	bank_init(bank, MAX(plan->nr_sets, 1), nr_counters, options & 1);
-	for (unsigned int set = 0; set < bank->reader.shape.nr_sets; set++)
-		bank_cost(bank, set)->known = !(options & 2);
+	fake_start(plan->nr_sets, nr_counters, options & 1);
+	thread = fake_attach();
+	for (unsigned int set = 0; set < fake.info.out_shape.nr_sets; set++)
+		fake_cost(thread, set)->known = !(options & 2);
+	return thread;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -218,18 +221,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	enum format format = take(&input, 1) % NR_FORMATS;
 	unsigned int width = take(&input, 1) + 1;
 	uint8_t options = take(&input, 1);
-	struct bank bank;
+	struct fake_thread *thread = attach(setup->plan, options);
 
-	open_bank(&bank, setup->plan, options);
-	result->selection.histogram = bank.reader.histogram;
+	result->selection.histogram = options & 1;
 	result->selection.sample = options & 4 ? 16 : 1;
 	for (int step = 0; step < MAX_STEPS && input.at < input.end; step++)
-		take_step(&bank, &input, random);
+		take_step(thread, &input, random);
 
 	/* With a second thread, the outputs have totals too. */
 	for (int threads = options & 8 ? 2 : 1; threads; threads--)
-		bank_read(&bank, result);
-	check_output(&bank, result, format, width);
-	bank_free(&bank);
+		fake_read(result, SINCE_CLEAR);
+	check_output(result, format, width);
+	fake_end();
 	return 0;
 }

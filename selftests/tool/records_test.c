@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Reading a bank, against a model that keeps each bracket since the last clear
+ * Reading a record buffer, against a model that keeps each bracket since the last clear
  * in a list and adds them up afresh.
  */
 
 #include <string.h>
 
-#include "bank.h"
+#include "fake_module.h"
+#include "live/records.h"
 
 #define SEED		20240229
 #define NR_WORLDS	300
@@ -14,22 +15,22 @@
 #define NR_RACES	20000
 
 /**
- * struct world - a bank and its model
+ * struct world - a thread and its model
  * @random: what shapes it
- * @bank: under test
+ * @thread: under test
  * @description: a part for each counter of each set, and each software event
  * @brackets: of &struct bracket, since the last clear
  */
 struct world {
 	GRand *random;
-	struct bank bank;
+	struct fake_thread *thread;
 	struct result *description;
 	GArray *brackets;
 };
 
-static void add_part(struct result *result, int set, unsigned int lane)
+static void add_part(struct result *result, int set, unsigned int place)
 {
-	struct part part = { result->events->len, set, lane };
+	struct part part = { result->events->len, set, place };
 
 	g_ptr_array_add(result->events, (char *)result_string(result, "event"));
 	g_array_append_val(result->parts, part);
@@ -45,17 +46,18 @@ static void world_init(struct world *world, uint32_t number)
 	world->random = random;
 	world->description = result_new();
 	world->brackets = g_array_new(false, false, sizeof(struct bracket));
-	bank_init(&world->bank, nr_sets, nr_counters, g_rand_boolean(random));
+	fake_start(nr_sets, nr_counters, g_rand_boolean(random));
+	world->thread = fake_attach();
 
 	for (unsigned int set = 0; set < nr_sets; set++) {
-		struct pmcnode_cost *cost = bank_cost(&world->bank, set);
+		struct pmcnode_cost *cost = fake_cost(world->thread, set);
 
-		for (unsigned int lane = 0; lane < nr_counters; lane++)
-			add_part(world->description, set, lane);
+		for (unsigned int place = 0; place < nr_counters; place++)
+			add_part(world->description, set, place);
 		cost->known = !!g_rand_int_range(random, 0, 5);
-		for (unsigned int form = 0; form < PMCNODE_NR_FORMS; form++)
-			for (unsigned int lane = 0; lane <= PMCNODE_CLOCK_LANE; lane++)
-				cost->typical[form][lane] = g_rand_int_range(random, 0, 200);
+		for (unsigned int opener = 0; opener < PMCNODE_NR_FORMS; opener++)
+			for (unsigned int place = 0; place <= PMCNODE_CLOCK_LANE; place++)
+				cost->typical[opener][place] = g_rand_int_range(random, 0, 200);
 	}
 	for (unsigned int i = 0; i < PMCNODE_NR_SOFTWARE; i++)
 		add_part(world->description, SOFTWARE_SET, i);
@@ -64,20 +66,20 @@ static void world_init(struct world *world, uint32_t number)
 static void world_free(struct world *world)
 {
 	g_rand_free(world->random);
-	bank_free(&world->bank);
+	fake_end();
 	result_free(world->description);
 	g_array_unref(world->brackets);
 }
 
 static void world_add(struct world *world, const struct bracket *bracket)
 {
-	bank_add(&world->bank, bracket);
+	fake_run(world->thread, bracket);
 	g_array_append_val(world->brackets, *bracket);
 }
 
 static struct bracket world_step(struct world *world)
 {
-	struct bracket bracket = bank_random_bracket(&world->bank, world->random);
+	struct bracket bracket = random_bracket(world->random);
 
 	world_add(world, &bracket);
 	return bracket;
@@ -85,7 +87,7 @@ static struct bracket world_step(struct world *world)
 
 static void world_clear(struct world *world)
 {
-	bank_clear(&world->bank);
+	fake_clear();
 	g_array_set_size(world->brackets, 0);
 }
 
@@ -118,7 +120,7 @@ static void check_figure(const struct world *world, uint32_t node, bool empty,
 
 	for (unsigned int n = 0; n < world->brackets->len; n++) {
 		const struct bracket *bracket = bracket_at(world, n);
-		const struct pmcnode_cost *cost = bank_cost(&world->bank, bracket->set);
+		const struct pmcnode_cost *cost = fake_cost(world->thread, bracket->set);
 
 		if (bracket->node != node || bracket_is_empty(bracket) != empty ||
 		    !reads(part, bracket, &count))
@@ -132,7 +134,7 @@ static void check_figure(const struct world *world, uint32_t node, bool empty,
 			continue;
 		guessed |= bracket->reading == DROPPED;
 		sum.has_net &= cost->known;
-		overhead += cost->typical[bracket->form][part->position];
+		overhead += cost->typical[bracket->opener][part->position];
 	}
 
 	g_assert_cmpint(figure->measured, ==, sum.measured);
@@ -141,7 +143,7 @@ static void check_figure(const struct world *world, uint32_t node, bool empty,
 	g_assert_cmpuint(figure->partial_calls, ==, sum.partial_calls);
 	g_assert_cmpuint(figure->packets, ==, sum.packets);
 	g_assert_cmpuint(figure->net, <=, figure->count);
-	/* A bank does not say what set or form a dropped bracket had. */
+	/* A buffer does not say what set or opener a dropped bracket had. */
 	if (guessed)
 		return;
 	g_assert_cmpint(figure->has_net, ==, sum.measured && sum.has_net);
@@ -149,7 +151,7 @@ static void check_figure(const struct world *world, uint32_t node, bool empty,
 		g_assert_cmpuint(figure->net, ==, sum.count - MIN(sum.count, overhead));
 }
 
-static void check_side(const struct world *world, uint32_t node, bool empty,
+static void check_stats(const struct world *world, uint32_t node, bool empty,
 		       const struct stats *stats)
 {
 	const struct result *description = world->description;
@@ -175,21 +177,20 @@ static void check_side(const struct world *world, uint32_t node, bool empty,
 	}
 	g_assert_cmpuint(stats->max, ==, max);
 	g_assert_cmpuint(stats->packets_at_max, ==, packets_at_max);
-	g_assert_cmpint(!!stats->histograms, ==, max && world->bank.reader.histogram);
+	g_assert_cmpint(!!stats->histograms, ==, max && fake.info.out_flags & PMCNODE_START_HISTOGRAM);
 	if (stats->histograms)
 		g_assert_cmpmem(stats->histograms->clocks, sizeof(buckets), buckets,
 				sizeof(buckets));
 }
 
-static const struct node *find_node(const struct world *world,
-				    const struct result *result, uint32_t id)
+static const struct node *find_node(const struct result *result, uint32_t id)
 {
 	const struct thread *thread = result->threads->pdata[0];
 
 	for (unsigned int i = 0; i < thread->nodes->len; i++) {
 		const struct node *node = thread->nodes->pdata[i];
 
-		if (!strcmp(node->name, world->bank.names[id]))
+		if (!strcmp(node->name, fake.names[id]))
 			return node;
 	}
 	return NULL;
@@ -219,19 +220,20 @@ static void check_node(const struct world *world, uint32_t id, const struct node
 	g_assert_cmpuint(node->empty_calls, ==, sum.empty_calls);
 	g_assert_cmpuint(node->packets, ==, sum.packets);
 	g_assert_cmpuint(node->dropped, ==, sum.dropped);
-	check_side(world, id, false, &node->busy);
-	check_side(world, id, true, &node->empty);
+	check_stats(world, id, false, &node->busy);
+	check_stats(world, id, true, &node->empty);
 }
 
-#define NONE_TORN	BANK_NODES
+#define NONE_TORN	FAKE_NODES
 
 static void check_world(struct world *world, uint32_t torn)
 {
 	AUTO_RESULT struct result *result = result_new_like(world->description);
 
-	g_assert_true(bank_read(&world->bank, result));
-	for (uint32_t id = 0; id < BANK_NODES; id++) {
-		const struct node *node = find_node(world, result, id);
+	g_assert_true(fake_read(result, SINCE_CLEAR));
+	g_assert_null(((struct thread *)result->threads->pdata[0])->lost);
+	for (uint32_t id = 0; id < FAKE_NODES; id++) {
+		const struct node *node = find_node(result, id);
 
 		if (id == torn)
 			g_assert_true(node && node->torn);
@@ -255,14 +257,14 @@ static void sums_and_clears(struct world *world)
 /* Each sum is cleared just short of 2^64, and passes it after. */
 static void wraps(struct world *world)
 {
-	struct bracket bracket = bank_random_bracket(&world->bank, world->random);
+	struct bracket bracket = random_bracket(world->random);
 	struct bracket huge;
 
 	bracket.reading = g_rand_boolean(world->random) ? READ : DROPPED;
 	huge = bracket;
 	huge.clocks = -bracket.clocks;
-	for (unsigned int lane = 0; lane < PMCNODE_MAX_COUNTERS; lane++)
-		huge.counts[lane] = -bracket.counts[lane];
+	for (unsigned int place = 0; place < PMCNODE_MAX_COUNTERS; place++)
+		huge.counts[place] = -bracket.counts[place];
 	for (unsigned int i = 0; i < PMCNODE_NR_SOFTWARE; i++)
 		huge.software[i] = -bracket.software[i];
 	world_add(world, &huge);
@@ -273,23 +275,23 @@ static void wraps(struct world *world)
 	}
 }
 
-static __u64 *guard_of(struct world *world, const struct bracket *bracket)
+static __u64 *seq_of(struct world *world, const struct bracket *bracket)
 {
-	struct pmcnode_summary *summary = bank_summary(&world->bank, bracket);
+	struct pmcnode_summary *summary = fake_summary(world->thread, bracket);
 
 	if (bracket->reading == READ)
-		return &bank_record(&world->bank, bracket)->brackets;
+		return &fake_record(world->thread, bracket)->brackets;
 	return bracket->reading == DROPPED ? &summary->guard : &summary->skipped;
 }
 
-/* The thread dies with the sums updated and the guard still open. */
+/* The thread dies with the sums updated and the sequence count still open. */
 static void torn_record(struct world *world)
 {
 	struct bracket last;
 
 	sums_and_clears(world);
 	last = world_step(world);
-	*guard_of(world, &last) -= PMCNODE_STEP - 1;
+	*seq_of(world, &last) -= PMCNODE_STEP - 1;
 	check_world(world, last.node);
 
 	/* Nothing has happened since, so nothing is torn. */
@@ -297,16 +299,19 @@ static void torn_record(struct world *world)
 	check_world(world, NONE_TORN);
 
 	/* It was only stopped: that bracket is now in some sums alone. */
-	*guard_of(world, &last) += PMCNODE_STEP - 1;
+	*seq_of(world, &last) += PMCNODE_STEP - 1;
 	check_world(world, last.node);
 }
 
 static void check_refused(struct world *world)
 {
 	AUTO_RESULT struct result *result = result_new_like(world->description);
+	const struct thread *thread;
 
-	g_assert_false(bank_read(&world->bank, result));
-	g_assert_cmpuint(((struct thread *)result->threads->pdata[0])->nodes->len, ==, 0);
+	g_assert_true(fake_read(result, SINCE_CLEAR));
+	thread = result->threads->pdata[0];
+	g_assert_nonnull(strstr(thread->lost, "overwrote"));
+	g_assert_cmpuint(thread->nodes->len, ==, 0);
 }
 
 static void going_back_is_refused(struct world *world)
@@ -316,16 +321,16 @@ static void going_back_is_refused(struct world *world)
 	sums_and_clears(world);
 	last = world_step(world);
 	world_clear(world);
-	*guard_of(world, &last) -= PMCNODE_STEP;
+	*seq_of(world, &last) -= PMCNODE_STEP;
 	check_refused(world);
-	memset(world->bank.bytes, 0, world->bank.size);
+	memset(world->thread->buffer, 0, fake.buffer_size);
 	check_refused(world);
 }
 
 static void scribbles_are_refused(struct world *world)
 {
-	memset(world->bank.bytes, g_rand_int_range(world->random, 1, 256),
-	       world->bank.size);
+	memset(world->thread->buffer, g_rand_int_range(world->random, 1, 256),
+	       fake.buffer_size);
 	check_refused(world);
 }
 
@@ -336,10 +341,10 @@ static void lost_counters_are_null(struct world *world)
 	const struct node *node;
 
 	world_add(world, &bracket);
-	world->bank.reader.lost = g_rand_boolean(world->random) ?
+	world->thread->info.lost = g_rand_boolean(world->random) ?
 				  PMCNODE_LOST_EVICTED : PMCNODE_LOST_FAULT;
-	g_assert_true(bank_read(&world->bank, result));
-	node = find_node(world, result, 0);
+	g_assert_true(fake_read(result, SINCE_CLEAR));
+	node = find_node(result, 0);
 	g_assert_cmpuint(node->busy.clocks.count, ==, 5);
 	for (unsigned int i = 0; i < result->parts->len; i++)
 		g_assert_cmpint(node->busy.parts[i].measured, ==,
@@ -373,10 +378,10 @@ static void in_every_world(const void *data)
 static const struct bracket steady = { .packets = 3, .clocks = 50, .counts = { 7 } };
 static int race_is_over;
 
-static void *write_steadily(void *bank)
+static void *write_steadily(void *thread)
 {
 	while (!g_atomic_int_get(&race_is_over)) {
-		bank_add(bank, &steady);
+		fake_run(thread, &steady);
 		for (int i = g_random_int_range(0, 20); i; i--)
 			__builtin_ia32_pause();
 	}
@@ -387,20 +392,27 @@ static void never_half_updated(void)
 {
 	AUTO_RESULT struct result *description = result_new();
 	uint64_t calls = 0, changes = 0;
-	struct bank bank;
+	struct record_reader reader = { .costs = &(struct pmcnode_cost){} };
+	g_autofree void *copy = NULL;
+	struct fake_thread *thread;
 	GThread *writer;
 
-	bank_init(&bank, 1, PMCNODE_MAX_COUNTERS, false);
+	fake_start(1, PMCNODE_MAX_COUNTERS, false);
+	thread = fake_attach();
+	thread->info.writing = true;
+	reader.layout = fake.info.out_shape;
+	copy = g_malloc(records_node_size(&reader));
+	records_open(&reader, thread->buffer, &thread->info);
 	add_part(description, 0, 0);
-	bank_add(&bank, &steady);
-	writer = g_thread_new("writer", write_steadily, &bank);
+	fake_run(thread, &steady);
+	writer = g_thread_new("writer", write_steadily, thread);
 	for (int i = 0; i < NR_RACES || changes < 100; i++) {
 		AUTO_RESULT struct result *result = result_new_like(description);
-		const struct node *node;
+		struct node *node = result_add_node(result, result_add_thread(result, "t"), "n");
 
-		bank.reader.patience_us = 60 * G_USEC_PER_SEC;
-		g_assert_true(bank_read(&bank, result));
-		node = ((struct thread *)result->threads->pdata[0])->nodes->pdata[0];
+		reader.patience_us = 60 * G_USEC_PER_SEC;
+		g_assert_cmpint(records_copy(&reader, 0, copy), ==, NODE_COPIED);
+		records_decode(&reader, copy, result, node);
 		g_assert_false(node->torn);
 		g_assert_cmpuint(node->calls, >=, calls);
 		changes += node->calls > calls;
@@ -411,7 +423,7 @@ static void never_half_updated(void)
 	}
 	g_atomic_int_set(&race_is_over, true);
 	g_thread_join(writer);
-	bank_free(&bank);
+	fake_end();
 }
 
 int main(int argc, char **argv)

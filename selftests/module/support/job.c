@@ -29,7 +29,7 @@ static const struct machine *this_machine(struct job *job)
 	static struct machine machine;
 
 	if (!machine.cpu[0])
-		check(device_machine(job->device, &machine, NULL));
+		check(device_machine(job->device, NULL, &machine, NULL));
 	return &machine;
 }
 
@@ -188,8 +188,7 @@ struct pmcnode_track_info job_track(struct job *job, unsigned int index)
 {
 	g_autoptr(GArray) tracks = NULL;
 
-	tracks = device_list(job->device, PMCNODE_LIST_TRACKS, job->id,
-			     sizeof(struct pmcnode_track_info), NULL);
+	tracks = device_list(job->device, PMCNODE_LIST_TRACKS, job->id, NULL);
 	check(tracks && index < tracks->len);
 	return g_array_index(tracks, struct pmcnode_track_info, index);
 }

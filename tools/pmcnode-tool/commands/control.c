@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "commands/commands.h"
+#include "live/snapshot.h"
 #include "live/start.h"
 #include "output/output.h"
 
@@ -37,8 +38,8 @@ static bool start(const struct selection *selection, const char *pid,
 	struct pmcnode_program_info program;
 
 	if (selection->dry_run)
-		return order_dry_run(selection, error);
-	device = order_open_device(selection, error);
+		return start_dry_run(selection, pid, error);
+	device = start_open_device(selection, error);
 	return device && device_find_program(device, pid, &program, error) &&
 	       measurement_start(device, selection, program.id, true, error);
 }
@@ -86,33 +87,55 @@ static uint64_t find_measurement(struct device **device, const char *pid,
 	return program.measurement;
 }
 
-static int act(int argc, char **argv, const char *summary,
-	       bool (*action)(struct device *, uint64_t, GError **))
+static bool stop(const char *pid, GError **error)
 {
 	AUTO_DEVICE struct device *device = NULL;
+	uint64_t id = find_measurement(&device, pid, error);
+
+	return id && measurement_stop(device, id, error);
+}
+
+/* Before anything was started all counts are zero, which is what was asked for. */
+static bool clear(const char *pid, GError **error)
+{
+	AUTO_DEVICE struct device *device = device_open(error);
+	g_autoptr(GArray) programs = device ? device_programs(device, error) : NULL;
+	struct pmcnode_program_info program = {};
+
+	if (!programs ||
+	    ((pid || programs->len) && !device_find_program(device, pid, &program, error)))
+		return false;
+	if (program.measurement)
+		return measurement_clear(device, program.measurement, error);
+	notice("nothing has been measured yet, so there is nothing to clear");
+	return true;
+}
+
+static int act(int argc, char **argv, const char *summary,
+	       bool (*action)(const char *pid, GError **error))
+{
 	g_autofree char *pid = NULL;
 
 	g_autoptr(GOptionContext) context = new_context(summary, &pid);
 	GError *error = NULL;
-	uint64_t id = 0;
 
-	if (parse(context, argc, argv, &pid, &error))
-		id = find_measurement(&device, pid, &error);
-	return id && action(device, id, &error) ? EXIT_SUCCESS : report_error(error);
+	if (parse(context, argc, argv, &pid, &error) && action(pid, &error))
+		return EXIT_SUCCESS;
+	return report_error(error);
 }
 
 int cmd_stop(int argc, char **argv)
 {
 	return act(argc, argv,
 		   "Stop measuring a program and give the counters back. 'show' still has its counts.",
-		   measurement_stop);
+		   stop);
 }
 
 int cmd_clear(int argc, char **argv)
 {
 	return act(argc, argv,
 		   "Count from zero again, and forget the slowest calls. Measuring is not interrupted.",
-		   measurement_clear);
+		   clear);
 }
 
 static bool show(struct output *output, const char *pid, GError **error)

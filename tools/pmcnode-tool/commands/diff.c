@@ -91,7 +91,7 @@ static bool parse(struct diff_options *options, int argc, char **argv,
 static bool write_comparison(const struct comparison *c,
 			     const struct output *output, GError **error)
 {
-	struct sink *sink = sink_open(output->file, true, error);
+	struct sink *sink = sink_open(output->file, error);
 
 	if (!sink)
 		return false;

@@ -15,7 +15,7 @@ static bool parse(int argc, char **argv, gboolean *test, gboolean *pause_watchdo
 		{ "self-test", 0, 0, G_OPTION_ARG_NONE, test,
 		  "Count loops of known length on each counter, and report", NULL },
 		{ "pause-watchdog", 0, 0, G_OPTION_ARG_NONE, pause_watchdog,
-		  "Switch the NMI watchdog off during the self-test", NULL },
+		  "Switch the NMI watchdog off, to test its counter too", NULL },
 		{}
 	};
 

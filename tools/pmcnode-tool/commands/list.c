@@ -4,7 +4,7 @@
 
 #include "commands/commands.h"
 #include "commands/list.h"
-#include "live/live.h"
+#include "live/device.h"
 #include "output/sink.h"
 #include "util/printable.h"
 #include "util/ranges.h"
@@ -100,7 +100,7 @@ static bool find_machine(struct machine *machine, const char *cpu, GError **erro
 	if (cpu)
 		return machine_from_name(machine, cpu, error);
 	device = device_open(NULL);
-	if (device && device_machine(device, machine, NULL)) {
+	if (device && device_machine(device, NULL, machine, NULL)) {
 		if (!machine->nr_pmus)
 			notice("%s; --cpu %s lists what this model has with one",
 			       absence_no_pmu, machine->cpu);

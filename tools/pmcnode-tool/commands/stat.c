@@ -7,9 +7,11 @@
 #include "commands/commands.h"
 #include "live/child.h"
 #include "live/history.h"
+#include "live/host.h"
 #include "live/snapshot.h"
 #include "live/start.h"
 #include "live/uncore.h"
+#include "live/unmeasured.h"
 #include "output/output.h"
 
 #define NEVER		UINT64_MAX
@@ -28,10 +30,11 @@
  * @duration_ns: or NEVER
  * @interval_ns: or NEVER
  * @device: which owns the measurements
- * @order: what they count
+ * @start: what they count
  * @measurement: with no @command, the one
  * @uncore: the system-wide bundles
  * @child: @command, running
+ * @nr_programs: how many had attached at the last snapshot
  * @began_us: on the monotonic clock
  * @began: on the wall clock, in ns
  * @history: for the noise of the final result
@@ -49,10 +52,11 @@ struct run {
 	uint64_t interval_ns;
 
 	struct device *device;
-	struct order order;
+	struct start start;
 	uint64_t measurement;
 	struct uncore *uncore;
 	struct child child;
+	unsigned int nr_programs;
 	int64_t began_us;
 	uint64_t began;
 	struct history history;
@@ -119,21 +123,20 @@ static bool begin(struct run *run, GError **error)
 {
 	struct pmcnode_program_info program = {};
 
-	run->device = order_open_device(&run->selection, error);
-	if (!run->device ||
-	    !order_init(&run->order, run->device, &run->selection, error) ||
-	    !output_check_result(&run->output, run->order.description, error))
+	run->device = start_open_device(&run->selection, error);
+	if (!run->device)
 		return false;
-	if (!run->command &&
-	    !device_find_program(run->device, run->pid, &program, error))
+	if (!run->command && !device_find_program(run->device, run->pid, &program, error))
+		return start_prefer_mistake(&run->selection, error);
+	if (!start_prepare(&run->start, run->device, &run->selection, program.id, error) ||
+	    !output_check_result(&run->output, run->start.description, error))
 		return false;
 	if (run->command && run->dpdk && !child_preload_dpdk(error))
 		return false;
 
 	child_init(&run->child);
-	run->uncore = uncore_open(run->order.plan, UNCORE_SYSFS, error);
-	if (!run->uncore || !order_start(&run->order, run->device, program.id,
-					 false, &run->measurement, error))
+	run->uncore = uncore_open(run->start.plan, UNCORE_SYSFS, error);
+	if (!run->uncore || !start_submit(&run->start, false, &run->measurement, error))
 		return false;
 	run->began_us = g_get_monotonic_time();
 	run->began = g_get_real_time() * UINT64_C(1000);
@@ -142,13 +145,13 @@ static bool begin(struct run *run, GError **error)
 
 static struct result *take_snapshot(struct run *run, GError **error)
 {
-	AUTO_RESULT struct result *result = result_new_like(run->order.description);
+	AUTO_RESULT struct result *result = result_new_like(run->start.description);
 	g_autoptr(GArray) owned = NULL;
 
-	owned = device_list(run->device, PMCNODE_LIST_OWNED, 0, sizeof(uint64_t),
-			    error);
+	owned = device_list(run->device, PMCNODE_LIST_OWNED, 0, error);
 	if (!owned)
 		return NULL;
+	run->nr_programs = owned->len;
 	for (unsigned int i = 0; i < owned->len; i++)
 		if (!snapshot_add(result, run->device,
 				  g_array_index(owned, uint64_t, i), SINCE_CLEAR,
@@ -158,6 +161,8 @@ static struct result *take_snapshot(struct run *run, GError **error)
 		result->started = run->began;
 		result->elapsed_ns = elapsed_ns(run);
 	}
+	if (host_is_guest())
+		mark_suspect_events(result);
 	uncore_read(run->uncore, result);
 	return g_steal_pointer(&result);
 }
@@ -221,62 +226,61 @@ static bool measure(struct run *run, GError **error)
 	return true;
 }
 
-static void tell_what_is_missing(struct run *run, const struct result *result)
-{
-	g_autoptr(GArray) owned = NULL;
-
-	owned = device_list(run->device, PMCNODE_LIST_OWNED, 0, sizeof(uint64_t),
-			    NULL);
-	if (owned && owned->len >= PMCNODE_MAX_WATCHED)
-		notice("only the first %u programs that attached were measured",
-		       PMCNODE_MAX_WATCHED);
-	if (result->threads->len || result->system->len)
-		return;
-	if (owned && !owned->len)
-		notice("no program attached; it must call pmcnode_open() as a user who may open %s, or be a dynamically linked rte_graph program run with --dpdk",
-		       PMCNODE_DEVICE);
-	else if (run->selection.threads)
-		notice("no thread matched -t %s", run->selection.threads);
-	else
-		notice("no thread called pmcnode_attach()");
-}
-
 static bool finish(struct run *run, GError **error)
 {
 	AUTO_RESULT struct result *result = NULL;
+	struct stat_outcome outcome = {
+		.command = run->command ? run->command[0] : NULL,
+		.status = run->child.status,
+		.dpdk = run->dpdk,
+	};
+
+	measurement_stop(run->device, 0, NULL);
+	if (run->child.pid)
+		child_terminate(&run->child);
+	else if (run->command)
+		outcome.daemon = child_left_behind(run->device->guardian);
 
 	if (run->interval) {
 		if (!stream_interval(run, error))
 			return false;
-		tell_what_is_missing(run, run->streamed);
-		return true;
+	} else {
+		result = take_snapshot(run, error);
+		if (!result)
+			return false;
+		history_apply(&run->history, result);
+		if (!output_write(&run->output, result, error))
+			return false;
 	}
-	result = take_snapshot(run, error);
-	if (!result)
-		return false;
-	history_apply(&run->history, result);
-	tell_what_is_missing(run, result);
-	return output_write(&run->output, result, error);
+	outcome.result = result ?: run->streamed;
+	outcome.nr_programs = run->nr_programs;
+	tell_unmeasured(&outcome);
+	return true;
+}
+
+/* The tool's own failure is no reason to end the command before its time. */
+static void let_command_finish(struct run *run)
+{
+	if (!run->child.pid)
+		return;
+	notice("measuring has stopped; the command runs on");
+	while (goes_on(run))
+		child_wait(&run->child, POLL_NS);
+	child_terminate(&run->child);
 }
 
 static bool execute(struct run *run, GError **error)
 {
-	bool measured;
-
 	if (run->selection.dry_run)
-		return order_dry_run(&run->selection, error);
-	if (!begin(run, error))
-		return false;
-	measured = measure(run, error);
-	measurement_stop(run->device, 0, NULL);
-	child_terminate(&run->child);
-	return measured && finish(run, error);
+		return start_dry_run(&run->selection, run->pid, error);
+	return begin(run, error) && measure(run, error) && finish(run, error);
 }
 
 int cmd_stat(int argc, char **argv)
 {
 	struct run run = { .duration_ns = NEVER, .interval_ns = NEVER };
 	GError *error = NULL;
+	int status;
 
 	history_init(&run.history);
 	if (parse(&run, argc, argv, &error))
@@ -286,11 +290,14 @@ int cmd_stat(int argc, char **argv)
 	result_free(run.streamed);
 	history_clear(&run.history);
 	uncore_close(run.uncore);
-	order_clear(&run.order);
+	start_clear(&run.start);
 	device_close(run.device);
 	selection_clear(&run.selection);
 	g_free(run.pid);
 	g_free(run.duration);
 	g_free(run.interval);
-	return error ? report_error(error) : run.child.status;
+
+	status = error ? report_error(error) : run.child.status;
+	let_command_finish(&run);
+	return status;
 }

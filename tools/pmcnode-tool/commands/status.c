@@ -5,7 +5,8 @@
 #include <json.h>
 
 #include "commands/commands.h"
-#include "live/start.h"
+#include "live/device.h"
+#include "live/selection.h"
 #include "util/printable.h"
 
 /**
@@ -28,9 +29,7 @@ static bool read_status(struct device *device, struct status *status)
 	uint64_t id = status->program->measurement;
 	AUTO_RESULT struct result *description = NULL;
 
-	status->threads = device_list(device, PMCNODE_LIST_THREADS,
-				      status->program->id,
-				      sizeof(struct pmcnode_thread_info), NULL);
+	status->threads = device_list(device, PMCNODE_LIST_THREADS, status->program->id, NULL);
 	if (id && device_measurement(device, id, &status->measurement, NULL))
 		description = device_description(device, id, NULL);
 	if (status->threads && description)
@@ -49,8 +48,8 @@ static void print_status(const struct status *status)
 	const struct pmcnode_program_info *program = status->program;
 	g_autofree char *label = program_label(program->name, program->pid);
 
-	printf("%s: %u nodes, %u threads, ", label, program->nr_nodes,
-	       status->threads->len);
+	printf("%s: %u node%s, %u thread%s, ", label, program->nr_nodes,
+	       plural(program->nr_nodes), status->threads->len, plural(status->threads->len));
 	if (!status->selection)
 		puts("not measured");
 	else

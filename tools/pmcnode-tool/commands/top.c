@@ -137,7 +137,7 @@ static bool run(struct top *top, GError **error)
 	bool lives;
 
 	if (top->selection.dry_run)
-		return order_dry_run(&top->selection, error);
+		return start_dry_run(&top->selection, top->pid, error);
 	catch_signals();
 	if (!screen_check(error) ||
 	    !watch_open(&top->watch, &top->selection, top->pid, error))

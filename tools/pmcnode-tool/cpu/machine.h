@@ -1,21 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The CPU that is measured, and the counters that it has. */
+/* The CPU that is measured, the counters that it has, and who has taken them. */
 #ifndef CPU_MACHINE_H
 #define CPU_MACHINE_H
 
 #include <linux/pmcnode.h>
 
-#include "util/util.h"
+#include "cpu/cpu_mask.h"
 
 /**
- * struct core_pmu - what one kind of core offers
+ * struct core_pmu - the counters of one kind of core
  * @core_type: 0, or on a hybrid CPU 0x20 (E-core) or 0x40 (P-core)
- * @general: mask of the general counters that a set may use
+ * @general: mask of its general counters that work, whether taken or not
  * @fixed: the same for the fixed counters
- * @anchor: the counter through which the module holds the PMU, as a
- *	    &pmcnode_counter.index. It is in neither mask. With
- *	    PMCNODE_PMU_ANCHOR a set may read it, in user mode alone:
- *	    ref-cpu-cycles on Intel, cpu-cycles on AMD.
+ * @anchor: the counter of the anchor, as a &pmcnode_counter.index. It is in
+ *	    neither mask. With PMCNODE_PMU_ANCHOR a set may read it, in user
+ *	    mode alone: ref-cpu-cycles on Intel, cpu-cycles on AMD.
  * @missing_events: CPUID's mask of architectural events that are absent
  * @select_mask: the bits that an event's select may have
  * @flags: PMCNODE_PMU_*
@@ -30,17 +29,47 @@ struct core_pmu {
 	uint32_t flags;
 };
 
+/* Why a counter cannot be used. */
+enum taker {
+	TAKEN_BY_WATCHDOG,
+	TAKEN_BY_PINNED_EVENT,
+	TAKEN_BY_FIRMWARE,
+	TAKEN_BROKEN,
+	NR_TAKERS,
+};
+
 /**
- * struct machine - the CPU that a plan is made for
- * @cpu: its identity in Intel's mapfile form, such as "GenuineIntel-6-8F-8"
+ * struct taken - the counters that one taker has
+ * @counters: on any CPU, as a mask of counter_bit()
+ * @cpus: where it has some
+ */
+struct taken {
+	uint64_t counters;
+	struct cpu_mask cpus;
+};
+
+/**
+ * struct machine - the CPUs that a plan is made for
+ * @cpu: their identity in Intel's mapfile form, such as "GenuineIntel-6-8F-8"
  * @nr_pmus: kinds of core; 0 when there is no PMU
- * @pmus: what each offers
+ * @pmus: by rising core type
+ * @taken: the counters that a plan must work around
  */
 struct machine {
 	char cpu[48];
 	unsigned int nr_pmus;
 	struct core_pmu pmus[PMCNODE_MAX_CORE_TYPES];
+	struct taken taken[NR_TAKERS];
 };
+
+/* In a mask of all counters, the fixed ones begin at this bit. */
+#define FIRST_FIXED_BIT	32
+
+static inline uint64_t counter_bit(uint32_t index)
+{
+	return UINT64_C(1) << (index & PMCNODE_FIXED ?
+			       index - PMCNODE_FIXED + FIRST_FIXED_BIT : index);
+}
 
 /* Fills @machine->cpu from CPUID, and leaves it with no PMU. */
 void machine_identify(struct machine *machine);
@@ -48,5 +77,20 @@ void machine_identify(struct machine *machine);
 /* Describes the model that @cpu names by what such a CPU is known to have. */
 bool machine_from_name(struct machine *machine, const char *cpu,
 		       GError **error);
+
+/* The PMU of one kind of core, or NULL. */
+struct core_pmu *machine_find_pmu(struct machine *machine, uint32_t core_type);
+
+/* Adds what the module says of one CPU. What is taken there counts for all. */
+void machine_add_cpu(struct machine *machine, const struct pmcnode_pmu *cpu);
+
+/* All counters that are taken, as a mask of counter_bit(). */
+uint64_t machine_taken(const struct machine *machine);
+
+/* Such as "the NMI watchdog has fixed counter 1 on CPUs 0-7", or NULL. Free it. */
+char *taken_describe(const struct machine *machine, enum taker taker);
+
+/* All of those, each with the way to get the counters back. Free it. */
+char *taken_explain(const struct machine *machine);
 
 #endif /* CPU_MACHINE_H */

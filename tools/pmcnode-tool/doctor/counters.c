@@ -11,6 +11,7 @@
 #define SLOW_RDPMC_CLOCKS	200
 
 #define STILL_WORKS	"Clocks, calls, packets and software events still work."
+#define RDPMC_WARNING	"Setting sysfs rdpmc to 0 during a measurement will crash the program."
 
 static void check_model(struct diagnosis *d)
 {
@@ -37,9 +38,11 @@ static void tell_counters(struct diagnosis *d)
 {
 	const struct machine *machine = &d->survey->machine;
 	const struct core_pmu *pmu = &machine->pmus[0];
+	uint64_t taken = machine_taken(machine);
 
 	tell(d, VERDICT_OK, "counters", "%d general and %d fixed can be used%s.",
-	     __builtin_popcount(pmu->general), __builtin_popcount(pmu->fixed),
+	     __builtin_popcount(pmu->general & ~taken),
+	     __builtin_popcount(pmu->fixed & ~(taken >> FIRST_FIXED_BIT)),
 	     machine->nr_pmus > 1 ? ", on each type of core" : "");
 }
 
@@ -50,12 +53,9 @@ static bool check_presence(struct diagnosis *d)
 	const struct pmu_facts *pmu = &survey->pmu;
 
 	if (pmu->asked ? survey->machine.nr_pmus : pmu->in_perf) {
-		if (pmu->faulty)
+		if (pmu->refusal)
 			tell(d, VERDICT_PROBLEM, "counters",
-			     "Their MSRs fault on CPUs %s, as under a hypervisor that only claims to have a PMU. Have it pass the PMU through (QEMU: -cpu host,pmu=on), or measure on bare metal.",
-			     pmu->faulty);
-		else if (pmu->refusal)
-			tell(d, VERDICT_PROBLEM, "counters", "%s.", pmu->refusal);
+			     "The default events cannot be measured: %s.", pmu->refusal);
 		else if (pmu->asked)
 			tell_counters(d);
 		else
@@ -105,7 +105,8 @@ static void check_rdpmc(struct diagnosis *d)
 {
 	switch (d->survey->pmu.rdpmc) {
 	case YES:
-		tell(d, VERDICT_OK, "rdpmc", "Attached programs may read counters.");
+		tell(d, VERDICT_OK, "rdpmc",
+		     "Attached programs may read counters. " RDPMC_WARNING);
 		break;
 	case NO:
 		tell(d, VERDICT_PROBLEM, "rdpmc",
@@ -114,57 +115,75 @@ static void check_rdpmc(struct diagnosis *d)
 		break;
 	case UNKNOWN:
 		tell(d, VERDICT_NOTE, "rdpmc",
-		     "Only root can see this setting, which must not be 0:");
+		     "Only root can see this setting, which must not be 0. " RDPMC_WARNING);
 		remedy(d, "sudo cat %s", RDPMC_SYSFS);
 		break;
 	}
 }
 
-/* Return: whether the watchdog is in the way. */
-static bool check_watchdog(struct diagnosis *d)
+/* taken_describe(), as the start of a sentence. */
+static char *taken_sentence(const struct diagnosis *d, enum taker taker)
 {
-	const struct pmu_facts *pmu = &d->survey->pmu;
+	char *text = taken_describe(&d->survey->machine, taker);
 
-	if (!pmu->watchdog) {
-		tell(d, VERDICT_OK, "watchdog", "The NMI watchdog is off.");
-		return false;
-	}
-	if (pmu->tried && !pmu->busy) {
-		tell(d, VERDICT_OK, "watchdog",
-		     "The NMI watchdog is on, but holds no counter.");
-		return false;
-	}
-	tell(d, VERDICT_PROBLEM, "watchdog",
-	     "The NMI watchdog holds a counter on %s%s. Add --pause-watchdog to each measurement, or switch it off:",
-	     pmu->busy ? "CPUs " : "each CPU that it guards", pmu->busy ?: "");
-	remedy(d, "sudo sysctl kernel.nmi_watchdog=0");
-	return true;
+	if (text)
+		*text = g_ascii_toupper(*text);
+	return text;
 }
 
-static void check_holders(struct diagnosis *d, bool watchdog)
+static void check_watchdog(struct diagnosis *d)
 {
+	g_autofree char *taken = taken_sentence(d, TAKEN_BY_WATCHDOG);
 	const struct pmu_facts *pmu = &d->survey->pmu;
 
-	if (pmu->busy && !watchdog && pmu->perf_users) {
-		tell(d, VERDICT_PROBLEM, "other users",
-		     "A pinned perf event holds the PMU of CPUs %s. Choose other CPUs with -C, or end its process, which is among these: %s.",
-		     pmu->busy, pmu->perf_users);
-		remedy(d, "sudo kill PID");
-	} else if (pmu->busy && !watchdog) {
-		tell(d, VERDICT_PROBLEM, "other users",
-		     "A pinned perf event holds the PMU of CPUs %s. Choose other CPUs with -C, or find it: it is the kernel's, as for a KVM guest, or a process's that cannot be seen from here.",
-		     pmu->busy);
+	if (taken || (pmu->watchdog && !pmu->asked))
+		tell(d, VERDICT_OK, "watchdog",
+		     "%s. Measurements work around it; --pause-watchdog gains that counter.",
+		     taken ?: "The NMI watchdog has a counter");
+	else
+		tell(d, VERDICT_OK, "watchdog", "The NMI watchdog is %s.",
+		     pmu->watchdog ? "on, but holds no counter" : "off");
+}
+
+static void check_perf(struct diagnosis *d)
+{
+	g_autofree char *taken = taken_sentence(d, TAKEN_BY_PINNED_EVENT);
+	const struct pmu_facts *pmu = &d->survey->pmu;
+
+	if (taken && pmu->perf_users) {
+		tell(d, VERDICT_NOTE, "other users",
+		     "%s. Measurements work around it. Its process is among these: %s.",
+		     taken, pmu->perf_users);
+	} else if (taken) {
+		tell(d, VERDICT_NOTE, "other users",
+		     "%s. Measurements work around it. It is the kernel's, as for a KVM guest, or a process's that cannot be seen from here:",
+		     taken);
 		remedy(d, "sudo find /proc/[0-9]*/fd -lname '*perf_event*'");
 	} else if (pmu->perf_users) {
 		tell(d, VERDICT_NOTE, "other users",
-		     "perf events are open in %s. They count no hardware event on a CPU while it is measured.",
+		     "perf events are open in %s. They pause on a CPU while a measured thread runs there.",
 		     pmu->perf_users);
-	} else if (pmu->tried && !watchdog) {
-		tell(d, VERDICT_OK, "other users", "No one else holds the PMU.");
+	} else if (pmu->asked) {
+		tell(d, VERDICT_OK, "other users", "No pinned perf event has a counter.");
 	} else {
 		tell(d, VERDICT_NOTE, "other users",
 		     "None is in sight. Run doctor again to be sure, once the rest is mended.");
 	}
+}
+
+static void check_unusable(struct diagnosis *d)
+{
+	g_autofree char *firmware = taken_sentence(d, TAKEN_BY_FIRMWARE);
+	g_autofree char *broken = taken_sentence(d, TAKEN_BROKEN);
+
+	if (firmware)
+		tell(d, VERDICT_NOTE, "firmware",
+		     "%s. Measurements work around it. Power management is the usual cause, and a BIOS setting may end it.",
+		     firmware);
+	if (broken)
+		tell(d, VERDICT_NOTE, "broken",
+		     "%s, as when a hypervisor gives fewer counters than CPUID says. Measurements use the others.",
+		     broken);
 }
 
 void check_counters(struct diagnosis *d)
@@ -174,5 +193,7 @@ void check_counters(struct diagnosis *d)
 		return;
 	check_hypervisor(d);
 	check_rdpmc(d);
-	check_holders(d, check_watchdog(d));
+	check_watchdog(d);
+	check_perf(d);
+	check_unusable(d);
 }

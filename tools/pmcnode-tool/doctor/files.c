@@ -209,8 +209,6 @@ void survey_clear(struct survey *survey)
 	g_free(survey->module.file);
 	g_free(survey->module.other_release);
 	g_free(survey->module.error);
-	g_free(survey->pmu.busy);
-	g_free(survey->pmu.faulty);
 	g_free(survey->pmu.refusal);
 	g_free(survey->pmu.perf_users);
 	g_free(survey->microcode);

@@ -7,20 +7,13 @@
 
 #include "doctor/loops.h"
 
-#define SHORT_TURNS	1000
-#define LONG_TURNS	100000
+#define SHORT_SPINS	1000
+#define LONG_SPINS	100000
 
-/* The call site's own instructions may differ by so many from the probe's. */
-#define CALL_SITE_SLACK	3
-/* Silicon counts an instruction and a branch more for each interrupt. */
-#define INTERRUPT_SLACK	0.0001
-/* A turn takes a cycle or so, but slots and reference cycles are other units. */
-#define CYCLE_FACTOR	50
-
-#define SPIN(turns)	"movl $" G_STRINGIFY(turns) ", %%ecx\n"	\
+#define SPIN(spins)	"movl $" G_STRINGIFY(spins) ", %%ecx\n"	\
 			"1: decl %%ecx\n"			\
 			"jnz 1b\n"
-#define SPIN_INSTRUCTIONS(turns)	(1 + 2 * (turns))
+#define SPIN_INSTRUCTIONS(spins)	(1 + 2 * (spins))
 
 #define SLEEP		"leaq %[nap], %%rdi\n"				\
 			"xorl %%esi, %%esi\n"				\
@@ -43,15 +36,15 @@ void run_loops(struct pmcnode_thread *self)
 
 	for (int call = 0; call < LOOP_CALLS; call++) {
 		pmcnode_begin(self, &mark);
-		asm volatile(SPIN(SHORT_TURNS) : : : "rcx", "cc", "memory");
+		asm volatile(SPIN(SHORT_SPINS) : : : "rcx", "cc", "memory");
 		pmcnode_end(self, &mark, LOOP_SHORT, LOOP_PACKETS);
 
 		pmcnode_begin(self, &mark);
-		asm volatile(SPIN(LONG_TURNS) : : : "rcx", "cc", "memory");
+		asm volatile(SPIN(LONG_SPINS) : : : "rcx", "cc", "memory");
 		pmcnode_end(self, &mark, LOOP_LONG, LOOP_PACKETS);
 
 		pmcnode_begin(self, &mark);
-		asm volatile(SPIN(SHORT_TURNS) SLEEP SPIN(SHORT_TURNS)
+		asm volatile(SPIN(SHORT_SPINS) SLEEP SPIN(SHORT_SPINS)
 			     : : [nap] "m" (nap)
 			     : "rax", "rcx", "rsi", "rdi", "r11", "cc", "memory");
 		pmcnode_end(self, &mark, LOOP_SLEEP, LOOP_PACKETS);
@@ -76,17 +69,17 @@ void run_empty_brackets(struct pmcnode_thread *self)
 double loop_expected(enum loop loop, enum quantity quantity)
 {
 	static const struct {
-		unsigned int turns;
+		unsigned int spins;
 		unsigned int instructions;
 	} lengths[NR_LOOPS] = {
-		[LOOP_SHORT] = { SHORT_TURNS, SPIN_INSTRUCTIONS(SHORT_TURNS) },
-		[LOOP_LONG] = { LONG_TURNS, SPIN_INSTRUCTIONS(LONG_TURNS) },
-		[LOOP_SLEEP] = { 2 * SHORT_TURNS,
-				 2 * SPIN_INSTRUCTIONS(SHORT_TURNS) + SLEEP_INSTRUCTIONS },
+		[LOOP_SHORT] = { SHORT_SPINS, SPIN_INSTRUCTIONS(SHORT_SPINS) },
+		[LOOP_LONG] = { LONG_SPINS, SPIN_INSTRUCTIONS(LONG_SPINS) },
+		[LOOP_SLEEP] = { 2 * SHORT_SPINS,
+				 2 * SPIN_INSTRUCTIONS(SHORT_SPINS) + SLEEP_INSTRUCTIONS },
 	};
 
 	return quantity == INSTRUCTIONS ? lengths[loop].instructions :
-					  lengths[loop].turns;
+					  lengths[loop].spins;
 }
 
 bool loop_is_right(enum loop loop, enum quantity quantity, double counted)

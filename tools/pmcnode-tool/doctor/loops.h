@@ -23,6 +23,13 @@ enum loop {
 #define LOOP_PACKETS	3
 #define INNER_BRACKETS	1000
 
+/* The call site's own instructions may differ by so many from the calibration's. */
+#define CALL_SITE_SLACK	3
+/* Silicon counts an instruction and a branch more for each interrupt. */
+#define INTERRUPT_SLACK	0.0001
+/* An iteration takes a cycle or so, but slots and reference cycles are other units. */
+#define CYCLE_FACTOR	50
+
 enum quantity {
 	INSTRUCTIONS,
 	BRANCHES,

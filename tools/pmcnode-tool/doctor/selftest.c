@@ -32,7 +32,7 @@ struct event {
 };
 
 static const struct event general_events[NR_QUANTITIES] = {
-	{ "instructions", INSTRUCTIONS, SELECT_INSTRUCTIONS, SELECT_INSTRUCTIONS },
+	{ "instructions", INSTRUCTIONS, 0xc0, 0xc0 },
 	{ "branches", BRANCHES, 0xc4, 0xc2 },
 	{ "cpu-cycles", CYCLES, 0x3c, 0x76 },
 };
@@ -45,12 +45,12 @@ static const struct event fixed_events[] = {
 };
 
 /**
- * struct tally - the test so far
+ * struct self_test - the test so far
  * @subject: what it measures
  * @nr_rows: counters and events that were tried
  * @nr_wrong: those with a wrong count
  */
-struct tally {
+struct self_test {
 	struct subject subject;
 	unsigned int nr_rows;
 	unsigned int nr_wrong;
@@ -60,7 +60,7 @@ static void print_header(const struct survey *survey, const struct subject *subj
 {
 	AUTO_RESULT struct result *host = result_new();
 
-	host_describe(&subject->machine, host);
+	host_describe(host);
 	printf("pmcnode %s self-test\n", VERSION);
 	if (host->machine.modelled)
 		puts("All figures are modelled: this CPU is QEMU's emulator, not silicon.");
@@ -71,6 +71,14 @@ static void print_header(const struct survey *survey, const struct subject *subj
 	       subject->device->info.out_tsc_khz / 1000,
 	       survey->in_guest ? "guest" : "bare metal");
 	printf("Kernel:  %s\n", host->machine.kernel);
+	for (enum taker taker = 0; taker < NR_TAKERS; taker++) {
+		g_autofree char *taken = taken_describe(&subject->machine, taker);
+
+		if (taken)
+			printf("Untried: %s\n", taken);
+	}
+	printf("Judged:  fenced readings, to within %d + %g%% a call; cycles to a factor of %d\n",
+	       CALL_SITE_SLACK, 100 * INTERRUPT_SLACK, CYCLE_FACTOR);
 }
 
 static void print_pmu(const struct pmcnode_pmu *pmu)
@@ -105,7 +113,7 @@ static double per_call(const struct node *node, const struct figure *figure)
 	return figure_value(figure) / LOOP_CALLS;
 }
 
-static void print_row(struct tally *tally, uint32_t index, const struct event *event,
+static void print_row(struct self_test *test, uint32_t index, const struct event *event,
 		      const struct result *result)
 {
 	const struct thread *thread = result->threads->len ?
@@ -129,8 +137,8 @@ static void print_row(struct tally *tally, uint32_t index, const struct event *e
 	puts(right ? "  ok" : "  WRONG");
 	if (thread && thread->lost)
 		printf("    lost: %s\n", thread->lost);
-	tally->nr_rows++;
-	tally->nr_wrong += !right;
+	test->nr_rows++;
+	test->nr_wrong += !right;
 }
 
 static struct pmcnode_counter counter_for(const struct pmcnode_pmu *pmu,
@@ -144,18 +152,20 @@ static struct pmcnode_counter counter_for(const struct pmcnode_pmu *pmu,
 	return counter;
 }
 
-static bool try_counter(struct tally *tally, uint32_t index,
+static bool try_counter(struct self_test *test, uint32_t index,
 			const struct event *event, GError **error)
 {
 	const struct pmcnode_set set = {
+		.core_type = test->subject.pmu.out_core_type,
 		.nr_counters = 1,
-		.counters = { counter_for(&tally->subject.pmu, index, event) },
+		.counters = { counter_for(&test->subject.pmu, index, event) },
 	};
 	AUTO_RESULT struct result *result = NULL;
 
-	result = subject_measure(&tally->subject, &set, run_loops, error);
+	/* Unfenced, an out-of-order CPU reads before the loop is over. */
+	result = subject_measure(&test->subject, &set, PMCNODE_START_PRECISE, run_loops, error);
 	if (result)
-		print_row(tally, index, event, result);
+		print_row(test, index, event, result);
 	return result;
 }
 
@@ -177,19 +187,19 @@ static bool is_worth_trying(const struct pmcnode_pmu *pmu, uint32_t index,
 	return quantity != CYCLES || (int)index == g_bit_nth_lsf(pmu->out_general, -1);
 }
 
-static bool try_quantity(struct tally *tally, enum quantity quantity, GError **error)
+static bool try_quantity(struct self_test *test, enum quantity quantity, GError **error)
 {
-	const struct pmcnode_pmu *pmu = &tally->subject.pmu;
+	const struct pmcnode_pmu *pmu = &test->subject.pmu;
 
 	print_expected(quantity);
 	for (uint32_t n = 0; n < 8 * sizeof(pmu->out_general); n++)
 		if (is_readable(pmu, n) && is_worth_trying(pmu, n, quantity) &&
-		    !try_counter(tally, n, &general_events[quantity], error))
+		    !try_counter(test, n, &general_events[quantity], error))
 			return false;
 	for (uint32_t n = 0; n < G_N_ELEMENTS(fixed_events); n++)
 		if (is_readable(pmu, PMCNODE_FIXED | n) &&
 		    fixed_events[n].quantity == quantity &&
-		    !try_counter(tally, PMCNODE_FIXED | n, &fixed_events[n], error))
+		    !try_counter(test, PMCNODE_FIXED | n, &fixed_events[n], error))
 			return false;
 	return true;
 }
@@ -199,7 +209,7 @@ static bool print_cost(struct subject *subject, GError **error)
 {
 	const struct pmcnode_pmu *pmu = &subject->pmu;
 	AUTO_RESULT struct result *result = NULL;
-	struct pmcnode_set set = {};
+	struct pmcnode_set set = { .core_type = pmu->out_core_type };
 	const struct node *outer;
 
 	for (uint32_t rest = pmu->out_general;
@@ -207,7 +217,9 @@ static bool print_cost(struct subject *subject, GError **error)
 		set.counters[set.nr_counters++] =
 			counter_for(pmu, __builtin_ctz(rest),
 				    &general_events[INSTRUCTIONS]);
-	result = subject_measure(subject, &set, run_empty_brackets, error);
+	if (!set.nr_counters)
+		return true;
+	result = subject_measure(subject, &set, 0, run_empty_brackets, error);
 	if (!result)
 		return false;
 
@@ -223,9 +235,9 @@ static bool print_cost(struct subject *subject, GError **error)
 	return true;
 }
 
-static bool try_core_type(struct tally *tally, uint32_t core_type, GError **error)
+static bool try_core_type(struct self_test *test, uint32_t core_type, GError **error)
 {
-	struct subject *subject = &tally->subject;
+	struct subject *subject = &test->subject;
 
 	if (!subject_move(subject, core_type))
 		return fail(error,
@@ -233,39 +245,41 @@ static bool try_core_type(struct tally *tally, uint32_t core_type, GError **erro
 			    core_type ? core_type_name(core_type) : "CPU that has a PMU");
 	print_pmu(&subject->pmu);
 	for (enum quantity quantity = 0; quantity < NR_QUANTITIES; quantity++)
-		if (!try_quantity(tally, quantity, error))
+		if (!try_quantity(test, quantity, error))
 			return false;
 	return print_cost(subject, error);
 }
 
-static bool try_machine(struct tally *tally, GError **error)
+static bool try_machine(struct self_test *test, GError **error)
 {
-	const struct machine *machine = &tally->subject.machine;
+	const struct machine *machine = &test->subject.machine;
 
 	if (!machine->nr_pmus)
 		return fail(error,
 			    "there is no PMU, and so no counter to test; see 'pmcnode-tool doctor'");
 	for (unsigned int i = 0; i < machine->nr_pmus; i++)
-		if (!try_core_type(tally, machine->pmus[i].core_type, error))
+		if (!try_core_type(test, machine->pmus[i].core_type, error))
 			return false;
 
-	if (tally->nr_wrong)
+	if (!test->nr_rows)
+		return fail(error, "no counter is free to test; see 'pmcnode-tool doctor'");
+	if (test->nr_wrong)
 		printf("\nFAILED: %u of %u rows are wrong. Please put this report in a bug.\n",
-		       tally->nr_wrong, tally->nr_rows);
+		       test->nr_wrong, test->nr_rows);
 	else
-		printf("\nPassed: all %u rows are right.\n", tally->nr_rows);
-	return !tally->nr_wrong;
+		printf("\nPassed: all %u rows are right.\n", test->nr_rows);
+	return !test->nr_wrong;
 }
 
 bool self_test(const struct survey *survey, bool pause_watchdog, GError **error)
 {
-	struct tally tally = {};
+	struct self_test test = {};
 	bool passed = false;
 
-	if (subject_open(&tally.subject, pause_watchdog, error)) {
-		print_header(survey, &tally.subject);
-		passed = try_machine(&tally, error);
+	if (subject_open(&test.subject, pause_watchdog, error)) {
+		print_header(survey, &test.subject);
+		passed = try_machine(&test, error);
 	}
-	subject_close(&tally.subject);
+	subject_close(&test.subject);
 	return passed;
 }

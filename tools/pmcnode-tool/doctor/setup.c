@@ -5,7 +5,7 @@
 
 #include "doctor/diagnosis.h"
 
-#define OLDEST_KERNEL	"6.1"
+#define OLDEST_KERNEL	"5.10"
 #define DKMS_KEY	"/var/lib/dkms/mok"
 
 static bool is_too_old(const char *release)

@@ -3,10 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "doctor/probe.h"
 #include "doctor/subject.h"
 #include "live/refusal.h"
-#include "live/selection.h"
 #include "live/snapshot.h"
 #include "live/watchdog.h"
 
@@ -32,74 +30,69 @@ static bool attach(struct subject *subject, GError **error)
 bool subject_open(struct subject *subject, bool pause_watchdog, GError **error)
 {
 	subject->device = device_open(error);
-	if (!subject->device ||
-	    !device_machine(subject->device, &subject->machine, error))
-		return false;
-	if (pause_watchdog && !watchdog_pause(subject->device, error))
-		return false;
-	return attach(subject, error);
+	return subject->device &&
+	       (!pause_watchdog || watchdog_pause(subject->device, error)) &&
+	       device_machine(subject->device, NULL, &subject->machine, error) &&
+	       attach(subject, error);
 }
 
 void subject_close(struct subject *subject)
 {
 	pmcnode_detach(subject->self);
 	pmcnode_close(subject->graph);
-	/* Not before now, or it would come back between two measurements. */
-	if (subject->device)
-		watchdog_started(subject->device);
 	device_close(subject->device);
 }
 
 /* The last CPU is tried first, as the least likely to be taking interrupts. */
 bool subject_move(struct subject *subject, uint32_t core_type)
 {
-	cpu_set_t cpus[MAX_CPUS / CPU_SETSIZE];
 	struct pmcnode_pmu *pmu = &subject->pmu;
 
 	for (uint32_t cpu = MIN(subject->device->info.out_nr_cpus, MAX_CPUS); cpu--;) {
+		struct cpu_mask only = {};
+
 		*pmu = (struct pmcnode_pmu){ .size = sizeof(*pmu), .cpu = cpu };
-		if (device_ioctl(subject->device, PMCNODE_GET_PMU, pmu) ||
+		if (subject->device->backend->get_pmu(subject->device, pmu) ||
 		    pmu->out_core_type != core_type)
 			continue;
-		CPU_ZERO_S(sizeof(cpus), cpus);
-		CPU_SET_S(cpu, sizeof(cpus), cpus);
-		if (!sched_setaffinity(0, sizeof(cpus), cpus))
+		cpu_mask_add(&only, cpu);
+		if (!sched_setaffinity(0, sizeof(only), (cpu_set_t *)&only))
 			return true;
 	}
 	return false;
 }
 
-/* Each type of core has a set, and only that of the thread's core will run. */
-static struct result *describe(const struct subject *subject,
-			       const struct pmcnode_set *set)
+static struct result *describe(const struct pmcnode_set *set)
 {
 	struct result *result = result_new();
-	struct part part = {};
 
-	while (subject->machine.pmus[part.set].core_type != subject->pmu.out_core_type)
-		part.set++;
-	for (; part.position < set->nr_counters; part.position++, part.event++) {
-		g_ptr_array_add(result->events, (char *)result_string(result, "counter"));
+	for (unsigned int i = 0; i < set->nr_counters; i++) {
+		struct part part = { .event = i, .position = i };
+
+		result_add_string(result, result->events, "counter");
 		g_array_append_val(result->parts, part);
 	}
 	return result;
 }
 
-struct result *subject_measure(struct subject *subject,
-			       const struct pmcnode_set *set,
-			       void (*work)(struct pmcnode_thread *self),
+struct result *subject_measure(struct subject *subject, const struct pmcnode_set *set,
+			       uint32_t flags, void (*work)(struct pmcnode_thread *self),
 			       GError **error)
 {
-	struct pmcnode_start start = { .program = subject->program };
-	AUTO_RESULT struct result *result = describe(subject, set);
+	AUTO_RESULT struct result *result = describe(set);
 	struct device *device = subject->device;
-	int err;
+	struct pmcnode_start start = {
+		.size = sizeof(start),
+		.flags = flags,
+		.program = subject->program,
+		.sets = (uintptr_t)set,
+		.nr_sets = 1,
+		.rotate_ns = PMCNODE_MAX_ROTATE_NS,
+		.sample = 1,
+	};
 
-	err = probe_start(device, &subject->machine, set, subject->pmu.cpu, &start);
-	if (err) {
-		explain_refusal(device, &start, err, error);
+	if (!device_start(device, &start, error))
 		return NULL;
-	}
 	work(subject->self);
 	if (!measurement_stop(device, start.out_measurement, error) ||
 	    !snapshot_add(result, device, start.out_measurement, SINCE_START, error))

@@ -31,10 +31,9 @@ void subject_close(struct subject *subject);
 /* Binds the thread to a core of this type. False if it may run on none. */
 bool subject_move(struct subject *subject, uint32_t core_type);
 
-/* Runs @work under @set. Part n of the result is its counter n. */
-struct result *subject_measure(struct subject *subject,
-			       const struct pmcnode_set *set,
-			       void (*work)(struct pmcnode_thread *self),
+/* Runs @work under @set and PMCNODE_START_* @flags. Part n of the result is counter n. */
+struct result *subject_measure(struct subject *subject, const struct pmcnode_set *set,
+			       uint32_t flags, void (*work)(struct pmcnode_thread *self),
 			       GError **error);
 
 /* A node of that result by its id, or NULL if it was not recorded. */

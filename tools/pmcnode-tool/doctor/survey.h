@@ -82,10 +82,7 @@ struct user_facts {
  * @watchdog: the NMI watchdog is on
  * @rdpmc: whether programs may read them; only root can read the setting
  * @rdpmc_clocks: what one reading takes, or 0 if that was not timed
- * @tried: each CPU's counters were claimed for a moment, so the next three hold
- * @busy: the CPUs whose counters are held by another, as "0-3,8"; or NULL
- * @faulty: likewise, those on which an MSR faulted
- * @refusal: any other reason that the module gave, or NULL
+ * @refusal: why the default events could not be started, or NULL
  * @perf_users: from host_perf_users()
  */
 struct pmu_facts {
@@ -94,9 +91,6 @@ struct pmu_facts {
 	bool watchdog;
 	enum answer rdpmc;
 	double rdpmc_clocks;
-	bool tried;
-	char *busy;
-	char *faulty;
 	char *refusal;
 	char *perf_users;
 };

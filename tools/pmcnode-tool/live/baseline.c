@@ -1,18 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A baseline is a run of entries. It never outlives the module's layout. */
-
+/* A baseline is a run of entries: a header, then each thread and its nodes. */
 #include "live/baseline.h"
 
+/*
+ * The two headers lead the same entries. A tool that knows only the first
+ * matches threads by their place in the list, which folding changes. The second
+ * makes that tool refuse a baseline that it would misread.
+ */
 enum entry_kind {
-	ENTRY_BASELINE = 0x706d6331,	/* its elapsed time */
-	ENTRY_TRACK,			/* a struct pmcnode_track_info */
-	ENTRY_NODE,			/* a copy of node @id */
+	ENTRY_HEADER_BY_PLACE = 0x706d6331,
+	ENTRY_THREAD,		/* THREAD_SIZE bytes of struct pmcnode_track_info */
+	ENTRY_NODE,		/* a copy of node @id */
+	ENTRY_HEADER,		/* the elapsed time */
 };
+
+#define THREAD_SIZE	offsetof(struct pmcnode_track_info, nr_folded)
 
 struct entry {
 	uint32_t kind;
 	uint32_t id;
 	uint64_t body[];
+};
+
+/* Entries that are still to be read. */
+struct cursor {
+	const char *at;
+	const char *end;
+};
+
+/* A thread at the clear. */
+struct earlier_thread {
+	const struct pmcnode_track_info *info;
+	struct cursor nodes;
 };
 
 static void add_entry(GArray *bytes, enum entry_kind kind, uint32_t id,
@@ -28,13 +47,13 @@ GArray *baseline_new(uint64_t elapsed_ns)
 {
 	GArray *bytes = g_array_new(false, false, 1);
 
-	add_entry(bytes, ENTRY_BASELINE, 0, &elapsed_ns, sizeof(elapsed_ns));
+	add_entry(bytes, ENTRY_HEADER, 0, &elapsed_ns, sizeof(elapsed_ns));
 	return bytes;
 }
 
-void baseline_add_track(GArray *bytes, const struct pmcnode_track_info *track)
+void baseline_add_thread(GArray *bytes, const struct pmcnode_track_info *thread)
 {
-	add_entry(bytes, ENTRY_TRACK, 0, track, sizeof(*track));
+	add_entry(bytes, ENTRY_THREAD, 0, thread, THREAD_SIZE);
 }
 
 void baseline_add_node(GArray *bytes, uint32_t id, const void *copy, size_t size)
@@ -42,59 +61,100 @@ void baseline_add_node(GArray *bytes, uint32_t id, const void *copy, size_t size
 	add_entry(bytes, ENTRY_NODE, id, copy, size);
 }
 
-/* The next entry's body, if it is whole, of @kind and with an id up to @id. */
-static const struct entry *take(struct baseline *baseline, enum entry_kind kind,
-				uint32_t id, size_t size)
+/* Takes the next entry's body if it has @size bytes, @kind and an id up to @id. */
+static const void *take(struct cursor *cursor, enum entry_kind kind, uint32_t id,
+			size_t size)
 {
-	const GArray *bytes = baseline->bytes;
-	const struct entry *entry;
+	const struct entry *entry = (const void *)cursor->at;
 
-	if (!bytes || bytes->len - baseline->at < sizeof(*entry) + size)
+	if ((size_t)(cursor->end - cursor->at) < sizeof(*entry) + size ||
+	    entry->kind != kind || entry->id > id)
 		return NULL;
-	entry = (const void *)(bytes->data + baseline->at);
-	if (entry->kind != kind || entry->id > id)
-		return NULL;
-	baseline->at += sizeof(*entry) + size;
-	return entry;
+	cursor->at += sizeof(*entry) + size;
+	return entry->body;
 }
 
-bool baseline_open(struct baseline *baseline, const GArray *bytes,
-		   size_t node_size)
+static void free_list(void *list)
 {
-	const struct entry *entry;
-
-	*baseline = (struct baseline){ .bytes = bytes, .node_size = node_size };
-	entry = take(baseline, ENTRY_BASELINE, 0, sizeof(uint64_t));
-	if (entry)
-		baseline->elapsed_ns = entry->body[0];
-	return entry || !bytes->len;
+	g_slist_free_full(list, g_free);
 }
 
-void baseline_subtract_track(struct baseline *baseline,
-			     struct pmcnode_track_info *track)
+bool baseline_open(struct baseline *baseline, const GArray *bytes, size_t node_size,
+		   const GArray *threads)
 {
-	const struct pmcnode_track_info *then;
-	const struct entry *entry;
+	g_autoptr(GHashTable) by_id = g_hash_table_new(g_int64_hash, g_int64_equal);
+	struct pmcnode_track_info *now = (void *)threads->data;
+	struct earlier_thread then;
+	const uint64_t *header;
+	struct cursor rest;
+	void **folded = NULL;
 
-	baseline_node(baseline, UINT32_MAX);
-	entry = take(baseline, ENTRY_TRACK, 0, sizeof(*then));
-	if (!entry)
-		return;
-	then = (const void *)entry->body;
-	track->elapsed_ns -= then->elapsed_ns;
-	track->slots -= then->slots;
-	for (unsigned int i = 0; i < PMCNODE_NR_SOFTWARE; i++)
-		track->software[i] -= then->software[i];
-	for (unsigned int i = 0; i < PMCNODE_NR_METRICS; i++)
-		track->metrics[i] -= then->metrics[i];
+	*baseline = (struct baseline){ .earlier = g_ptr_array_new_with_free_func(free_list) };
+	g_ptr_array_set_size(baseline->earlier, threads->len);
+	if (!bytes->len)
+		return true;
+
+	rest = (struct cursor){ bytes->data, bytes->data + bytes->len };
+	header = take(&rest, ENTRY_HEADER, 0, sizeof(*header)) ?:
+		 take(&rest, ENTRY_HEADER_BY_PLACE, 0, sizeof(*header));
+	if (!header)
+		return false;
+	baseline->elapsed_ns = *header;
+
+	for (uint32_t i = 0; i < threads->len; i++) {
+		g_hash_table_insert(by_id, &now[i].id, &baseline->earlier->pdata[i]);
+		if (now[i].nr_folded)
+			folded = &baseline->earlier->pdata[i];
+	}
+	while ((then.info = take(&rest, ENTRY_THREAD, 0, THREAD_SIZE))) {
+		void **list = g_hash_table_lookup(by_id, &then.info->id) ?: folded;
+
+		if (!list)
+			return false;
+		then.nodes = rest;
+		while (take(&rest, ENTRY_NODE, UINT32_MAX, node_size))
+			;
+		*list = g_slist_prepend(*list, g_memdup2(&then, sizeof(then)));
+	}
+	return rest.at == rest.end;
 }
 
-const void *baseline_node(struct baseline *baseline, uint32_t id)
+void baseline_close(struct baseline *baseline)
 {
-	const struct entry *entry;
+	g_clear_pointer(&baseline->earlier, g_ptr_array_unref);
+}
 
-	while ((entry = take(baseline, ENTRY_NODE, id, baseline->node_size)))
-		if (entry->id == id)
-			return entry->body;
-	return NULL;
+void baseline_subtract_thread(const struct baseline *baseline, uint32_t index,
+			      struct pmcnode_track_info *thread)
+{
+	for (GSList *item = baseline->earlier->pdata[index]; item; item = item->next) {
+		const struct earlier_thread *then = item->data;
+
+		thread->elapsed_ns -= then->info->elapsed_ns;
+		thread->slots -= then->info->slots;
+		for (unsigned int i = 0; i < PMCNODE_NR_SOFTWARE; i++)
+			thread->software[i] -= then->info->software[i];
+		for (unsigned int i = 0; i < PMCNODE_NR_METRICS; i++)
+			thread->metrics[i] -= then->info->metrics[i];
+	}
+}
+
+enum node_copy baseline_subtract_node(struct baseline *baseline, uint32_t index,
+				      const struct record_reader *reader, uint32_t id,
+				      void *copy, enum node_copy state)
+{
+	bool has_run = state == NODE_COPIED;
+
+	for (GSList *item = baseline->earlier->pdata[index]; item; item = item->next) {
+		struct earlier_thread *then = item->data;
+		const void *earlier = take(&then->nodes, ENTRY_NODE, id,
+					   records_node_size(reader));
+
+		if (!earlier)
+			continue;
+		state = has_run ? records_subtract(reader, copy, earlier) : NODE_GARBAGE;
+		if (state == NODE_GARBAGE)
+			break;
+	}
+	return state;
 }

@@ -1,42 +1,51 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * What a measurement had counted at its last clear. Sums only grow, so that no
- * thread has to stop and zero them; a clear leaves a copy with the module, and
- * each reader subtracts it.
+ * thread has to stop and zero them. A clear leaves a copy of them with the
+ * module, and each reader subtracts that copy.
  */
 #ifndef LIVE_BASELINE_H
 #define LIVE_BASELINE_H
 
 #include "live/records.h"
 
-/**
- * struct baseline - one being read, in the order in which it was written
- * @bytes: as the module keeps them; NULL if there is none
- * @at: the next track or node
- * @node_size: of a copy of a node
- * @elapsed_ns: of the measurement, at the clear
- */
-struct baseline {
-	const GArray *bytes;
-	size_t at;
-	size_t node_size;
-	uint64_t elapsed_ns;
-};
-
-/* Write each track in turn, and after it its nodes by rising id. */
+/* To write one, add each thread in turn, and after it its nodes by rising id. */
 GArray *baseline_new(uint64_t elapsed_ns);
-void baseline_add_track(GArray *bytes, const struct pmcnode_track_info *track);
+void baseline_add_thread(GArray *bytes, const struct pmcnode_track_info *thread);
 void baseline_add_node(GArray *bytes, uint32_t id, const void *copy, size_t size);
 
-/* @bytes may be empty. Returns false if another program wrote them. */
-bool baseline_open(struct baseline *baseline, const GArray *bytes,
-		   size_t node_size);
+/**
+ * struct baseline - one that is being read
+ * @elapsed_ns: of the measurement, at the clear
+ * @earlier: for each thread that the measurement has now, a list of what it
+ *	     was at the clear. That is one entry, or none for a later thread.
+ *	     For the sum of ended threads it is all that are now in that sum.
+ */
+struct baseline {
+	uint64_t elapsed_ns;
+	GPtrArray *earlier;
+};
 
-/* Moves on to @track, and takes its sums at the clear from those it has now. */
-void baseline_subtract_track(struct baseline *baseline,
-			     struct pmcnode_track_info *track);
+/**
+ * baseline_open() - match a baseline with the threads that there are now
+ * @baseline: to fill in; call baseline_close() whether this succeeds or not
+ * @bytes: as the module keeps them, and empty before the first clear
+ * @node_size: from records_node_size()
+ * @threads: of &struct pmcnode_track_info, listed after @bytes were
+ *
+ * Return: false if @bytes are not a baseline of these threads.
+ */
+bool baseline_open(struct baseline *baseline, const GArray *bytes, size_t node_size,
+		   const GArray *threads);
+void baseline_close(struct baseline *baseline);
 
-/* That track's copy of a node, or NULL if it had not run. Ask by rising id. */
-const void *baseline_node(struct baseline *baseline, uint32_t id);
+/* Takes the sums at the clear from those of the thread at @index. */
+void baseline_subtract_thread(const struct baseline *baseline, uint32_t index,
+			      struct pmcnode_track_info *thread);
+
+/* The same for a copy of one of its nodes, in @state. Ask by rising @id. */
+enum node_copy baseline_subtract_node(struct baseline *baseline, uint32_t index,
+				      const struct record_reader *reader, uint32_t id,
+				      void *copy, enum node_copy state);
 
 #endif /* LIVE_BASELINE_H */

@@ -56,8 +56,9 @@ bool child_spawn(struct child *child, char **argv, GError **error)
 	if (err)
 		return fail(error, "cannot run '%s': %s", argv[0], g_strerror(err));
 
-	/* A reader that goes away must not leave the command without us. */
+	/* Output that is refused must not leave the command without us. */
 	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
 	return true;
 }
 
@@ -100,4 +101,17 @@ void child_terminate(struct child *child)
 		child_wait(child, NSEC_PER_SEC);
 	if (child->status == SIGNALLED + SIGTERM)
 		child->status = EXIT_SUCCESS;
+}
+
+pid_t child_left_behind(pid_t other)
+{
+	g_autofree char *children = NULL;
+	char *at;
+	pid_t pid;
+
+	/* As their subreaper, we have inherited them. */
+	if (!g_file_get_contents("/proc/thread-self/children", &children, NULL, NULL))
+		return 0;
+	pid = strtol(children, &at, 10);
+	return pid == other ? strtol(at, NULL, 10) : pid;
 }

@@ -38,4 +38,7 @@ void child_wait(struct child *child, uint64_t ns);
 /* Asks a command that still runs to end, and waits until it has. */
 void child_terminate(struct child *child);
 
+/* Once the command has ended: a descendant that runs on and is not @other, or 0. */
+pid_t child_left_behind(pid_t other);
+
 #endif /* LIVE_CHILD_H */

@@ -21,43 +21,43 @@ struct sum {
 /**
  * struct batch - brackets that were all read the same way
  * @brackets: how many
- * @stretches: those that were suspended
+ * @partial_calls: those that were suspended
  * @packets: their sum
  * @cost: of their set, or NULL if it is not known
- * @form: how they were opened
+ * @opener: how they were opened
  */
 struct batch {
 	uint64_t brackets;
 	uint64_t partial_calls;
 	uint64_t packets;
 	const struct pmcnode_cost *cost;
-	uint32_t form;
+	uint32_t opener;
 };
 
-static const struct pmcnode_record *record_of(const struct bank_reader *reader,
+static const struct pmcnode_record *record_of(const struct record_reader *reader,
 					      const char *stats, uint32_t index)
 {
 	return (const void *)(stats + record_at(reader, index));
 }
 
-static struct batch record_batch(const struct bank_reader *reader,
+static struct batch record_batch(const struct record_reader *reader,
 				 const char *stats, uint32_t index)
 {
 	const struct pmcnode_cost *cost = &reader->costs[index / PMCNODE_NR_FORMS];
 	const struct pmcnode_record *record = record_of(reader, stats, index);
-	uint64_t partial_calls = *(const uint64_t *)(stats + stretches_at(reader, index));
+	uint64_t partial_calls = *(const uint64_t *)(stats + partial_calls_at(reader, index));
 
 	return (struct batch){
-		.brackets = guard_count(record->brackets),
-		.partial_calls = MIN(partial_calls, guard_count(record->brackets)),
+		.brackets = seq_updates(record->brackets),
+		.partial_calls = MIN(partial_calls, seq_updates(record->brackets)),
 		.packets = record->packets,
 		.cost = cost->known ? cost : NULL,
-		.form = index % PMCNODE_NR_FORMS,
+		.opener = index % PMCNODE_NR_FORMS,
 	};
 }
 
 static void add_batch(struct sum *sum, const struct batch *batch, uint64_t count,
-		      uint32_t lane)
+		      uint32_t position)
 {
 	struct figure *figure = &sum->figure;
 
@@ -72,8 +72,8 @@ static void add_batch(struct sum *sum, const struct batch *batch, uint64_t count
 		sum->cost_unknown = true;
 		return;
 	}
-	sum->overhead += batch->brackets * batch->cost->typical[batch->form][lane];
-	figure->noise += batch->brackets * batch->cost->spread[batch->form][lane];
+	sum->overhead += batch->brackets * batch->cost->typical[batch->opener][position];
+	figure->noise += batch->brackets * batch->cost->spread[batch->opener][position];
 }
 
 static struct figure finish(const struct sum *sum)
@@ -88,8 +88,8 @@ static struct figure finish(const struct sum *sum)
 	return figure;
 }
 
-/* Dropped brackets keep their clocks, at the cost of the side's usual ones. */
-static struct figure decode_clocks(const struct bank_reader *reader,
+/* Dropped brackets keep their clocks, at the cost of the node's usual ones. */
+static struct figure decode_clocks(const struct record_reader *reader,
 				   const char *stats, struct node *node)
 {
 	const struct pmcnode_summary *summary = (const void *)stats;
@@ -101,7 +101,7 @@ static struct figure decode_clocks(const struct bank_reader *reader,
 
 		batch = record_batch(reader, stats, i);
 		add_batch(&sum, &batch, record->clocks, PMCNODE_CLOCK_LANE);
-		node->torn |= guard_is_open(record->brackets);
+		node->torn |= seq_is_open(record->brackets);
 		if (batch.cost && (!dropped.cost || batch.brackets > dropped.brackets))
 			dropped = batch;
 	}
@@ -112,14 +112,14 @@ static struct figure decode_clocks(const struct bank_reader *reader,
 	return finish(&sum);
 }
 
-static bool part_is_void(const struct bank_reader *reader, const struct part *part)
+static bool part_is_void(const struct record_reader *reader, const struct part *part)
 {
 	if (part->set != SOFTWARE_SET)
 		return hardware_is_void(reader->lost);
 	return software_is_void(reader->lost, part->position);
 }
 
-static struct figure decode_part(const struct bank_reader *reader,
+static struct figure decode_part(const struct record_reader *reader,
 				 const char *stats, const struct part *part,
 				 const struct figure *clocks)
 {
@@ -136,18 +136,18 @@ static struct figure decode_part(const struct bank_reader *reader,
 		sum.figure.noise = 0;
 		return finish(&sum);
 	}
-	for (uint32_t form = 0; form < PMCNODE_NR_FORMS; form++) {
-		uint32_t index = part->set * PMCNODE_NR_FORMS + form;
+	for (uint32_t opener = 0; opener < PMCNODE_NR_FORMS; opener++) {
+		uint32_t index = pmcnode_record_index(part->set, opener);
 		const __u64 *counts = record_of(reader, stats, index)->counts;
 		struct batch batch = record_batch(reader, stats, index);
 
-		add_batch(&sum, &batch, counts[first_lane(reader) + part->position],
+		add_batch(&sum, &batch, counts[first_counter(reader) + part->position],
 			  part->position);
 	}
 	return finish(&sum);
 }
 
-static void decode_fit(const struct bank_reader *reader, const char *stats,
+static void decode_regression(const struct record_reader *reader, const char *stats,
 		       struct histograms *histograms)
 {
 	uint64_t largest = 1;
@@ -155,7 +155,7 @@ static void decode_fit(const struct bank_reader *reader, const char *stats,
 	for (uint32_t i = 0; i < nr_records(reader); i++) {
 		const struct pmcnode_record *record = record_of(reader, stats, i);
 
-		histograms->sums.brackets += guard_count(record->brackets);
+		histograms->sums.brackets += seq_updates(record->brackets);
 		histograms->sums.packets += record->packets;
 		histograms->sums.clocks += record->clocks;
 		histograms->sums.packets_by_clocks += record->counts[0];
@@ -170,7 +170,7 @@ static void decode_fit(const struct bank_reader *reader, const char *stats,
 		memset(&histograms->sums, 0, sizeof(histograms->sums));
 }
 
-static void decode_call(const struct bank_reader *reader,
+static void decode_call(const struct record_reader *reader,
 			const struct pmcnode_call *call,
 			const struct result *result, struct slow_call *slow)
 {
@@ -200,7 +200,7 @@ static int slowest_first(const void *a, const void *b)
 	return (x->clocks < y->clocks) - (x->clocks > y->clocks);
 }
 
-static void decode_tails(const struct bank_reader *reader, const char *stats,
+static void decode_histograms(const struct record_reader *reader, const char *stats,
 			 struct result *result, struct stats *out)
 {
 	const struct pmcnode_tails *from =
@@ -210,7 +210,7 @@ static void decode_tails(const struct bank_reader *reader, const char *stats,
 
 	memcpy(histograms->clocks, from->clocks, sizeof(histograms->clocks));
 	memcpy(histograms->sizes, from->sizes, sizeof(histograms->sizes));
-	decode_fit(reader, stats, histograms);
+	decode_regression(reader, stats, histograms);
 	if (!out->max)
 		return;
 
@@ -221,20 +221,20 @@ static void decode_tails(const struct bank_reader *reader, const char *stats,
 			    &histograms->slowest[histograms->nr_slowest++]);
 }
 
-/* Return: the side's calls. The rest of its totals go to @node. */
-static uint64_t decode_side(const struct bank_reader *reader, const char *stats,
+/* Return: the calls of these stats. The rest of their totals go to @node. */
+static uint64_t decode_stats(const struct record_reader *reader, const char *stats,
 			    struct result *result, struct node *node,
 			    struct stats *out)
 {
 	const struct pmcnode_summary *summary = (const void *)stats;
-	uint64_t skipped = guard_count(summary->skipped);
+	uint64_t skipped = seq_updates(summary->skipped);
 	uint64_t partial_calls = MIN(summary->skipped_stretches, skipped);
 
 	out->clocks = decode_clocks(reader, stats, node);
 	node->packets += out->clocks.packets + summary->skipped_packets;
 	node->suspends += out->clocks.partial_calls + partial_calls;
 	node->dropped += summary->dropped;
-	node->torn |= guard_is_open(summary->skipped | summary->guard);
+	node->torn |= seq_is_open(summary->skipped | summary->guard);
 
 	if (out->clocks.measured) {
 		for (unsigned int i = 0; i < result->parts->len; i++)
@@ -246,17 +246,17 @@ static uint64_t decode_side(const struct bank_reader *reader, const char *stats,
 			out->packets_at_max = summary->packets_at_max;
 		}
 		if (reader->histogram)
-			decode_tails(reader, stats, result, out);
+			decode_histograms(reader, stats, result, out);
 	}
 	return out->clocks.calls + skipped - partial_calls;
 }
 
-void records_decode(const struct bank_reader *reader, const void *copy,
+void records_decode(const struct record_reader *reader, const void *copy,
 		    struct result *result, struct node *node)
 {
-	const char *busy = copy, *empty = busy + reader->shape.side;
+	const char *busy = copy, *empty = busy + reader->layout.side;
 
-	node->empty_calls = decode_side(reader, empty, result, node, &node->empty);
-	node->calls = decode_side(reader, busy, result, node, &node->busy) +
+	node->empty_calls = decode_stats(reader, empty, result, node, &node->empty);
+	node->calls = decode_stats(reader, busy, result, node, &node->busy) +
 		      node->empty_calls;
 }

@@ -1,19 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
-#include <sys/ioctl.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "live/device.h"
 #include "live/watchdog.h"
 #include "util/printable.h"
-
-int device_ioctl(const struct device *device, unsigned long request, void *arg)
-{
-	return ioctl(device->fd, request, arg) ? -errno : 0;
-}
 
 bool device_fail(int err, const char *doing, GError **error)
 {
@@ -44,24 +34,19 @@ static void explain_open(int err, GError **error)
 
 struct device *device_open(GError **error)
 {
-	struct device device = { .info.size = sizeof(device.info) };
-	int err;
+	struct device device = { .backend = &module_backend };
+	int err = device.backend->open(&device);
 
-	device.fd = open(PMCNODE_DEVICE, O_RDWR | O_CLOEXEC);
-	if (device.fd < 0) {
-		explain_open(errno, error);
+	if (err) {
+		explain_open(-err, error);
 		return NULL;
 	}
-	err = device_ioctl(&device, PMCNODE_GET_INFO, &device.info);
-	if (err)
-		device_fail(err, "query the module", error);
-	else if (device.info.out_layout != PMCNODE_LAYOUT)
-		fail(error,
-		     "the loaded module has layout %u and this tool %u; load the one that came with the tool: 'sudo rmmod pmcnode && sudo modprobe pmcnode'",
-		     device.info.out_layout, PMCNODE_LAYOUT);
-	else
+	if (device.info.out_layout == PMCNODE_LAYOUT)
 		return g_memdup2(&device, sizeof(device));
-	close(device.fd);
+	fail(error,
+	     "the loaded module has layout %u and this tool %u; load the one that came with the tool: 'sudo rmmod pmcnode && sudo modprobe pmcnode'",
+	     device.info.out_layout, PMCNODE_LAYOUT);
+	device.backend->close(&device);
 	return NULL;
 }
 
@@ -69,64 +54,60 @@ void device_close(struct device *device)
 {
 	if (!device)
 		return;
-	if (device->window)
-		munmap(device->window, PMCNODE_BANK_SIZE);
-	close(device->fd);
+	device->backend->close(device);
 	watchdog_await(device->guardian);
 	g_free(device);
 }
 
-static void add_pmu(struct machine *machine, const struct pmcnode_pmu *pmu)
+bool device_machine(struct device *device, const struct cpu_mask *cpus,
+		    struct machine *machine, GError **error)
 {
-	for (unsigned int i = 0; i < machine->nr_pmus; i++)
-		if (machine->pmus[i].core_type == pmu->out_core_type)
-			return;
-	if (machine->nr_pmus == PMCNODE_MAX_CORE_TYPES)
-		return;
-	machine->pmus[machine->nr_pmus++] = (struct core_pmu){
-		.core_type = pmu->out_core_type,
-		.general = pmu->out_general,
-		.fixed = pmu->out_fixed,
-		.anchor = pmu->out_anchor,
-		.missing_events = pmu->out_missing_events,
-		.select_mask = pmu->out_select_mask,
-		.flags = pmu->out_flags & ~PMCNODE_PMU_CLAIMED,
-	};
-}
+	uint32_t nr_cpus = MIN(device->info.out_nr_cpus, MAX_CPUS);
 
-static int compare_core_types(const void *a, const void *b)
-{
-	return (int)((const struct core_pmu *)a)->core_type -
-	       (int)((const struct core_pmu *)b)->core_type;
-}
-
-bool device_machine(struct device *device, struct machine *machine,
-		    GError **error)
-{
 	machine_identify(machine);
-	for (uint32_t cpu = 0; cpu < device->info.out_nr_cpus; cpu++) {
+	for (uint32_t cpu = 0; cpu < nr_cpus; cpu++) {
 		struct pmcnode_pmu pmu = { .size = sizeof(pmu), .cpu = cpu };
-		int err = device_ioctl(device, PMCNODE_GET_PMU, &pmu);
+		int err;
 
-		if (err && err != -ENODEV)
+		if (cpus && !cpu_mask_has(cpus, cpu))
+			continue;
+		err = device->backend->get_pmu(device, &pmu);
+		if (!err)
+			machine_add_cpu(machine, &pmu);
+		else if (err != -ENODEV)
 			return device_fail(err, "query the PMU", error);
-		if (!err && pmu.out_version)
-			add_pmu(machine, &pmu);
 	}
-	qsort(machine->pmus, machine->nr_pmus, sizeof(*machine->pmus),
-	      compare_core_types);
+
+	/* A thread may move to another kind of core, and needs an event set there. */
+	for (uint32_t cpu = 0; cpus && cpu < nr_cpus; cpu++) {
+		struct pmcnode_pmu pmu = { .size = sizeof(pmu), .cpu = cpu };
+
+		if (machine_find_pmu(machine, 0))
+			break;
+		if (!device->backend->get_pmu(device, &pmu) &&
+		    !machine_find_pmu(machine, pmu.out_core_type))
+			machine_add_cpu(machine, &pmu);
+	}
 	return true;
 }
 
-GArray *device_list(struct device *device, uint32_t what, uint64_t of,
-		    size_t size, GError **error)
+GArray *device_list(struct device *device, uint32_t what, uint64_t of, GError **error)
 {
-	g_autoptr(GArray) array = g_array_new(false, false, size);
+	static const size_t entry_sizes[] = {
+		[PMCNODE_LIST_PROGRAMS] = sizeof(struct pmcnode_program_info),
+		[PMCNODE_LIST_THREADS] = sizeof(struct pmcnode_thread_info),
+		[PMCNODE_LIST_OWNED] = sizeof(uint64_t),
+		[PMCNODE_LIST_TRACKS] = sizeof(struct pmcnode_track_info),
+		[PMCNODE_LIST_NODES] = PMCNODE_NAME_SIZE,
+		[PMCNODE_LIST_NOTE] = 1,
+		[PMCNODE_LIST_BASELINE] = 1,
+	};
+	g_autoptr(GArray) array = g_array_new(false, false, entry_sizes[what]);
 	struct pmcnode_list list = {
 		.size = sizeof(list),
 		.what = what,
 		.of = of,
-		.entry_size = size,
+		.entry_size = entry_sizes[what],
 	};
 	int err;
 
@@ -135,19 +116,13 @@ GArray *device_list(struct device *device, uint32_t what, uint64_t of,
 		g_array_set_size(array, list.out_count + 16);
 		list.capacity = array->len;
 		list.entries = (uintptr_t)array->data;
-		err = device_ioctl(device, PMCNODE_LIST, &list);
+		err = device->backend->list(device, &list);
 	} while (!err && list.out_count > list.capacity);
 	if (err) {
 		device_fail(err, "read a program's state", error);
 		return NULL;
 	}
 	return g_array_set_size(g_steal_pointer(&array), list.out_count);
-}
-
-GArray *device_programs(struct device *device, GError **error)
-{
-	return device_list(device, PMCNODE_LIST_PROGRAMS, 0,
-			   sizeof(struct pmcnode_program_info), error);
 }
 
 char *program_label(const char *name, uint32_t pid)
@@ -201,7 +176,7 @@ bool device_find_program(struct device *device, const char *text,
 		if (pid ? program->pid == pid : programs->len == 1)
 			return true;
 		label = program_label(program->name, program->pid);
-		g_string_append_printf(all, "%s%s", i ? ", " : "", label);
+		append_item(all, ", ", "%s", label);
 	}
 
 	if (!programs->len)
@@ -221,7 +196,7 @@ bool device_measurement(struct device *device, uint64_t id,
 	int err;
 
 	*info = (struct pmcnode_measurement){ .size = sizeof(*info), .id = id };
-	err = device_ioctl(device, PMCNODE_GET_MEASUREMENT, info);
+	err = device->backend->get_measurement(device, info);
 	return !err || device_fail(err, "read the measurement", error);
 }
 
@@ -231,7 +206,7 @@ struct result *device_description(struct device *device, uint64_t id,
 	g_autoptr(GArray) note = NULL;
 	struct result *result;
 
-	note = device_list(device, PMCNODE_LIST_NOTE, id, 1, error);
+	note = device_list(device, PMCNODE_LIST_NOTE, id, error);
 	if (!note)
 		return NULL;
 	/* Another user of the ioctls started it; its clocks can still be read. */
@@ -240,33 +215,10 @@ struct result *device_description(struct device *device, uint64_t id,
 	return result;
 }
 
-const void *device_bank(struct device *device, uint64_t measurement,
-			uint32_t track, GError **error)
+bool measurement_stop(struct device *device, uint64_t measurement, GError **error)
 {
-	struct pmcnode_map map = {
-		.size = sizeof(map),
-		.track = track,
-		.measurement = measurement,
-	};
-	int err;
+	struct pmcnode_stop stop = { .size = sizeof(stop), .measurement = measurement };
+	int err = device->backend->stop(device, &stop);
 
-	if (!device->window) {
-		void *window = mmap(NULL, PMCNODE_BANK_SIZE, PROT_READ, MAP_SHARED,
-				    device->fd, PMCNODE_OFF_WINDOW);
-
-		if (window == MAP_FAILED) {
-			device_fail(-errno, "map a thread's records", error);
-			return NULL;
-		}
-		/* In a child it would keep the file, and so a measurement, alive. */
-		madvise(window, PMCNODE_BANK_SIZE, MADV_DONTFORK);
-		device->window = window;
-	}
-	map.window = (uintptr_t)device->window;
-	err = device_ioctl(device, PMCNODE_MAP, &map);
-	if (err) {
-		device_fail(err, "map a thread's records", error);
-		return NULL;
-	}
-	return device->window;
+	return !err || device_fail(err, "stop measuring", error);
 }

@@ -1,35 +1,53 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The module's ioctls, with errors that say what to do. */
+/* The back end's operations, with errors that name the cause and its remedy. */
 #ifndef LIVE_DEVICE_H
 #define LIVE_DEVICE_H
 
-#include <sys/types.h>
+#include "live/backend.h"
+#include "result/result.h"
 
-#include "live/live.h"
+struct device *device_open(GError **error);
 
-/**
- * struct device - an open /dev/pmcnode
- * @fd: it
- * @info: as it was at the open
- * @window: where one bank at a time is shown, or NULL until one is
- * @guardian: the process that will restore the watchdog, or 0
- */
-struct device {
-	int fd;
-	struct pmcnode_info info;
-	void *window;
-	pid_t guardian;
-};
+/* Stops what was started through @device, unless that was asked to persist. */
+void device_close(struct device *device);
 
-/* Returns 0 or a negative errno. */
-int device_ioctl(const struct device *device, unsigned long request, void *arg);
+/* For "AUTO_DEVICE struct device *device = ...;". */
+#define AUTO_DEVICE	__attribute__((cleanup(device_clear)))
 
-/* For an errno that means the same from any ioctl. Returns false. */
+static inline void device_clear(struct device **device)
+{
+	device_close(*device);
+}
+
+/* Sets @error for an errno that means the same from any operation. */
 bool device_fail(int err, const char *doing, GError **error);
 
-/* PMCNODE_LIST, into an array of entries of @size bytes. */
-GArray *device_list(struct device *device, uint32_t what, uint64_t of,
-		    size_t size, GError **error);
+/*
+ * Describes @cpus, or with NULL all of them. This interrupts each, so only
+ * commands that plan should ask.
+ */
+bool device_machine(struct device *device, const struct cpu_mask *cpus,
+		    struct machine *machine, GError **error);
+
+/* PMCNODE_LIST, into an array of the entries that @what has. */
+GArray *device_list(struct device *device, uint32_t what, uint64_t of, GError **error);
+
+/* Every attached program, as struct pmcnode_program_info. */
+static inline GArray *device_programs(struct device *device, GError **error)
+{
+	return device_list(device, PMCNODE_LIST_PROGRAMS, 0, error);
+}
+
+/* Adds the option -p, and checks its argument. NULL gives a @pid of 0. */
+void pid_add_option(GOptionContext *context, char **pid);
+bool parse_pid(const char *text, uint32_t *pid, GError **error);
+
+/* The program that the argument of -p names; with NULL, the only one. */
+bool device_find_program(struct device *device, const char *pid,
+			 struct pmcnode_program_info *program, GError **error);
+
+/* Such as "router (pid 812)", safe for a terminal. Free it with g_free(). */
+char *program_label(const char *name, uint32_t pid);
 
 bool device_measurement(struct device *device, uint64_t id,
 			struct pmcnode_measurement *info, GError **error);
@@ -38,17 +56,7 @@ bool device_measurement(struct device *device, uint64_t id,
 struct result *device_description(struct device *device, uint64_t id,
 				  GError **error);
 
-/* A track's bank, until the next call. */
-const void *device_bank(struct device *device, uint64_t measurement,
-			uint32_t track, GError **error);
-
-/* Such as "router (pid 812)", safe for a terminal. Free with g_free(). */
-char *program_label(const char *name, uint32_t pid);
-
-/* Adds the option -p, whose argument is for device_find_program(). */
-void pid_add_option(GOptionContext *context, char **pid);
-
-/* Checks that argument before the module is needed. NULL gives 0. */
-bool parse_pid(const char *text, uint32_t *pid, GError **error);
+/* With a @measurement of 0, stops all that was started through @device. */
+bool measurement_stop(struct device *device, uint64_t measurement, GError **error);
 
 #endif /* LIVE_DEVICE_H */

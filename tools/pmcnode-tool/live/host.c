@@ -6,6 +6,7 @@
 #include "live/device.h"
 #include "live/host.h"
 
+#define HAS_HYPERVISOR	(1U << 31)
 #define LEAF_HYPERVISOR	0x40000000
 #define LEAF_BRAND	0x80000002
 
@@ -18,17 +19,27 @@ bool host_is_modelled(void)
 	       !memcmp(name, "TCGTCGTCGTCG", sizeof(name));
 }
 
-void host_describe(const struct machine *machine, struct result *result)
+bool host_is_guest(void)
+{
+	uint32_t eax, ebx, ecx, edx;
+
+	__cpuid(1, eax, ebx, ecx, edx);
+	return ecx & HAS_HYPERVISOR;
+}
+
+void host_describe(struct result *result)
 {
 	uint32_t brand[13] = {};
+	struct machine machine;
 	struct utsname names;
 
 	for (uint32_t i = 0; i < 3; i++)
 		__get_cpuid(LEAF_BRAND + i, &brand[4 * i], &brand[4 * i + 1],
 			    &brand[4 * i + 2], &brand[4 * i + 3]);
 	uname(&names);
+	machine_identify(&machine);
 
-	result->machine.cpu = result_string(result, machine->cpu);
+	result->machine.cpu = result_string(result, machine.cpu);
 	result->machine.cpu_name = result_string(result, g_strstrip((char *)brand));
 	result->machine.host = result_string(result, names.nodename);
 	result->machine.kernel = result_string(result, names.release);
@@ -68,7 +79,7 @@ char *host_perf_users(void)
 		    !g_file_get_contents(path, &comm, NULL, NULL))
 			continue;
 		label = program_label(g_strchomp(comm), pid);
-		g_string_append_printf(users, "%s%s", users->len ? ", " : "", label);
+		append_item(users, ", ", "%s", label);
 	}
 	return g_string_free(users, !users->len);
 }

@@ -11,7 +11,10 @@
 /* Whether the CPU is QEMU's emulator, and so its counts a model's. */
 bool host_is_modelled(void);
 
-void host_describe(const struct machine *machine, struct result *result);
+/* Whether there is a hypervisor. */
+bool host_is_guest(void);
+
+void host_describe(struct result *result);
 
 /* Such as "perf (pid 90)", for those with a perf event open; NULL if none. */
 char *host_perf_users(void);

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Reading a thread's bank. Its shape comes from the module and is trusted. Its
- * bytes come from the program, may change as we look, and may be anything.
+ * Reading a thread's record buffer. Its layout comes from the module and is
+ * trusted. Its bytes come from the program, may change as we look, and may be
+ * anything.
  */
 #ifndef LIVE_RECORDS_H
 #define LIVE_RECORDS_H
@@ -9,32 +10,38 @@
 #include "result/result.h"
 
 /**
- * struct bank_reader - what it takes to make sense of a measurement's banks
- * @shape: of each
- * @histogram: their sides have tails
+ * struct record_reader - what it takes to make sense of a measurement's buffers
+ * @layout: of each
+ * @histogram: they have histograms
  * @epoch: slowest calls from another are from before a clear
  * @origin_tsc: the TSC at which the result's time begins
- * @costs: of the bank in hand, by set; from records_read_costs()
- * @lost: PMCNODE_LOST_* of its track
  * @patience_us: how much longer to wait, in all, for updates to finish. With
  *		 none left, a record that is being updated is taken as torn.
+ * @buffer: the one in hand, from records_open()
+ * @costs: a copy of its bracket costs; the caller gives room for each set's
+ * @lost: PMCNODE_LOST_* of its thread
+ * @writing: that thread is alive, so an update is worth waiting for
  */
-struct bank_reader {
-	struct pmcnode_shape shape;
+struct record_reader {
+	struct pmcnode_shape layout;
 	bool histogram;
 	uint32_t epoch;
 	uint64_t origin_tsc;
+	uint64_t patience_us;
+
+	const char *buffer;
 	struct pmcnode_cost *costs;
 	uint32_t lost;
-	uint64_t patience_us;
+	bool writing;
 };
 
-static inline size_t records_node_size(const struct bank_reader *reader)
+/* A node is its busy stats, then its empty stats. */
+static inline size_t records_node_size(const struct record_reader *reader)
 {
-	return 2 * (size_t)reader->shape.side;
+	return 2 * (size_t)reader->layout.side;
 }
 
-/* What a track's PMCNODE_LOST_* leave of its counts. */
+/* What a thread's PMCNODE_LOST_* leave of its counts. */
 static inline bool hardware_is_void(uint32_t lost)
 {
 	return lost & (PMCNODE_LOST_EVICTED | PMCNODE_LOST_FAULT);
@@ -47,11 +54,12 @@ static inline bool software_is_void(uint32_t lost, unsigned int event)
 	       event != PMCNODE_SW_CPU_MIGRATIONS;
 }
 
-/* Whether every part of @result has a place in the reader's shape. */
-bool records_fit(const struct bank_reader *reader, const struct result *result);
+/* Whether every part of @result has a place in the reader's layout. */
+bool records_have_parts(const struct record_reader *reader, const struct result *result);
 
-/* Fills @reader->costs, which has room for the shape's sets. */
-void records_read_costs(struct bank_reader *reader, const void *bank);
+/* Turns @reader to the @buffer of @thread. */
+void records_open(struct record_reader *reader, const void *buffer,
+		  const struct pmcnode_track_info *thread);
 
 enum node_copy {
 	NODE_IDLE,	/* it has never run; the copy is not made */
@@ -60,15 +68,14 @@ enum node_copy {
 };
 
 /* Copies a node, each record whole, to records_node_size() bytes at @copy. */
-enum node_copy records_copy(struct bank_reader *reader, const void *bank,
-			    uint32_t id, void *copy);
+enum node_copy records_copy(struct record_reader *reader, uint32_t id, void *copy);
 
 /* Takes an earlier copy of a node from a later one. */
-enum node_copy records_subtract(const struct bank_reader *reader, void *copy,
+enum node_copy records_subtract(const struct record_reader *reader, void *copy,
 				const void *earlier);
 
 /* Fills a new @node of @result from a copy. */
-void records_decode(const struct bank_reader *reader, const void *copy,
+void records_decode(const struct record_reader *reader, const void *copy,
 		    struct result *result, struct node *node);
 
 #endif /* LIVE_RECORDS_H */

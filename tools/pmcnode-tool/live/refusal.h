@@ -5,11 +5,10 @@
 
 #include "live/device.h"
 
-/* Sets @error for a PMCNODE_START that returned @err. */
-void explain_refusal(struct device *device, const struct pmcnode_start *start,
-		     int err, GError **error);
+/* PMCNODE_START, with a refusal explained. */
+bool device_start(struct device *device, struct pmcnode_start *request, GError **error);
 
-/* Appends a sentence to @text for each of a track's PMCNODE_LOST_*. */
-void explain_losses(const struct pmcnode_track_info *track, GString *text);
+/* Appends a clause to @text for each of a thread's PMCNODE_LOST_*. */
+void explain_losses(const struct pmcnode_track_info *thread, GString *text);
 
 #endif /* LIVE_REFUSAL_H */

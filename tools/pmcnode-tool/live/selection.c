@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "live/selection.h"
+#include "util/printable.h"
 
 #define DEFAULT_ROTATE_NS	(100 * NSEC_PER_MSEC)
 
@@ -19,24 +20,24 @@ void selection_add_options(GOptionContext *context, struct selection *selection)
 		{ "threads", 't', 0, G_OPTION_ARG_FILENAME, &selection->threads,
 		  "Only these threads, by name, index or thread id", "THREADS" },
 		{ "rotate", 0, 0, G_OPTION_ARG_FILENAME, &selection->rotate,
-		  "Give each set of events turns of this length (100ms)", "TIME" },
+		  "Give each event set time slices of this length (100ms)", "TIME" },
 		{ "sample", 0, 0, G_OPTION_ARG_FILENAME, &selection->sample,
 		  "Read counters and clocks in one dispatch of N", "N" },
 		{ "precise", 0, 0, G_OPTION_ARG_NONE, &selection->precise,
 		  "Put fences around each reading", NULL },
 		{ "histogram", 0, 0, G_OPTION_ARG_NONE, &selection->histogram,
-		  "Keep percentiles, the slowest calls and a fit", NULL },
+		  "Keep percentiles, the slowest calls and a regression", NULL },
 		{ "event-tables", 0, 0, G_OPTION_ARG_FILENAME, &request->event_tables,
 		  "Look events up in Intel's JSON tables first", "DIR" },
 		{ "pause-watchdog", 0, 0, G_OPTION_ARG_NONE,
 		  &selection->pause_watchdog,
-		  "Switch the NMI watchdog off while measuring", NULL },
+		  "Gain a counter: switch the NMI watchdog off meanwhile", NULL },
 		{ "dry-run", 0, 0, G_OPTION_ARG_NONE, &selection->dry_run,
-		  "Print the sets of counters, and measure nothing", NULL },
+		  "Print which event gets which counter; measure nothing", NULL },
 		{ "cpu", 0, 0, G_OPTION_ARG_FILENAME, &selection->cpu,
 		  "With --dry-run, plan for this model: GenuineIntel-6-8F", "MODEL" },
 		{ "verbose", 'v', 0, G_OPTION_ARG_NONE, &selection->verbose,
-		  "Say what is programmed where", NULL },
+		  "Print that too when measuring", NULL },
 		{}
 	};
 
@@ -85,7 +86,7 @@ static bool parse_cpus(struct scope *scope, const char *text, GError **error)
 					  "-C: '%s' is not a CPU below %u or a rising range of them; write the list as 0,2-3",
 					  *item, MAX_CPUS);
 		for (uint32_t cpu = first; cpu <= last; cpu++)
-			scope->cpus[cpu / 8] |= 1U << cpu % 8;
+			cpu_mask_add(&scope->cpus, cpu);
 		scope->nr_cpus = MAX(scope->nr_cpus, last + 1);
 	}
 	return true;
@@ -186,4 +187,53 @@ bool scope_selects(const struct scope *scope,
 		    in_range(&all[i], thread->tid))
 			return true;
 	return !scope->selectors->len;
+}
+
+static const char *save_list(struct result *result, char **items)
+{
+	g_autofree char *list = items ? g_strjoinv(",", items) : NULL;
+
+	return result_string(result, list);
+}
+
+void selection_save(const struct selection *selection, const struct scope *scope,
+		    struct result *result)
+{
+	result->selection.events = save_list(result, selection->request.events);
+	result->selection.bundles = save_list(result, selection->request.bundles);
+	result->selection.cpus = result_string(result, selection->cpus);
+	result->selection.threads = result_string(result, selection->threads);
+	result->selection.rotate_ns = scope->rotate_ns;
+	result->selection.sample = scope->sample;
+	result->selection.precise = selection->precise;
+	result->selection.histogram = selection->histogram;
+}
+
+char *describe_selection(const struct result *result)
+{
+	const struct {
+		const char *option;
+		const char *value;
+	} lists[] = {
+		{ "-e", result->selection.events },
+		{ "-b", result->selection.bundles },
+		{ "-C", result->selection.cpus },
+		{ "-t", result->selection.threads },
+	};
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	if (!result->selection.events && !result->selection.bundles)
+		g_string_append(text, " the default events");
+	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+		if (lists[i].value)
+			g_string_append_printf(text, " %s %s", lists[i].option,
+					       lists[i].value);
+	if (result->selection.sample > 1)
+		g_string_append_printf(text, " --sample %u",
+				       result->selection.sample);
+	if (result->selection.precise)
+		g_string_append(text, " --precise");
+	if (result->selection.histogram)
+		g_string_append(text, " --histogram");
+	return text_printable(text->str + 1);
 }

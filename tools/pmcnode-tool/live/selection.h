@@ -1,22 +1,53 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The SELECT options, from text to numbers. */
+/* The SELECT options: what to count, where and how. */
 #ifndef LIVE_SELECTION_H
 #define LIVE_SELECTION_H
 
-#include "live/live.h"
-
-#define MAX_CPUS	8192
+#include "result/result.h"
 
 /**
- * struct scope - where and how to count; all of SELECT but the events
- * @cpus: a bitmap
- * @nr_cpus: the highest CPU in it plus one, or 0 for all
+ * struct selection - the options as they were typed; begins as all zero
+ * @request: -e, -b and --event-tables
+ * @cpus: -C
+ * @threads: -t
+ * @rotate: --rotate
+ * @sample: --sample
+ * @precise: --precise
+ * @histogram: --histogram
+ * @pause_watchdog: --pause-watchdog
+ * @dry_run: --dry-run
+ * @cpu: --cpu, for --dry-run
+ * @verbose: -v
+ */
+struct selection {
+	struct request request;
+	char *cpus;
+	char *threads;
+	char *rotate;
+	char *sample;
+	gboolean precise;
+	gboolean histogram;
+	gboolean pause_watchdog;
+	gboolean dry_run;
+	char *cpu;
+	gboolean verbose;
+};
+
+void selection_add_options(GOptionContext *context, struct selection *selection);
+
+/* Frees what the options' parser put in @selection. */
+void selection_clear(struct selection *selection);
+
+/**
+ * struct scope - where and how to count: all of SELECT but the events, parsed
+ * @cpus: from -C
+ * @nr_cpus: the highest CPU in @cpus plus one, or 0 for all CPUs
  * @selectors: of &struct pmcnode_selector; empty for all threads
- * @rotate_ns: the length of a turn
+ * @rotate_ns: the length of a time slice
  * @sample: one bracket in so many is read
  */
 struct scope {
-	uint8_t cpus[MAX_CPUS / 8];
+	struct cpu_mask cpus;
 	unsigned int nr_cpus;
 	GArray *selectors;
 	uint64_t rotate_ns;
@@ -30,5 +61,12 @@ void scope_clear(struct scope *scope);
 
 bool scope_selects(const struct scope *scope,
 		   const struct pmcnode_thread_info *thread);
+
+/* Notes in @result how it was asked for. */
+void selection_save(const struct selection *selection, const struct scope *scope,
+		    struct result *result);
+
+/* What a result counts, as the options that would ask for it. Free it. */
+char *describe_selection(const struct result *result);
 
 #endif /* LIVE_SELECTION_H */

@@ -1,31 +1,30 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Reading measurements into a result. */
+/* Reading a measurement, running or stopped, without holding its threads up. */
 #ifndef LIVE_SNAPSHOT_H
 #define LIVE_SNAPSHOT_H
 
-#include "live/baseline.h"
 #include "live/device.h"
 
-/* Adds a measurement's threads to @result, which describes its events. */
-bool snapshot_add(struct result *result, struct device *device, uint64_t id,
+enum snapshot_span {
+	SINCE_CLEAR,
+	SINCE_START,
+};
+
+/* This fails once the program has gone, unless @device started the measurement. */
+struct result *measurement_read(struct device *device, uint64_t measurement,
+				enum snapshot_span span, GError **error);
+
+/* The same, but adds the threads to a @result that describes their events. */
+bool snapshot_add(struct result *result, struct device *device, uint64_t measurement,
 		  enum snapshot_span span, GError **error);
 
-/**
- * snapshot_nodes() - add the nodes of one bank to a thread
- * @reader: for that bank, but for its costs
- * @bank: as the program has it
- * @names: of the nodes that the bank has room for
- * @nr_nodes: how many those are
- * @baseline: moved on to that bank's track
- * @result: which @thread belongs to
- * @thread: gets the nodes that ran
- *
- * Return: false if the bank holds what no bracket wrote. The thread then has
- * no nodes, since the rest cannot be trusted either.
+/*
+ * A hypervisor may filter an event, which then counts nothing and gives no
+ * error. Under one, this names the hardware events of @result that stayed 0.
  */
-bool snapshot_nodes(struct bank_reader *reader, const void *bank,
-		    const char names[][PMCNODE_NAME_SIZE], uint32_t nr_nodes,
-		    struct baseline *baseline, struct result *result,
-		    struct thread *thread);
+void mark_suspect_events(struct result *result);
+
+/* Leaves a baseline of the sums so far, from which SINCE_CLEAR counts. */
+bool measurement_clear(struct device *device, uint64_t measurement, GError **error);
 
 #endif /* LIVE_SNAPSHOT_H */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A selection, planned for this machine and ready to hand to the module. */
+/* Starting a measurement: planning a selection for this machine, and handing it over. */
 #ifndef LIVE_START_H
 #define LIVE_START_H
 
@@ -7,50 +7,52 @@
 #include "live/selection.h"
 
 /**
- * struct order - all that PMCNODE_START needs
+ * struct start - a measurement that is planned, and not yet running
+ * @device: through which it will be
  * @selection: the caller's
- * @scope: parsed from it
- * @plan: its events
+ * @program: a &pmcnode_program_info.id, or 0 for the tool's future descendants
+ * @scope: parsed from @selection
+ * @plan: its events, on their counters
  * @description: a result with no threads, which the module keeps for readers
  */
-struct order {
+struct start {
+	struct device *device;
 	const struct selection *selection;
+	uint64_t program;
 	struct scope scope;
 	struct plan *plan;
 	struct result *description;
 };
 
-/* Call order_clear() whether this succeeds or not. */
-bool order_init(struct order *order, struct device *device,
-		const struct selection *selection, GError **error);
-void order_clear(struct order *order);
-
-/**
- * order_start() - give an order to the module
- * @order: what to count
- * @device: through which
- * @program: a &pmcnode_program_info.id, or 0 to watch for descendants
- * @persist: go on after @device is closed
- * @measurement: gets its id, or 0 for a watch
- * @error: why not
- *
- * Return: whether it started.
+/*
+ * Replaces @error with what is wrong with @selection itself, if anything is, so
+ * that no one loads a module only to hear of a typing mistake. Returns false.
  */
-bool order_start(const struct order *order, struct device *device,
-		 uint64_t program, bool persist, uint64_t *measurement,
-		 GError **error);
+bool start_prefer_mistake(const struct selection *selection, GError **error);
+
+/* device_open(), with a failure passed through the function above. */
+struct device *start_open_device(const struct selection *selection, GError **error);
 
 /*
- * Opens the device for @selection. What is wrong with the selection itself is
- * told first, so that no one loads a module only to hear of a typing mistake.
+ * Plans for the CPUs on which @program's selected threads may run, and pauses
+ * the watchdog if that is asked for. Call start_clear() even if this fails.
  */
-struct device *order_open_device(const struct selection *selection,
-				 GError **error);
+bool start_prepare(struct start *start, struct device *device,
+		   const struct selection *selection, uint64_t program, GError **error);
+void start_clear(struct start *start);
 
-/* Prints the plan, with or without the module. */
-bool order_dry_run(const struct selection *selection, GError **error);
+/*
+ * Begins measuring; with @persist, that goes on after the device is closed.
+ * @measurement gets the new id, or 0 if there is no program yet.
+ */
+bool start_submit(const struct start *start, bool persist, uint64_t *measurement,
+		  GError **error);
 
-/* What a result counts, as the options that would ask for it. */
-char *describe_selection(const struct result *result);
+/* Both steps, for a running program. Return: the measurement's id, or 0. */
+uint64_t measurement_start(struct device *device, const struct selection *selection,
+			   uint64_t program, bool persist, GError **error);
+
+/* Prints the plan, with or without the module. @pid is -p's argument, or NULL. */
+bool start_dry_run(const struct selection *selection, const char *pid, GError **error);
 
 #endif /* LIVE_START_H */

@@ -173,7 +173,7 @@ static bool open_bundle(struct uncore *uncore, const struct resolved_bundle *res
 struct uncore *uncore_open(const struct plan *plan, const char *sysfs,
 			   GError **error)
 {
-	const GPtrArray *bundles = plan->private->wants.bundles;
+	const GPtrArray *bundles = plan->selected->bundles;
 	struct uncore *uncore = g_new0(struct uncore, 1);
 
 	uncore->units = g_ptr_array_new_with_free_func(unit_free);

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The watchdog must not come back while any measurement runs: its events would
- * find the PMU held, and stay dead on those CPUs. So a guardian restores it
- * only when the module counts nothing, and flock() on the device keeps that
- * apart from a tool that is between its pause and its start.
+ * If the watchdog came back while a measurement ran, it would take a counter
+ * that the plan relies on. So a guardian process restores it only when nothing
+ * is being counted, and flock() on the device keeps that apart from a tool that
+ * is between its pause and its start.
  */
 
 #include <errno.h>
@@ -21,7 +21,7 @@
 #define POLL_US		50000
 #define AWAIT_POLLS	40
 
-bool watchdog_is_on(void)
+static bool watchdog_is_on(void)
 {
 	g_autofree char *value = NULL;
 
@@ -41,12 +41,11 @@ static int set_watchdog(char value)
 	return err;
 }
 
-static bool is_counting(int fd)
+static bool is_counting(void)
 {
-	struct device device = { .fd = fd, .info.size = sizeof(device.info) };
+	AUTO_DEVICE struct device *device = device_open(NULL);
 
-	return !device_ioctl(&device, PMCNODE_GET_INFO, &device.info) &&
-	       device.info.out_nr_counting;
+	return device && device->info.out_nr_counting;
 }
 
 static void __attribute__((noreturn)) guard(void)
@@ -65,13 +64,13 @@ static void __attribute__((noreturn)) guard(void)
 	g_chdir("/");
 
 	/* The device is open only for a moment, so that rmmod can succeed. */
-	for (;;) {
-		fd = open(PMCNODE_DEVICE, O_RDONLY);
-		flock(fd, LOCK_EX);
-		if (!is_counting(fd))
+	for (;; usleep(POLL_US)) {
+		AUTO_DEVICE struct device *device = device_open(NULL);
+
+		if (device)
+			flock(device->fd, LOCK_EX);
+		if (!is_counting())
 			_exit(!!set_watchdog('1'));
-		close(fd);
-		usleep(POLL_US);
 	}
 }
 
@@ -96,24 +95,15 @@ bool watchdog_pause(struct device *device, GError **error)
 		    SYSCTL, g_strerror(err));
 }
 
-void watchdog_started(struct device *device)
+void watchdog_release(struct device *device)
 {
 	flock(device->fd, LOCK_UN);
 }
 
 void watchdog_await(pid_t guardian)
 {
-	bool counting;
-	int fd;
-
-	if (!guardian)
+	if (!guardian || is_counting())
 		return;
-	fd = open(PMCNODE_DEVICE, O_RDONLY | O_CLOEXEC);
-	counting = is_counting(fd);
-	close(fd);
-	for (int i = 0; !counting && i < AWAIT_POLLS; i++) {
-		if (waitpid(guardian, NULL, WNOHANG))
-			break;
+	for (int i = 0; i < AWAIT_POLLS && !waitpid(guardian, NULL, WNOHANG); i++)
 		usleep(POLL_US);
-	}
 }

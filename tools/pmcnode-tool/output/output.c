@@ -139,7 +139,7 @@ bool output_write(struct output *output, const struct result *result,
 		notice("%s; reporting them all", no_match->message);
 		style.nodes.globs = NULL;
 	}
-	sink = sink_open(output->file, true, error);
+	sink = sink_open(output->file, error);
 	if (!sink)
 		return false;
 	write_result(output, sink, result, style);
@@ -161,7 +161,7 @@ bool output_stream(struct output *output, const struct result *interval,
 	if (!output_check_stream(output, error))
 		return false;
 	if (!output->stream)
-		output->stream = sink_open(output->file, false, error);
+		output->stream = sink_open(output->file, error);
 	if (!output->stream)
 		return false;
 	output->matched = output->matched || node_choice_finds_any(&output->nodes, interval);

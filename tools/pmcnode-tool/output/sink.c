@@ -78,7 +78,7 @@ static void sink_free(struct sink *sink)
 	g_free(sink);
 }
 
-struct sink *sink_open(const char *file, bool atomic, GError **error)
+struct sink *sink_open(const char *file, GError **error)
 {
 	struct sink *sink = g_new0(struct sink, 1);
 
@@ -88,10 +88,7 @@ struct sink *sink_open(const char *file, bool atomic, GError **error)
 	if (sink->out)
 		return sink;
 
-	if (is_special(file))
-		sink->out = fopen(file, "ae");
-	else
-		sink->out = atomic ? open_temporary(sink, file) : fopen(file, "we");
+	sink->out = is_special(file) ? fopen(file, "ae") : open_temporary(sink, file);
 	if (sink->out)
 		return sink;
 	cannot_write(sink->name, error);
@@ -103,6 +100,10 @@ bool sink_flush(struct sink *sink, GError **error)
 {
 	if (fflush(sink->out) || ferror(sink->out))
 		return cannot_write(sink->name, error);
+	if (sink->temporary &&
+	    (fsync(fileno(sink->out)) || rename(sink->temporary, sink->target)))
+		return cannot_write(sink->name, error);
+	g_clear_pointer(&sink->temporary, g_free);
 	return true;
 }
 
@@ -110,13 +111,9 @@ bool sink_close(struct sink *sink, GError **error)
 {
 	bool ok = sink_flush(sink, error);
 
-	if (ok && sink->temporary && fsync(fileno(sink->out)))
-		ok = cannot_write(sink->name, error);
 	if (sink->out != stdout && sink->out != stderr && fclose(sink->out) && ok)
 		ok = cannot_write(sink->name, error);
-	if (ok && sink->temporary && rename(sink->temporary, sink->target))
-		ok = cannot_write(sink->name, error);
-	if (!ok && sink->temporary)
+	if (sink->temporary)
 		unlink(sink->temporary);
 	sink_free(sink);
 	return ok;
@@ -136,7 +133,7 @@ bool sink_check(const char *file, GError **error)
 		return !access(file, W_OK) ||
 		       fail(error, "cannot write '%s': %s", file, g_strerror(errno));
 
-	sink = sink_open(file, true, error);
+	sink = sink_open(file, error);
 	if (!sink)
 		return false;
 	fclose(sink->out);

@@ -11,7 +11,7 @@
  * struct sink - an open destination
  * @out: write here
  * @name: for messages
- * @temporary: what @out is until it is closed, or NULL
+ * @temporary: what @out is until the first flush, or NULL
  * @target: what @temporary will replace
  */
 struct sink {
@@ -27,8 +27,8 @@ bool sink_check(const char *file, GError **error);
 /* Refuses a @file that is @input, which writing would destroy. */
 bool sink_spares(const char *file, const char *input, GError **error);
 
-/* With @atomic, a regular file changes only when the sink closes without fault. */
-struct sink *sink_open(const char *file, bool atomic, GError **error);
+/* A regular file stays as it was until a flush or the close has succeeded. */
+struct sink *sink_open(const char *file, GError **error);
 bool sink_flush(struct sink *sink, GError **error);
 
 /* Frees @sink, whatever it returns. */

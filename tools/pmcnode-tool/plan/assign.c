@@ -1,19 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Gives the events of one kind of core their counters and sets. */
+/*
+ * Gives the events of one kind of core their counters and sets. An event that
+ * gets a dedicated counter, a fixed one or the anchor, is in every set. The
+ * others are packed onto the general counters.
+ */
 #include "plan/pack.h"
 #include "plan/selected.h"
 #include "util/ranges.h"
 
-#define NO_TALLY	(-1)
+#define NOT_PACKED	(-1)
 
 /**
- * struct tally - one thing to count, which may go by several names
+ * struct hw_event - one thing to count, which may go by several names
  * @counter: its modes and select, and its index if it has a dedicated counter
  * @on: where it may go
- * @packed: its number for pack(), or NO_TALLY on a dedicated counter
- * @events: of unsigned int: the events that it serves
+ * @packed: its number for pack(), or NOT_PACKED on a dedicated counter
+ * @events: of unsigned int: the selected events that it serves
  */
-struct tally {
+struct hw_event {
 	struct pmcnode_counter counter;
 	struct placement on;
 	int packed;
@@ -21,307 +25,282 @@ struct tally {
 };
 
 /**
- * struct layout - the work on one target
- * @wants: of the whole plan
+ * struct assignment - the work on one target
+ * @selected: the events of the whole plan
  * @target: which
- * @tallies: of struct tally *
- * @tally_of: by event, or NULL where it has none
- * @dedicated: the tallies that are in every set
- * @general: the others, by &tally.packed
- * @masks: of uint32_t, their counters
+ * @taken: the counters that others or dedicated events have, by counter_bit()
+ * @all: of struct hw_event *
+ * @by_event: for each selected event, its entry in @all, or NULL
+ * @dedicated: those of @all that are in every set
+ * @general: the others, by &hw_event.packed
+ * @masks: of uint32_t, the counters that each of those may use
  */
-struct layout {
-	const struct wants *wants;
+struct assignment {
+	const struct selected *selected;
 	unsigned int target;
-	GPtrArray *tallies;
-	struct tally **tally_of;
+	uint64_t taken;
+	GPtrArray *all;
+	struct hw_event **by_event;
 	GPtrArray *dedicated;
 	GPtrArray *general;
 	GArray *masks;
 };
 
-static void tally_free(void *data)
+static void hw_event_free(void *data)
 {
-	struct tally *tally = data;
+	struct hw_event *hw = data;
 
-	g_array_unref(tally->events);
-	g_free(tally);
+	g_array_unref(hw->events);
+	g_free(hw);
 }
 
-static struct tally *tally_for(struct layout *layout, const struct event *event)
+static struct hw_event *hw_event_for(struct assignment *work, const struct event *event)
 {
-	const struct placement *on = &event->on[layout->target];
-	struct tally *tally;
+	const struct placement *on = &event->on[work->target];
+	struct hw_event *hw;
 
-	for (unsigned int i = 0; i < layout->tallies->len; i++) {
-		tally = layout->tallies->pdata[i];
-		if (tally->counter.select == on->encoding.select &&
-		    tally->counter.modes == event->modes &&
-		    tally->on.general == on->general &&
-		    tally->on.dedicated == on->dedicated)
-			return tally;
+	for (unsigned int i = 0; i < work->all->len; i++) {
+		hw = work->all->pdata[i];
+		if (hw->counter.select == on->encoding.select &&
+		    hw->counter.modes == event->modes &&
+		    hw->on.general == on->general && hw->on.dedicated == on->dedicated)
+			return hw;
 	}
-	tally = g_new0(struct tally, 1);
-	tally->counter.select = on->encoding.select;
-	tally->counter.modes = event->modes;
-	tally->on = *on;
-	tally->events = g_array_new(FALSE, FALSE, sizeof(unsigned int));
-	g_ptr_array_add(layout->tallies, tally);
-	return tally;
+	hw = g_new0(struct hw_event, 1);
+	hw->counter.select = on->encoding.select;
+	hw->counter.modes = event->modes;
+	hw->on = *on;
+	hw->events = g_array_new(FALSE, FALSE, sizeof(unsigned int));
+	g_ptr_array_add(work->all, hw);
+	return hw;
 }
 
-static void find_tallies(struct layout *layout)
+static void find_hw_events(struct assignment *work)
 {
-	const GPtrArray *events = layout->wants->events;
+	const GPtrArray *events = work->selected->events;
 
 	for (unsigned int i = 0; i < events->len; i++) {
 		const struct event *event = events->pdata[i];
 
-		if (event->software != NOT_SOFTWARE || event->on[layout->target].absence)
+		if (event->software != NOT_SOFTWARE || event->on[work->target].absence)
 			continue;
-		layout->tally_of[i] = tally_for(layout, event);
-		g_array_append_val(layout->tally_of[i]->events, i);
+		work->by_event[i] = hw_event_for(work, event);
+		g_array_append_val(work->by_event[i]->events, i);
 	}
 }
 
-static const char *name_of(const struct layout *layout, const struct tally *tally)
+static const char *name_of(const struct assignment *work, const struct hw_event *hw)
 {
-	unsigned int first = g_array_index(tally->events, unsigned int, 0);
+	unsigned int first = g_array_index(hw->events, unsigned int, 0);
 
-	return ((struct event *)layout->wants->events->pdata[first])->key;
+	return ((struct event *)work->selected->events->pdata[first])->key;
 }
 
-static bool is_taken(const struct layout *layout, uint32_t index)
+/* With @user_only, only to events that are counted in user mode alone. */
+static void give_dedicated_counters(struct assignment *work, bool user_only)
 {
-	for (unsigned int i = 0; i < layout->dedicated->len; i++)
-		if (((struct tally *)layout->dedicated->pdata[i])->counter.index == index)
-			return true;
-	return false;
-}
+	for (unsigned int i = 0; i < work->all->len; i++) {
+		struct hw_event *hw = work->all->pdata[i];
 
-/* Only if it is counted in user mode alone, when @user_only. */
-static void take_dedicated(struct layout *layout, bool user_only)
-{
-	for (unsigned int i = 0; i < layout->tallies->len; i++) {
-		struct tally *tally = layout->tallies->pdata[i];
-
-		if (tally->on.dedicated == NO_COUNTER ||
-		    (user_only && tally->counter.modes != PMCNODE_COUNT_USER) ||
-		    is_taken(layout, tally->on.dedicated))
+		if (hw->on.dedicated == NO_COUNTER ||
+		    (user_only && hw->counter.modes != PMCNODE_COUNT_USER) ||
+		    work->taken & counter_bit(hw->on.dedicated))
 			continue;
-		tally->counter.index = tally->on.dedicated;
-		tally->counter.select = 0;
-		tally->packed = NO_TALLY;
-		g_ptr_array_add(layout->dedicated, tally);
+		work->taken |= counter_bit(hw->on.dedicated);
+		hw->counter.index = hw->on.dedicated;
+		hw->counter.select = 0;
+		hw->packed = NOT_PACKED;
+		g_ptr_array_add(work->dedicated, hw);
 	}
 }
 
-/* A set cannot read every counter of the widest cores. */
-static uint32_t usable_counters(const struct layout *layout)
+/* Finds the free general counters that each of the other events may use. */
+static bool find_masks(struct assignment *work, GError **error)
 {
-	uint32_t general = layout->wants->names->targets[layout->target].pmu.general;
+	uint32_t usable = work->selected->names->targets[work->target].pmu.general & ~work->taken;
 
-	while (__builtin_popcount(general) + layout->dedicated->len >
-	       PMCNODE_MAX_COUNTERS)
-		general &= ~(1U << (31 - __builtin_clz(general)));
-	return general;
-}
+	/* A set cannot read every counter of the widest cores. */
+	while (__builtin_popcount(usable) + work->dedicated->len > PMCNODE_MAX_COUNTERS)
+		usable &= ~(1U << (31 - __builtin_clz(usable)));
 
-static bool sort_tallies(struct layout *layout, GError **error)
-{
-	uint32_t usable;
+	for (unsigned int i = 0; i < work->all->len; i++) {
+		struct hw_event *hw = work->all->pdata[i];
+		uint32_t mask = hw->on.general & usable;
 
-	/* User mode has first choice, which PERF_METRICS relies on. */
-	take_dedicated(layout, true);
-	take_dedicated(layout, false);
-	usable = usable_counters(layout);
-
-	for (unsigned int i = 0; i < layout->tallies->len; i++) {
-		struct tally *tally = layout->tallies->pdata[i];
-		uint32_t mask = tally->on.general & usable;
-
-		if (tally->packed == NO_TALLY)
+		if (hw->packed == NOT_PACKED)
 			continue;
 		if (!mask)
 			return fail(error,
-				    "the only counter for %s is taken; measure it in a run of its own",
-				    name_of(layout, tally));
-		tally->packed = layout->general->len;
-		g_ptr_array_add(layout->general, tally);
-		g_array_append_val(layout->masks, mask);
+				    "no counter is left that can count %s; leave it out, or measure it in a run of its own",
+				    name_of(work, hw));
+		hw->packed = work->general->len;
+		g_ptr_array_add(work->general, hw);
+		g_array_append_val(work->masks, mask);
 	}
 	return true;
 }
 
-/* The distinct tallies of @bond that need a general counter. */
-static GPtrArray *general_members(const struct layout *layout,
-				  const struct bond *bond)
+/* The distinct members of @group that need a general counter. */
+static GPtrArray *general_members(const struct assignment *work,
+				  const struct event_group *group)
 {
 	GPtrArray *members = g_ptr_array_new();
 
-	for (unsigned int i = 0; i < bond->events->len; i++) {
-		struct tally *tally =
-			layout->tally_of[g_array_index(bond->events, unsigned int, i)];
+	for (unsigned int i = 0; i < group->events->len; i++) {
+		struct hw_event *hw = work->by_event[g_array_index(group->events, unsigned int, i)];
 
-		if (tally && tally->packed != NO_TALLY &&
-		    !g_ptr_array_find(members, tally, NULL))
-			g_ptr_array_add(members, tally);
+		if (hw && hw->packed != NOT_PACKED && !g_ptr_array_find(members, hw, NULL))
+			g_ptr_array_add(members, hw);
 	}
 	return members;
 }
 
-static uint32_t mask_of(const struct layout *layout, const struct tally *tally)
+static uint32_t mask_of(const struct assignment *work, const struct hw_event *hw)
 {
-	return g_array_index(layout->masks, uint32_t, tally->packed);
+	return g_array_index(work->masks, uint32_t, hw->packed);
 }
 
-static unsigned int count_confined(const struct layout *layout,
-				   const GPtrArray *members, uint32_t mask)
+/* How many of @members can use no counter outside @mask. */
+static int count_confined(const struct assignment *work, const GPtrArray *members,
+			  uint32_t mask)
 {
-	unsigned int count = 0;
+	int count = 0;
 
 	for (unsigned int i = 0; i < members->len; i++)
-		count += !(mask_of(layout, members->pdata[i]) & ~mask);
+		count += !(mask_of(work, members->pdata[i]) & ~mask);
 	return count;
 }
 
 /* Some set of counters has more of the members confined to it than it holds. */
-static bool refuse_group(const struct layout *layout, const GPtrArray *members,
+static void refuse_group(const struct assignment *work, const GPtrArray *members,
 			 GError **error)
 {
 	g_autofree char *counters = NULL;
 	uint32_t all = 0, crowded;
 
 	for (unsigned int i = 0; i < members->len; i++)
-		all |= mask_of(layout, members->pdata[i]);
+		all |= mask_of(work, members->pdata[i]);
 	for (crowded = all; crowded; crowded = (crowded - 1) & all)
-		if (count_confined(layout, members, crowded) >
-		    (unsigned int)__builtin_popcount(crowded))
+		if (count_confined(work, members, crowded) > __builtin_popcount(crowded))
 			break;
 
 	counters = counters_text(crowded);
-	return fail(error,
-		    "the group with %s needs %u counters at once, but only %d %s available for those events (%s); split the group, or leave out the braces to let its events take turns",
-		    name_of(layout, members->pdata[0]),
-		    count_confined(layout, members, crowded),
-		    __builtin_popcount(crowded), crowded & (crowded - 1) ? "are" : "is",
-		    counters);
+	fail(error,
+	     "the group with %s needs %d counters at once, but only %d %s available for those events (%s); split the group, or leave out the braces to let its events rotate",
+	     name_of(work, members->pdata[0]), count_confined(work, members, crowded),
+	     __builtin_popcount(crowded), crowded & (crowded - 1) ? "are" : "is", counters);
 }
 
-/* The bonds of at least @strength that fit in a set, as struct pack_group. */
-static GArray *find_groups(const struct layout *layout,
-			   enum bond_strength strength, GError **error)
+/* Packs the events, keeping together each group of at least @need that fits. */
+static GArray *pack_groups(const struct assignment *work, enum group_need need,
+			   GError **error)
 {
-	g_autoptr(GArray) groups = g_array_new(FALSE, FALSE, sizeof(struct pack_group));
-	const GArray *bonds = layout->wants->bonds;
+	g_autoptr(GArray) kept = g_array_new(FALSE, FALSE, sizeof(struct pack_group));
+	const uint32_t *masks = (const void *)work->masks->data;
+	const GArray *groups = work->selected->groups;
 
-	for (unsigned int i = 0; i < bonds->len; i++) {
-		const struct bond *bond = &g_array_index(bonds, struct bond, i);
+	for (unsigned int i = 0; i < groups->len; i++) {
+		const struct event_group *group = &g_array_index(groups, struct event_group, i);
 		g_autoptr(GPtrArray) members = NULL;
-		struct pack_group group = { };
+		struct pack_group packed = { };
 
-		if (bond->target != layout->target || bond->strength < strength)
+		if (group->target != work->target || group->need < need)
 			continue;
-		members = general_members(layout, bond);
-		for (; group.size < MIN(members->len, PMCNODE_MAX_COUNTERS); group.size++)
-			group.events[group.size] =
-				((struct tally *)members->pdata[group.size])->packed;
+		members = general_members(work, group);
+		for (; packed.size < MIN(members->len, PMCNODE_MAX_COUNTERS); packed.size++)
+			packed.events[packed.size] =
+				((struct hw_event *)members->pdata[packed.size])->packed;
 
-		if (group.size == members->len &&
-		    pack_fits((uint32_t *)layout->masks->data, &group)) {
-			g_array_append_val(groups, group);
-		} else if (bond->strength == BOND_ALWAYS) {
-			refuse_group(layout, members, error);
+		if (packed.size == members->len && pack_fits(masks, &packed)) {
+			g_array_append_val(kept, packed);
+		} else if (group->need == GROUP_ALWAYS) {
+			refuse_group(work, members, error);
 			return NULL;
 		}
 	}
-	return g_steal_pointer(&groups);
-}
-
-static GArray *pack_bonds(const struct layout *layout,
-			  enum bond_strength strength, GError **error)
-{
-	g_autoptr(GArray) groups = find_groups(layout, strength, error);
-
-	if (!groups)
-		return NULL;
-	return pack((uint32_t *)layout->masks->data, layout->masks->len, groups);
+	return pack(masks, work->masks->len, kept);
 }
 
 /* Bundles stay whole if that takes no more sets than splitting them does. */
-static GArray *pack_general(const struct layout *layout, GError **error)
+static GArray *pack_general(const struct assignment *work, GError **error)
 {
-	g_autoptr(GArray) split = pack_bonds(layout, BOND_IF_FITS, error);
+	g_autoptr(GArray) split = pack_groups(work, GROUP_IF_FITS, error);
 	g_autoptr(GArray) whole = NULL;
 
-	if (!split || !layout->wants->bundles->len)
+	if (!split || !work->selected->bundles->len)
 		return g_steal_pointer(&split);
-	whole = pack_bonds(layout, BOND_WISH, NULL);
+	whole = pack_groups(work, GROUP_IF_FREE, NULL);
 	return g_array_ref(whole->len <= split->len ? whole : split);
 }
 
-static void add_lane(struct pmcnode_set *set, unsigned int number,
-		     const struct tally *tally, uint32_t index, GArray *parts)
+/* Puts @hw on counter @index in the last set of @plan. */
+static void add_counter(struct plan *plan, const struct hw_event *hw, uint32_t index)
 {
-	for (unsigned int i = 0; i < tally->events->len; i++) {
-		struct part part = {
-			.event = g_array_index(tally->events, unsigned int, i),
-			.set = number,
-			.position = set->nr_counters,
-		};
+	struct part part = { .set = plan->nr_sets - 1 };
+	struct pmcnode_set *set = &plan->sets[part.set];
 
-		g_array_append_val(parts, part);
+	part.position = set->nr_counters++;
+	set->counters[part.position] = hw->counter;
+	set->counters[part.position].index = index;
+	if (hw->packed != NOT_PACKED)
+		plan->constraints[part.set][part.position] = hw->on.general;
+	for (unsigned int i = 0; i < hw->events->len; i++) {
+		part.event = g_array_index(hw->events, unsigned int, i);
+		g_array_append_val(plan->parts, part);
 	}
-	set->counters[set->nr_counters] = tally->counter;
-	set->counters[set->nr_counters++].index = index;
 }
 
 /* @packed is NULL for a set that has no general counter. */
-static void add_set(const struct layout *layout, const struct packed_set *packed,
-		    GArray *sets, GArray *parts)
+static void add_set(struct plan *plan, const struct assignment *work,
+		    const struct packed_set *packed)
 {
-	const struct wants *wants = layout->wants;
-	struct pmcnode_set set = {
-		.core_type = wants->names->targets[layout->target].pmu.core_type,
-		.flags = wants->metrics >> layout->target & 1 ? PMCNODE_SET_METRICS : 0,
+	unsigned int number = plan->nr_sets++;
+
+	plan->sets = g_renew(struct pmcnode_set, plan->sets, plan->nr_sets);
+	plan->sets[number] = (struct pmcnode_set){
+		.core_type = work->selected->names->targets[work->target].pmu.core_type,
+		.flags = work->selected->metrics >> work->target & 1 ? PMCNODE_SET_METRICS : 0,
 	};
+	plan->constraints = g_realloc_n(plan->constraints, plan->nr_sets,
+					sizeof(*plan->constraints));
+	memset(plan->constraints[number], 0, sizeof(*plan->constraints));
 
-	for (unsigned int i = 0; i < layout->dedicated->len; i++) {
-		const struct tally *tally = layout->dedicated->pdata[i];
+	for (unsigned int i = 0; i < work->dedicated->len; i++) {
+		const struct hw_event *hw = work->dedicated->pdata[i];
 
-		add_lane(&set, sets->len, tally, tally->counter.index, parts);
+		add_counter(plan, hw, hw->counter.index);
 	}
 	for (int i = 0; packed && i < PACK_COUNTERS; i++)
 		if (packed->events[i] != PACK_IDLE)
-			add_lane(&set, sets->len,
-				 layout->general->pdata[packed->events[i]], i, parts);
-	g_array_append_val(sets, set);
+			add_counter(plan, work->general->pdata[packed->events[i]], i);
 }
 
-bool layout_target(const struct wants *wants, unsigned int target, GArray *sets,
-		   GArray *parts, GError **error)
+bool assign_counters(struct plan *plan, unsigned int target, uint64_t taken,
+		     GError **error)
 {
-	g_autofree struct tally **tally_of = g_new0(struct tally *, wants->events->len);
-	g_autoptr(GPtrArray) tallies = g_ptr_array_new_with_free_func(tally_free);
+	g_autofree struct hw_event **by_event = g_new0(struct hw_event *,
+						       plan->selected->events->len);
+	g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(hw_event_free);
 	g_autoptr(GArray) masks = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 	g_autoptr(GPtrArray) dedicated = g_ptr_array_new();
 	g_autoptr(GPtrArray) general = g_ptr_array_new();
-	struct layout layout = {
-		wants, target, tallies, tally_of, dedicated, general, masks,
+	struct assignment work = {
+		plan->selected, target, taken, all, by_event, dedicated, general, masks,
 	};
 	g_autoptr(GArray) packed = NULL;
 
-	find_tallies(&layout);
-	if (!sort_tallies(&layout, error))
-		return false;
-	packed = pack_general(&layout, error);
+	find_hw_events(&work);
+	/* User mode has first choice, which PERF_METRICS relies on. */
+	give_dedicated_counters(&work, true);
+	give_dedicated_counters(&work, false);
+	if (find_masks(&work, error))
+		packed = pack_general(&work, error);
 	if (!packed)
 		return false;
 
 	if (!packed->len)
-		add_set(&layout, NULL, sets, parts);
+		add_set(plan, &work, NULL);
 	for (unsigned int i = 0; i < packed->len; i++)
-		add_set(&layout, &g_array_index(packed, struct packed_set, i), sets,
-			parts);
+		add_set(plan, &work, &g_array_index(packed, struct packed_set, i));
 	return true;
 }

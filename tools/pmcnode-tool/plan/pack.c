@@ -120,7 +120,7 @@ static bool add_loose(struct packer *packer, unsigned int event)
 	return seat_loose(packer, event);
 }
 
-/* Returns how many counters that took, or -1 with @bin spoilt. */
+/* Returns how many counters that took, or -1 with @bin of no more use. */
 static int add_group(struct packer *packer, struct bin *bin,
 		     const struct pack_group *group)
 {

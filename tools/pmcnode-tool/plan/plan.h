@@ -36,22 +36,29 @@ struct part {
 
 /**
  * struct plan - a request, resolved for one machine
- * @nr_sets: how many sets take turns; 0 when no hardware event is wanted
+ * @nr_sets: how many event sets rotate; 0 when no hardware event is selected
  * @sets: as the module takes them, sorted by core type
- * @software: mask of the PMCNODE_SW_* events that are wanted
+ * @constraints: for each event of each set, the general counters that the
+ *		 module may move it to while its own is taken
+ * @software: mask of the PMCNODE_SW_* events that are selected
+ * @parts: of struct part, by event and then by set
+ * @bundle_texts: of char *: what a result saves of each bundle
  * @system_bundle: the name of its first system-wide bundle, or NULL. These
  *		   count only while the tool runs; see live/uncore.h.
  * @notices: lines to tell the user before measuring, NULL-terminated: what
  *	     will not be measured, and why
- * @private: the planner's own
+ * @selected: its events and bundles
  */
 struct plan {
 	unsigned int nr_sets;
 	struct pmcnode_set *sets;
+	uint32_t (*constraints)[PMCNODE_MAX_COUNTERS];
 	uint32_t software;
+	GArray *parts;
+	GPtrArray *bundle_texts;
 	const char *system_bundle;
 	const char *const *notices;
-	struct plan_private *private;
+	struct selected *selected;
 };
 
 /* An empty request gives the default selection, which suits any machine. */
@@ -59,7 +66,7 @@ struct plan *plan_new(const struct machine *machine,
 		      const struct request *request, GError **error);
 void plan_free(struct plan *plan);
 
-/* For --dry-run and -v: which event goes on which counter of which set. */
+/* For --dry-run and -v: which counters are taken, and which event gets which. */
 void plan_print(const struct plan *plan, FILE *out);
 
 #endif /* PLAN_PLAN_H */

@@ -4,18 +4,17 @@
 
 #include "plan/selected.h"
 
-/* Ends a line with the names of the events in one lane. */
-static void print_lane(const struct plan *plan, int set, unsigned int lane,
+/* Ends a line with the names of the events at one position of a set. */
+static void print_events(const struct plan *plan, int set, unsigned int position,
 		       FILE *out)
 {
-	const struct plan_private *private = plan->private;
 	const char *separator = "";
 
-	for (unsigned int i = 0; i < private->parts->len; i++) {
-		const struct part *part = &g_array_index(private->parts, struct part, i);
-		const struct event *event = private->wants.events->pdata[part->event];
+	for (unsigned int i = 0; i < plan->parts->len; i++) {
+		const struct part *part = &g_array_index(plan->parts, struct part, i);
+		const struct event *event = plan->selected->events->pdata[part->event];
 
-		if (part->set == set && part->position == lane) {
+		if (part->set == set && part->position == position) {
 			fprintf(out, "%s%s", separator, event->key);
 			separator = " = ";
 		}
@@ -32,8 +31,8 @@ static void print_set(const struct plan *plan, unsigned int number, FILE *out)
 		fprintf(out, ", on %ss", core_type_name(set->core_type));
 	fputs(set->flags & PMCNODE_SET_METRICS ? ", with PERF_METRICS\n" : "\n", out);
 
-	for (unsigned int lane = 0; lane < set->nr_counters; lane++) {
-		const struct pmcnode_counter *counter = &set->counters[lane];
+	for (unsigned int position = 0; position < set->nr_counters; position++) {
+		const struct pmcnode_counter *counter = &set->counters[position];
 		char select[24] = "";
 
 		if (counter->select)
@@ -42,7 +41,7 @@ static void print_set(const struct plan *plan, unsigned int number, FILE *out)
 		fprintf(out, "  %-7s %-2u %-11s ",
 			counter->index & PMCNODE_FIXED ? "fixed" : "general",
 			counter->index & ~PMCNODE_FIXED, select);
-		print_lane(plan, number, lane, out);
+		print_events(plan, number, position, out);
 	}
 }
 
@@ -54,28 +53,39 @@ static bool is_absent(const struct event *event, const struct names *names)
 	return true;
 }
 
+static void print_taken(const struct plan *plan, FILE *out)
+{
+	for (enum taker taker = 0; taker < NR_TAKERS; taker++) {
+		g_autofree char *what = taken_describe(&plan->selected->names->machine, taker);
+
+		if (what)
+			fprintf(out, "taken: %s\n", what);
+	}
+}
+
 void plan_print(const struct plan *plan, FILE *out)
 {
-	const struct wants *wants = &plan->private->wants;
+	const struct selected *selected = plan->selected;
 
-	fprintf(out, "%s: ", wants->names->machine.cpu);
+	fprintf(out, "%s: ", selected->names->machine.cpu);
 	if (plan->nr_sets)
 		fprintf(out, "%u set%s\n", plan->nr_sets, plan->nr_sets > 1 ? "s" : "");
 	else
 		fputs("no hardware counters\n", out);
+	print_taken(plan, out);
 	for (unsigned int i = 0; i < plan->nr_sets; i++)
 		print_set(plan, i, out);
 
-	for (unsigned int i = 0; i < wants->events->len; i++) {
-		const struct event *event = wants->events->pdata[i];
+	for (unsigned int i = 0; i < selected->events->len; i++) {
+		const struct event *event = selected->events->pdata[i];
 
 		if (event->software != NOT_SOFTWARE)
 			fprintf(out, "software: %s\n", event->key);
-		else if (is_absent(event, wants->names))
+		else if (is_absent(event, selected->names))
 			fprintf(out, "not measured: %s\n", event->key);
 	}
-	for (unsigned int i = 0; i < wants->bundles->len; i++) {
-		const struct resolved_bundle *resolved = wants->bundles->pdata[i];
+	for (unsigned int i = 0; i < selected->bundles->len; i++) {
+		const struct resolved_bundle *resolved = selected->bundles->pdata[i];
 
 		if (resolved->file->scopes == SCOPE_SYSTEM)
 			fprintf(out, "system-wide: %s, on perf's %s\n", resolved->name,

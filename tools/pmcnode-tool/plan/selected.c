@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Turns -e and -b into events, and the bonds between them. */
+/* Turns -e and -b into events, and the groups that they form. */
 #include "bundle/lookup.h"
 #include "plan/selected.h"
 #include "util/parse.h"
@@ -12,12 +12,12 @@ static GArray *new_members(void)
 	return g_array_new(FALSE, FALSE, sizeof(unsigned int));
 }
 
-static void add_bond(struct wants *wants, unsigned int target,
-		     enum bond_strength strength, GArray *events)
+static void add_group(struct selected *selected, unsigned int target,
+		     enum group_need need, GArray *events)
 {
-	struct bond bond = { target, strength, g_array_ref(events) };
+	struct event_group group = { target, need, g_array_ref(events) };
 
-	g_array_append_val(wants->bonds, bond);
+	g_array_append_val(selected->groups, group);
 }
 
 static bool same_event(const struct event *a, const struct event *b,
@@ -33,22 +33,22 @@ static bool same_event(const struct event *a, const struct event *b,
 }
 
 /* Adds @event, or what it has for further targets, and its place to @members. */
-static bool want_event(struct wants *wants, const struct event *event,
+static bool select_event(struct selected *selected, const struct event *event,
 		       GArray *members, GError **error)
 {
-	unsigned int place = GPOINTER_TO_UINT(g_hash_table_lookup(wants->by_key,
+	unsigned int place = GPOINTER_TO_UINT(g_hash_table_lookup(selected->by_key,
 								  event->key));
 	struct event *known;
 
 	if (!place) {
 		known = g_memdup2(event, sizeof(*event));
 		known->key = g_strdup(event->key);
-		g_ptr_array_add(wants->events, known);
-		place = wants->events->len;
-		g_hash_table_insert(wants->by_key, known->key, GUINT_TO_POINTER(place));
+		g_ptr_array_add(selected->events, known);
+		place = selected->events->len;
+		g_hash_table_insert(selected->by_key, known->key, GUINT_TO_POINTER(place));
 	}
-	known = wants->events->pdata[--place];
-	for (unsigned int t = 0; t < wants->names->nr_targets; t++) {
+	known = selected->events->pdata[--place];
+	for (unsigned int t = 0; t < selected->names->nr_targets; t++) {
 		if (!same_event(known, event, t))
 			return fail_usage(error, "two different events are called '%s'",
 					  event->key);
@@ -57,32 +57,32 @@ static bool want_event(struct wants *wants, const struct event *event,
 	}
 	if (members)
 		g_array_append_val(members, place);
-	return wants->events->len <= MAX_EVENTS ||
+	return selected->events->len <= MAX_EVENTS ||
 	       fail_usage(error, "the limit is %d events, those of bundles included",
 			  MAX_EVENTS);
 }
 
-static bool want_symbols(struct wants *wants, const struct resolved_core *core,
+static bool select_symbols(struct selected *selected, const struct resolved_core *core,
 			 uint64_t symbols, GArray *members, GError **error)
 {
 	for (int symbol = -1; next_bit(symbols, &symbol);)
-		if (!want_event(wants, core->events[symbol], members, error))
+		if (!select_event(selected, core->events[symbol], members, error))
 			return false;
 	return true;
 }
 
-/* @symbols have all been wanted before, so this cannot fail. */
-static void bond_symbols(struct wants *wants, const struct resolved_core *core,
+/* @symbols have all been selected before, so this cannot fail. */
+static void group_symbols(struct selected *selected, const struct resolved_core *core,
 			 unsigned int target, uint64_t symbols,
-			 enum bond_strength strength)
+			 enum group_need need)
 {
 	g_autoptr(GArray) members = new_members();
 
-	want_symbols(wants, core, symbols, members, NULL);
-	add_bond(wants, target, strength, members);
+	select_symbols(selected, core, symbols, members, NULL);
+	add_group(selected, target, need, members);
 }
 
-static void bond_columns(struct wants *wants, const struct resolved_bundle *resolved,
+static void group_columns(struct selected *selected, const struct resolved_bundle *resolved,
 			 unsigned int target)
 {
 	const struct resolved_core *core = &resolved->on[target];
@@ -92,35 +92,35 @@ static void bond_columns(struct wants *wants, const struct resolved_bundle *reso
 		if (!core->variant.columns[i])
 			continue;
 		for (int view = 0; view < NR_VIEWS; view++)
-			bond_symbols(wants, core, target, core->columns[i][view],
-				     BOND_IF_FITS);
+			group_symbols(selected, core, target, core->columns[i][view],
+				     GROUP_IF_FITS);
 		if (core->variant.columns[i]->stacked)
 			stack |= core->columns[i][VIEW_PLAIN];
 	}
-	bond_symbols(wants, core, target, stack, BOND_IF_FITS);
-	bond_symbols(wants, core, target, core->counted,
-		     resolved->file->ratio ? BOND_ALWAYS : BOND_WISH);
+	group_symbols(selected, core, target, stack, GROUP_IF_FITS);
+	group_symbols(selected, core, target, core->counted,
+		     resolved->file->ratio ? GROUP_ALWAYS : GROUP_IF_FREE);
 }
 
-/* Takes @fitting over. The places of its events go in @members, if given. */
-static bool want_fitting(struct wants *wants, struct resolved_bundle *resolved,
+/* Takes @resolved over. The places of its events go in @members, if given. */
+static bool add_resolved(struct selected *selected, struct resolved_bundle *resolved,
 			 GArray *members, GError **error)
 {
-	g_ptr_array_add(wants->bundles, resolved);
-	if (wants->bundles->len > MAX_BUNDLES)
+	g_ptr_array_add(selected->bundles, resolved);
+	if (selected->bundles->len > MAX_BUNDLES)
 		return fail_usage(error, "-b: the limit is %d bundles", MAX_BUNDLES);
 
 	for (unsigned int t = 0; t < resolved->nr_cores; t++) {
 		const struct resolved_core *core = &resolved->on[t];
 
-		if (!want_symbols(wants, core, core->counted | core->absent, members, error))
+		if (!select_symbols(selected, core, core->counted | core->absent, members, error))
 			return false;
-		wants->metrics |= core->reads_metrics << t;
-		bond_columns(wants, resolved, t);
+		selected->metrics |= core->reads_metrics << t;
+		group_columns(selected, resolved, t);
 	}
 	/* A bundle or ratio that is asked for twice is shown once. */
-	for (unsigned int i = 0; i < wants->bundles->len - 1; i++) {
-		const struct resolved_bundle *other = wants->bundles->pdata[i];
+	for (unsigned int i = 0; i < selected->bundles->len - 1; i++) {
+		const struct resolved_bundle *other = selected->bundles->pdata[i];
 
 		if (strcmp(other->name, resolved->name))
 			continue;
@@ -128,22 +128,22 @@ static bool want_fitting(struct wants *wants, struct resolved_bundle *resolved,
 			return fail_usage(error, "-b: %s and %s are both called '%s'",
 					  other->file->origin,
 					  resolved->file->origin, resolved->name);
-		g_ptr_array_remove(wants->bundles, resolved);
+		g_ptr_array_remove(selected->bundles, resolved);
 		break;
 	}
 	return true;
 }
 
-static bool refuse_without_pmu(const struct wants *wants,
+static bool refuse_without_pmu(const struct selected *selected,
 			       const struct event_spec *spec, GError **error)
 {
-	return wants->names->machine.nr_pmus ||
+	return selected->names->machine.nr_pmus ||
 	       fail(error,
 		    "event '%s' needs a hardware counter, but %s; clocks, calls, packets and software events work without one, and 'pmcnode-tool doctor' says how to get one",
 		    spec->text, absence_no_pmu);
 }
 
-static bool want_ratio(struct wants *wants, const struct event_spec *spec,
+static bool select_ratio(struct selected *selected, const struct event_spec *spec,
 		       GArray *members, GError **error)
 {
 	const struct builtin_event *ratio = find_ratio(spec);
@@ -154,35 +154,35 @@ static bool want_ratio(struct wants *wants, const struct event_spec *spec,
 	if (spec->fields || spec->core_type || spec->counters || spec->label)
 		return fail_usage(error, "event '%s': a ratio takes no terms",
 				  spec->text);
-	if (!refuse_without_pmu(wants, spec, error))
+	if (!refuse_without_pmu(selected, spec, error))
 		return false;
 	g_string_printf(text,
 			"name %s\nratio\ndescription %s\nevent above %s\nevent below %s\ncolumn ratio \"%s\" decimals %u = above / below\n",
 			ratio->name, ratio->description, ratio->above, ratio->below,
 			ratio->heading, ratio->decimals);
 	file = bundle_file_parse(ratio->name, text, BUNDLE_SAVED, error);
-	resolved = file ? resolved_new(wants->names, file, spec->modes, error) : NULL;
-	return resolved && want_fitting(wants, resolved, members, error);
+	resolved = file ? resolved_new(selected->names, file, spec->modes, error) : NULL;
+	return resolved && add_resolved(selected, resolved, members, error);
 }
 
-static bool want_spec(struct wants *wants, const struct event_spec *spec,
+static bool select_spec(struct selected *selected, const struct event_spec *spec,
 		      GArray *members, GError **error)
 {
 	struct event *event;
 	bool good;
 
 	if (find_ratio(spec))
-		return want_ratio(wants, spec, members, error);
-	event = names_resolve(wants->names, spec, ALL_TARGETS, error);
+		return select_ratio(selected, spec, members, error);
+	event = names_resolve(selected->names, spec, ALL_TARGETS, error);
 	good = event &&
 	       (event->software != NOT_SOFTWARE ||
-		refuse_without_pmu(wants, spec, error)) &&
-	       want_event(wants, event, members, error);
+		refuse_without_pmu(selected, spec, error)) &&
+	       select_event(selected, event, members, error);
 	event_free(event);
 	return good;
 }
 
-static bool want_events(struct wants *wants, char *const *lists, GError **error)
+static bool select_events(struct selected *selected, char *const *lists, GError **error)
 {
 	g_autoptr(GPtrArray) specs = spec_parse_lists(lists, error);
 	g_autoptr(GArray) members = NULL;
@@ -196,54 +196,54 @@ static bool want_events(struct wants *wants, char *const *lists, GError **error)
 		group = spec->group;
 		if (group && !members) {
 			members = new_members();
-			for (unsigned int t = 0; t < wants->names->nr_targets; t++)
-				add_bond(wants, t, BOND_ALWAYS, members);
+			for (unsigned int t = 0; t < selected->names->nr_targets; t++)
+				add_group(selected, t, GROUP_ALWAYS, members);
 		}
-		if (!want_spec(wants, spec, members, error))
+		if (!select_spec(selected, spec, members, error))
 			return false;
 	}
 	return specs;
 }
 
 /* System bundles are left out: they need more privilege, and a running tool. */
-static bool want_all(struct wants *wants, uint32_t modes, GError **error)
+static bool select_all(struct selected *selected, uint32_t modes, GError **error)
 {
 	g_auto(GStrv) names = bundle_names();
 
 	for (char **name = names; *name; name++) {
 		g_autoptr(GError) cause = NULL;
-		struct resolved_bundle *resolved = resolved_open(wants->names, *name, modes,
+		struct resolved_bundle *resolved = resolved_open(selected->names, *name, modes,
 								 &cause);
 
 		if (!resolved)
-			g_ptr_array_add(wants->notices,
+			g_ptr_array_add(selected->notices,
 					g_strdup_printf("leaving out bundle %s: %s",
 							*name, cause->message));
 		else if (!resolved->available || resolved->file->scopes == SCOPE_SYSTEM)
 			resolved_free(resolved);
-		else if (!want_fitting(wants, resolved, NULL, error))
+		else if (!add_resolved(selected, resolved, NULL, error))
 			return false;
 	}
 	return true;
 }
 
 /* One that is @optional is passed over if this machine cannot count it. */
-static bool want_bundle(struct wants *wants, const char *name, uint32_t modes,
+static bool select_bundle(struct selected *selected, const char *name, uint32_t modes,
 			bool optional, GError **error)
 {
-	struct resolved_bundle *resolved = resolved_open(wants->names, name, modes, error);
+	struct resolved_bundle *resolved = resolved_open(selected->names, name, modes, error);
 
 	if (!resolved)
 		return false;
 	if (resolved->available)
-		return want_fitting(wants, resolved, NULL, error);
+		return add_resolved(selected, resolved, NULL, error);
 	if (!optional)
-		resolved_refuse(resolved, wants->names, error);
+		resolved_refuse(resolved, selected->names, error);
 	resolved_free(resolved);
 	return optional;
 }
 
-static bool want_bundles(struct wants *wants, const char *list, GError **error)
+static bool select_bundles(struct selected *selected, const char *list, GError **error)
 {
 	g_auto(GStrv) names = g_strsplit(list, ",", 0);
 
@@ -259,17 +259,17 @@ static bool want_bundles(struct wants *wants, const char *list, GError **error)
 			return fail_usage(error,
 					  "-b: a bundle is missing; look for a stray comma");
 		if (g_ascii_strcasecmp(*name, "all") ?
-		    !want_bundle(wants, *name, modes, false, error) :
-		    !want_all(wants, modes, error))
+		    !select_bundle(selected, *name, modes, false, error) :
+		    !select_all(selected, modes, error))
 			return false;
 	}
 	return true;
 }
 
-static void add_notices(struct wants *wants, const struct event *event)
+static void add_notices(struct selected *selected, const struct event *event)
 {
-	for (unsigned int t = 0; t < wants->names->nr_targets; t++) {
-		uint32_t core_type = wants->names->targets[t].pmu.core_type;
+	for (unsigned int t = 0; t < selected->names->nr_targets; t++) {
+		uint32_t core_type = selected->names->targets[t].pmu.core_type;
 		const struct placement *on = &event->on[t];
 		g_autofree char *where = NULL;
 		g_autofree char *counters = NULL;
@@ -277,22 +277,22 @@ static void add_notices(struct wants *wants, const struct event *event)
 		where = core_type ? g_strdup_printf(" on %ss", core_type_name(core_type)) :
 				    g_strdup("");
 		if (on->absence && on->absence != absence_not_asked)
-			g_ptr_array_add(wants->notices,
+			g_ptr_array_add(selected->notices,
 					g_strdup_printf("%s is not measured%s: %s",
 							event->key, where, on->absence));
 		if (on->absence || !on->encoding.guessed ||
 		    on->encoding.fixed != NO_FIXED)
 			continue;
 		counters = counters_text(on->general);
-		g_ptr_array_add(wants->notices,
+		g_ptr_array_add(selected->notices,
 				g_strdup_printf("%s may miscount%s: counters %s are only a guess for this CPU; give --event-tables, or counters= as in cpu/event=0x3,counters=0-3/",
 						event->key, where, counters));
 	}
 }
 
-static void clear_bond(void *data)
+static void clear_group(void *data)
 {
-	g_array_unref(((struct bond *)data)->events);
+	g_array_unref(((struct event_group *)data)->events);
 }
 
 static void free_event(void *event)
@@ -300,46 +300,46 @@ static void free_event(void *event)
 	event_free(event);
 }
 
-static void free_fitting(void *resolved)
+static void free_bundle(void *resolved)
 {
 	resolved_free(resolved);
 }
 
-bool wants_init(struct wants *wants, const struct machine *machine,
+bool selected_init(struct selected *selected, const struct machine *machine,
 		const struct request *request, GError **error)
 {
 	bool empty = !(request->events && *request->events) &&
 		     !(request->bundles && *request->bundles);
 
-	*wants = (struct wants) {
+	*selected = (struct selected) {
 		.events = g_ptr_array_new_with_free_func(free_event),
 		.by_key = g_hash_table_new(g_str_hash, g_str_equal),
-		.bonds = g_array_new(FALSE, FALSE, sizeof(struct bond)),
-		.bundles = g_ptr_array_new_with_free_func(free_fitting),
+		.groups = g_array_new(FALSE, FALSE, sizeof(struct event_group)),
+		.bundles = g_ptr_array_new_with_free_func(free_bundle),
 		.notices = g_ptr_array_new_with_free_func(g_free),
 	};
-	g_array_set_clear_func(wants->bonds, clear_bond);
-	wants->names = names_new(machine, request->event_tables, wants->notices,
+	g_array_set_clear_func(selected->groups, clear_group);
+	selected->names = names_new(machine, request->event_tables, selected->notices,
 				 error);
-	if (!wants->names || !want_events(wants, request->events, error))
+	if (!selected->names || !select_events(selected, request->events, error))
 		return false;
 	for (char **list = request->bundles; list && *list; list++)
-		if (!want_bundles(wants, *list, error))
+		if (!select_bundles(selected, *list, error))
 			return false;
-	if (empty && !want_bundle(wants, DEFAULT_BUNDLE, 0, true, error))
+	if (empty && !select_bundle(selected, DEFAULT_BUNDLE, 0, true, error))
 		return false;
 
-	for (unsigned int i = 0; i < wants->events->len; i++)
-		add_notices(wants, wants->events->pdata[i]);
+	for (unsigned int i = 0; i < selected->events->len; i++)
+		add_notices(selected, selected->events->pdata[i]);
 	return true;
 }
 
-void wants_clear(struct wants *wants)
+void selected_clear(struct selected *selected)
 {
-	g_ptr_array_unref(wants->events);
-	g_hash_table_unref(wants->by_key);
-	g_array_unref(wants->bonds);
-	g_ptr_array_unref(wants->bundles);
-	g_ptr_array_unref(wants->notices);
-	names_free(wants->names);
+	g_ptr_array_unref(selected->events);
+	g_hash_table_unref(selected->by_key);
+	g_array_unref(selected->groups);
+	g_ptr_array_unref(selected->bundles);
+	g_ptr_array_unref(selected->notices);
+	names_free(selected->names);
 }

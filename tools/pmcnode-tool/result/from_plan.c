@@ -5,15 +5,13 @@
 
 void plan_describe(const struct plan *plan, struct result *result)
 {
-	const struct plan_private *private = plan->private;
-
-	for (unsigned int i = 0; i < private->wants.events->len; i++) {
-		const struct event *event = private->wants.events->pdata[i];
+	for (unsigned int i = 0; i < plan->selected->events->len; i++) {
+		const struct event *event = plan->selected->events->pdata[i];
 
 		g_ptr_array_add(result->events, (char *)result_string(result, event->key));
 	}
-	g_array_append_vals(result->parts, private->parts->data, private->parts->len);
-	for (unsigned int i = 0; i < private->saved->len; i++)
+	g_array_append_vals(result->parts, plan->parts->data, plan->parts->len);
+	for (unsigned int i = 0; i < plan->bundle_texts->len; i++)
 		g_ptr_array_add(result->bundles,
-				(char *)result_string(result, private->saved->pdata[i]));
+				(char *)result_string(result, plan->bundle_texts->pdata[i]));
 }

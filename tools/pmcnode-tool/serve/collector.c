@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "live/device.h"
+#include "live/snapshot.h"
 #include "serve/collector.h"
 #include "serve/exposition.h"
 #include "serve/ledger.h"

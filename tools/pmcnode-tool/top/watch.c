@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "bundle/lookup.h"
-#include "live/start.h"
+#include "live/snapshot.h"
 #include "result/metrics.h"
 #include "top/watch.h"
 
@@ -14,7 +14,7 @@ bool watch_open(struct watch *watch, const struct selection *selection,
 		const char *pid, GError **error)
 {
 	*watch = (struct watch){ .selection = selection };
-	watch->device = order_open_device(selection, error);
+	watch->device = start_open_device(selection, error);
 	if (!watch->device ||
 	    !device_find_program(watch->device, pid, &watch->program, error))
 		return false;
@@ -81,7 +81,7 @@ bool watch_is_foreign(const struct watch *watch)
 }
 
 /* Whether it would fill a column of some node on this machine. */
-static bool is_worth_showing(const struct order *order)
+static bool is_worth_showing(const struct start *order)
 {
 	AUTO_METRICS struct metrics *metrics = metrics_new(order->description);
 
@@ -119,7 +119,7 @@ static int current_place(const struct watch *watch, char **names)
 	return -1;
 }
 
-static bool start_order(struct watch *watch, const struct order *order, GError **error)
+static bool start_order(struct watch *watch, const struct start *order, GError **error)
 {
 	struct device *device = device_open(error);
 
@@ -133,8 +133,7 @@ static bool start_order(struct watch *watch, const struct order *order, GError *
 
 	g_free(watch->bundle);
 	watch->bundle = g_strdup(order->selection->request.bundles[0]);
-	return order_start(order, watch->device, watch->program.id, watch->persist,
-			   &watch->own, error);
+	return start_submit(order, watch->persist, &watch->own, error);
 }
 
 /* Tries each name in turn from the one after @place. */
@@ -147,15 +146,15 @@ static bool switch_among(struct watch *watch, struct selection *selection,
 	if (place < 0 && step < 0)
 		place = 0;
 	for (int tried = 0; tried < count && !found; tried++) {
-		struct order order;
+		struct start order;
 
 		place = (place + step + count) % count;
 		selection->request.bundles[0] = names[place];
-		found = order_init(&order, watch->device, selection, NULL) &&
+		found = start_prepare(&order, watch->device, selection, watch->program.id, NULL) &&
 			is_worth_showing(&order);
 		if (found)
 			started = start_order(watch, &order, error);
-		order_clear(&order);
+		start_clear(&order);
 	}
 	return found ? started :
 	       fail(error, "no bundle has figures for nodes on this machine; see 'pmcnode-tool list bundles'");

@@ -3,7 +3,7 @@
 #ifndef TOP_WATCH_H
 #define TOP_WATCH_H
 
-#include "live/device.h"
+#include "live/start.h"
 
 /**
  * struct watch - a program under top

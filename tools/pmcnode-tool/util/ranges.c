@@ -30,18 +30,27 @@ bool parse_counters(const char *text, const char *separator, uint32_t *mask)
 	return *mask;
 }
 
-char *counters_text(uint32_t mask)
+static bool has_bit(const uint64_t *mask, size_t size, size_t bit)
+{
+	return bit / 64 < size && mask[bit / 64] >> bit % 64 & 1;
+}
+
+char *ranges_text(const uint64_t *mask, size_t size)
 {
 	GString *text = g_string_new(NULL);
 
-	for (uint64_t rest = mask; rest;) {
-		int first = __builtin_ctzll(rest);
-		int last = first + __builtin_ctzll(~(rest >> first)) - 1;
-
-		g_string_append_printf(text, "%s%d", text->len ? "," : "", first);
-		if (last > first)
-			g_string_append_printf(text, "-%d", last);
-		rest &= ~UINT64_C(1) << last;
+	for (size_t bit = 0; bit < 64 * size; bit++) {
+		if (!has_bit(mask, size, bit))
+			continue;
+		if (!bit || !has_bit(mask, size, bit - 1))
+			append_item(text, ",", "%zu", bit);
+		else if (!has_bit(mask, size, bit + 1))
+			g_string_append_printf(text, "-%zu", bit);
 	}
 	return g_string_free(text, FALSE);
+}
+
+char *counters_text(uint32_t mask)
+{
+	return ranges_text(&(uint64_t){ mask }, 1);
 }

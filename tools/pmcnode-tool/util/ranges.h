@@ -11,7 +11,8 @@ GArray *parse_ranges(const char *text, const char *separator, unsigned int max);
 /* The same as a mask of counters. */
 bool parse_counters(const char *text, const char *separator, uint32_t *mask);
 
-/* A mask of counters as "0-3,6". Free it with g_free(). */
+/* A mask of @size words, or of counters, as "0-3,6". Free it with g_free(). */
+char *ranges_text(const uint64_t *mask, size_t size);
 char *counters_text(uint32_t mask);
 
 #endif /* UTIL_RANGES_H */

@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "live/unmeasured.h"
+#include "util/printable.h"
+
+#define NOTHING		"nothing was measured: "
+#define NO_PROGRAM	NOTHING "no program attached. "
+
+/* The names of a program's libraries and symbols are plain text in its file. */
+static bool mentions(GMappedFile *file, const char *text)
+{
+	return file && g_mapped_file_get_length(file) &&
+	       memmem(g_mapped_file_get_contents(file), g_mapped_file_get_length(file),
+		      text, strlen(text));
+}
+
+static void tell_why_no_program(const struct stat_outcome *outcome)
+{
+	g_autofree char *path = g_find_program_in_path(outcome->command);
+	g_autoptr(GMappedFile) file = path ? g_mapped_file_new(path, false, NULL) : NULL;
+	g_autofree char *name = text_printable(outcome->command);
+	bool linked = mentions(file, "libpmcnode.so") || mentions(file, PMCNODE_DEVICE);
+	bool shared_dpdk = mentions(file, "librte_eal.so");
+
+	if (linked && outcome->status)
+		notice(NO_PROGRAM "'%s' ended with status %d, perhaps before it called pmcnode_open()",
+		       name, outcome->status);
+	else if (linked)
+		notice(NO_PROGRAM "'%s' has libpmcnode; see that it calls pmcnode_open(), as a user who may open %s. pmcnode_error() tells it why that failed",
+		       name, PMCNODE_DEVICE);
+	else if (mentions(file, "libvlib.so"))
+		notice(NO_PROGRAM "'%s' is VPP; add the directory of pmcnode_plugin.so to its plugin path, in startup.conf", name);
+	else if (shared_dpdk && !outcome->dpdk)
+		notice(NO_PROGRAM "'%s' is a DPDK program; add --dpdk", name);
+	else if (!shared_dpdk && mentions(file, "rte_eal_init"))
+		notice(NO_PROGRAM "'%s' has DPDK linked statically, where --dpdk cannot reach; build it with pmcnode-dpdk.h",
+		       name);
+	else if (outcome->dpdk)
+		notice(NO_PROGRAM "--dpdk measures rte_graph nodes, and saw no graph created. sudo in the command would drop the adapter; put it before pmcnode-tool");
+	else
+		notice(NO_PROGRAM "'%s' is not linked with libpmcnode, and ran nothing that called pmcnode_open(). See 'man 3 pmcnode', or add --dpdk for a DPDK program. Measure one that systemd or docker starts with -p PID",
+		       name);
+}
+
+/* A thread that lost its records has its own explanation in the report. */
+static bool has_anything(const struct result *result)
+{
+	for (unsigned int i = 0; i < result->threads->len; i++) {
+		const struct thread *thread = result->threads->pdata[i];
+
+		if (thread->nodes->len || thread->lost)
+			return true;
+	}
+	return result->system->len;
+}
+
+void tell_unmeasured(const struct stat_outcome *outcome)
+{
+	const struct result *result = outcome->result;
+	bool measured = has_anything(result);
+	g_autofree char *threads = text_printable(result->selection.threads ?: "");
+
+	if (outcome->nr_programs >= PMCNODE_MAX_WATCHED)
+		notice("only the first %u programs that attached were measured",
+		       PMCNODE_MAX_WATCHED);
+	if (outcome->daemon)
+		notice("%smeasuring ended with the command, which left process %d running. If it daemonises, keep it in the foreground, or measure it now with 'pmcnode-tool stat -p PID --for 5s'; 'pmcnode-tool status' has the PID",
+		       measured ? "" : NOTHING, outcome->daemon);
+	if (measured || outcome->daemon)
+		return;
+
+	if (!outcome->nr_programs)
+		tell_why_no_program(outcome);
+	else if (!result->threads->len && *threads)
+		notice(NOTHING "no thread matched -t %s. Leave -t out to see their names", threads);
+	else if (!result->threads->len)
+		notice(NOTHING "the program called pmcnode_open(), but no thread called pmcnode_attach()");
+	else if (result->selection.cpus)
+		notice(NOTHING "no node ran on the CPUs of -C %s. Leave -C out, or look up each thread's CPU with 'pmcnode-tool status'",
+		       result->selection.cpus);
+	else
+		notice(NOTHING "threads attached, but no node ran. See that the program has work to do, and runs each node between pmcnode_begin() and pmcnode_end()");
+}
