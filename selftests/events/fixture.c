@@ -132,7 +132,7 @@ static uint64_t extreme(GRand *rand)
 	return counts[g_rand_int_range(rand, 0, G_N_ELEMENTS(counts))];
 }
 
-static void fill_side(struct stats *stats, unsigned int nr_parts, GRand *rand)
+static void fill_stats(struct stats *stats, unsigned int nr_parts, GRand *rand)
 {
 	for (unsigned int i = 0; i <= nr_parts; i++) {
 		struct figure *figure = i < nr_parts ? &stats->parts[i] : &stats->clocks;
@@ -148,23 +148,28 @@ static void fill_side(struct stats *stats, unsigned int nr_parts, GRand *rand)
 	}
 }
 
-static void check_values(const struct bundle *bundle,
-			 const struct bundle_value *values)
+/* Returns how many are known. */
+static unsigned int check_values(const struct bundle *bundle, const struct bundle_value *values)
 {
+	unsigned int known = 0;
+
 	for (unsigned int i = 0; i < bundle->nr_columns; i++) {
 		g_assert_true(g_utf8_validate(bundle->columns[i].heading, -1, NULL));
 		g_assert_true(isfinite(values[i].number));
 		g_assert_false(signbit(values[i].number));
 		g_assert_true(values[i].known || !values[i].number);
+		known += values[i].known;
 	}
+	return known;
 }
 
-void run_try_extremes(struct run *run, uint32_t seed)
+unsigned int run_try_extremes(struct run *run, uint32_t seed)
 {
 	g_autoptr(GRand) rand = g_rand_new_with_seed(seed);
 	struct bundle_value values[BUNDLE_MAX_COLUMNS];
 	g_autoptr(GPtrArray) findings = NULL;
 	struct thread *thread = run->thread;
+	unsigned int known = 0;
 	struct node *node;
 
 	g_ptr_array_set_size(thread->nodes, 0);
@@ -173,8 +178,8 @@ void run_try_extremes(struct run *run, uint32_t seed)
 	node->empty_calls = extreme(rand);
 	node->packets = extreme(rand);
 	node->suspends = extreme(rand);
-	fill_side(&node->busy, run->result->parts->len, rand);
-	fill_side(&node->empty, run->result->parts->len, rand);
+	fill_stats(&node->busy, run->result->parts->len, rand);
+	fill_stats(&node->empty, run->result->parts->len, rand);
 	thread->elapsed_ns = extreme(rand);
 	thread->slots = extreme(rand);
 	for (int i = 0; i < PMCNODE_NR_METRICS; i++)
@@ -184,11 +189,12 @@ void run_try_extremes(struct run *run, uint32_t seed)
 
 	for (unsigned int i = 0; i < run->bundles->len; i++) {
 		bundle_node_values(run->bundles->pdata[i], node, values);
-		check_values(run->bundles->pdata[i], values);
+		known += check_values(run->bundles->pdata[i], values);
 		bundle_thread_values(run->bundles->pdata[i], thread, values);
-		check_values(run->bundles->pdata[i], values);
+		known += check_values(run->bundles->pdata[i], values);
 	}
 	findings = bundles_findings(run->bundles, run->result, NULL);
 	for (unsigned int i = 0; i < findings->len; i++)
 		g_assert_true(g_utf8_validate(findings->pdata[i], -1, NULL));
+	return known;
 }

@@ -60,7 +60,8 @@ void run_count(struct run *run, struct node *node, const char *event,
 /*
  * Gives the thread one node of random counts, many of them 0 or 2^64 - 1. Aborts
  * unless each value is null, or finite and not negative, and each finding text.
+ * Returns how many values were not null.
  */
-void run_try_extremes(struct run *run, uint32_t seed);
+unsigned int run_try_extremes(struct run *run, uint32_t seed);
 
 #endif /* FIXTURE_H */

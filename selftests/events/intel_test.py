@@ -77,6 +77,9 @@ class Model:
     core_type = None
     # The model whose table stands in if a partial checkout lacks this one's.
     same_core = None
+    # Listing every event is slow, so the cases share each list.
+    listings = {}
+    tried_on_unknown = set()
 
     def setUp(self):
         super().setUp()
@@ -93,7 +96,9 @@ class Model:
         return [event for event in events if event.get("core_type") == self.core_type]
 
     def hardware(self, *args):
-        return [event for event in self.own(self.listed("events", self.cpu, *args))
+        if (self.cpu, args) not in self.listings:
+            self.listings[self.cpu, args] = self.listed("events", self.cpu, *args)
+        return [event for event in self.own(self.listings[self.cpu, args])
                 if event["kind"] == "hardware"]
 
     def expected(self, key):
@@ -202,8 +207,10 @@ class Model:
             for cmask in (0, 1 << 24):
                 self.assertIn("second MSR",
                               self.refusal(self.cpu, "-e", self.raw(select | cmask), status=1))
+        for select in selects - self.tried_on_unknown:
             self.assertIn("second MSR",
                           self.refusal(planning.UNKNOWN_INTEL, "-e", f"r{select:x}", status=1))
+            self.tried_on_unknown.add(select)
 
 
 class Skylake(Model, planning.ToolTest):

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From counts to the columns of bundles. A row is compared as text; - is null. */
+#include "result/metrics.h"
 #include "fixture.h"
 
 static char *row_text(const struct bundle *bundle, const struct bundle_value *values)
@@ -242,9 +243,36 @@ static void no_counts_give_nan_or_inf(void)
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cpus); i++) {
 		AUTO_RUN struct run run = run_new(cpus[i], "branch-mispredict-rate", "all");
+		unsigned int known = 0;
 
 		for (uint32_t seed = 0; seed < 300; seed++)
-			run_try_extremes(&run, seed);
+			known += run_try_extremes(&run, seed);
+		/* Null everywhere would pass the checks of each value. */
+		g_assert_cmpuint(known, >, 300 * run.bundles->len);
+	}
+}
+
+static void only_events_of_the_list_count_as_selected(void)
+{
+	static const struct {
+		const char *events;
+		unsigned int count;
+	} lists[] = {
+		{ "instructions,cycles,instructions-per-clock", 2 },
+		{ "cycles,CPU-CYCLES:u,cs,cs:k", 2 },
+		{ "branches,branches:k,branches:c=1,r00c4,branch-mispredict-rate:k", 5 },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+		AUTO_RUN struct run alone = run_new(SKYLAKE, lists[i].events, NULL);
+		AUTO_RUN struct run run = run_new(SKYLAKE, lists[i].events, "topdown");
+		AUTO_METRICS struct metrics *metrics = NULL;
+
+		run.result->selection.events = lists[i].events;
+		run.result->selection.bundles = "topdown";
+		metrics = metrics_new(run.result);
+		g_assert_cmpuint(alone.result->events->len, ==, lists[i].count);
+		g_assert_cmpuint(metrics->nr_asked, ==, lists[i].count);
 	}
 }
 
@@ -274,5 +302,7 @@ int main(int argc, char **argv)
 	g_test_add_func("/a-bundle-is-saved-whole-whatever-its-last-line",
 			a_bundle_is_saved_whole_whatever_its_last_line);
 	g_test_add_func("/no-counts-give-nan-or-inf", no_counts_give_nan_or_inf);
+	g_test_add_func("/only-events-of-the-list-count-as-selected",
+			only_events_of_the_list_count_as_selected);
 	return g_test_run();
 }

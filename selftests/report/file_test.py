@@ -31,7 +31,7 @@ class Reading(ReportCase):
 
     def test_version_1_prints_its_own_bundles_with_none_installed(self):
         renamed = SAVED.read_text().replace("inst-and-clock", "never-shipped")
-        text = self.report(renamed)
+        text = self.report(renamed, "--per-thread")
         self.assertEqual(row_of(text, "input")[:4], ["265", "5", "2080", "8.00"])
         self.assertEqual(row_of(text[text.index("never-shipped:"):], "input"),
                          ["260", "2080", "8.00", "100.72", "100.88", "1.00"])

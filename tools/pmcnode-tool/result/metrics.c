@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
 #include <math.h>
 
-#include "events/spec.h"
+#include "events/builtin.h"
 #include "result/metrics.h"
 
 static void index_parts(struct metrics *metrics, const struct result *result)
@@ -56,24 +57,44 @@ static bool is_given(const char *option)
 	return option && *option;
 }
 
-/* A ratio stands for two events. One that was typed twice lets another in. */
-static unsigned int count_asked(const struct metrics *metrics,
-				const struct result *result)
+/* Adds a text that is the same for every spelling of one event. */
+static void add_identity(GHashTable *events, const struct event_spec *spec, const char *name)
 {
-	char *list = (char *)result->selection.events;
-	unsigned int count;
+	g_autofree char *text = NULL;
 
+	if (spec->label || spec->code)
+		text = g_strconcat(spec->label ?: spec->code, modes_suffix(spec->modes), NULL);
+	else if (find_builtin(name) >= 0)
+		text = g_strdup(canonical_name(name));
+	else
+		text = g_strdup_printf("%s/%x/%" PRIx64 "/%" PRIx64 "%s", canonical_name(name),
+				       spec->core_type, spec->fields, spec->select,
+				       modes_suffix(spec->modes));
+	g_hash_table_add(events, g_ascii_strup(text, -1));
+}
+
+/* How many different events -e named. A ratio stands for two. */
+static unsigned int count_asked(const struct metrics *metrics, const struct result *result)
+{
+	g_autoptr(GHashTable) events = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GPtrArray) specs = NULL;
 
 	if (!is_given(result->selection.bundles))
 		return metrics->nr_events;
 	if (!is_given(result->selection.events))
 		return 0;
-	specs = spec_parse_lists((char *[]){ list, NULL }, NULL);
-	count = specs ? specs->len : metrics->nr_events;
-	for (unsigned int i = 0; i < metrics->bundles->len; i++)
-		count += ((struct bundle *)metrics->bundles->pdata[i])->ratio;
-	return MIN(count, metrics->nr_events);
+	specs = spec_parse_lists((char *[]){ (char *)result->selection.events, NULL }, NULL);
+	if (!specs)
+		return metrics->nr_events;
+	for (unsigned int i = 0; i < specs->len; i++) {
+		const struct event_spec *spec = specs->pdata[i];
+		const struct builtin_event *ratio = find_ratio(spec);
+
+		add_identity(events, spec, ratio ? ratio->above : spec->name);
+		if (ratio)
+			add_identity(events, spec, ratio->below);
+	}
+	return MIN(g_hash_table_size(events), metrics->nr_events);
 }
 
 struct metrics *metrics_new(const struct result *result)
