@@ -81,11 +81,11 @@ bool watch_is_foreign(const struct watch *watch)
 }
 
 /* Whether it would fill a column of some node on this machine. */
-static bool is_worth_showing(const struct start *order)
+static bool is_worth_showing(const struct start *start)
 {
-	AUTO_METRICS struct metrics *metrics = metrics_new(order->description);
+	AUTO_METRICS struct metrics *metrics = metrics_new(start->description);
 
-	return !order->plan->system_bundle && order->description->parts->len &&
+	return !start->plan->system_bundle && start->description->parts->len &&
 	       metrics->count > METRIC_FIRST_EVENT + metrics->nr_events;
 }
 
@@ -119,43 +119,43 @@ static int current_place(const struct watch *watch, char **names)
 	return -1;
 }
 
-static bool start_order(struct watch *watch, const struct start *order, GError **error)
+static bool start_instead(struct watch *watch, const struct start *start, GError **error)
 {
-	struct device *device = device_open(error);
-
-	if (!device || !make_way(watch, error)) {
-		device_close(device);
+	if (!make_way(watch, error))
 		return false;
-	}
-	/* An open device keeps the records of every measurement that it started. */
-	device_close(watch->device);
-	watch->device = device;
-
 	g_free(watch->bundle);
-	watch->bundle = g_strdup(order->selection->request.bundles[0]);
-	return start_submit(order, watch->persist, &watch->own, error);
+	watch->bundle = g_strdup(start->selection->request.bundles[0]);
+	return start_submit(start, watch->persist, &watch->own, error);
 }
 
 /* Tries each name in turn from the one after @place. */
 static bool switch_among(struct watch *watch, struct selection *selection,
 			 char **names, int place, int step, GError **error)
 {
+	struct device *device = device_open(error);
 	int count = g_strv_length(names);
 	bool found = false, started = false;
 
+	if (!device)
+		return false;
 	if (place < 0 && step < 0)
 		place = 0;
 	for (int tried = 0; tried < count && !found; tried++) {
-		struct start order;
+		struct start start;
 
 		place = (place + step + count) % count;
 		selection->request.bundles[0] = names[place];
-		found = start_prepare(&order, watch->device, selection, watch->program.id, NULL) &&
-			is_worth_showing(&order);
+		found = start_prepare(&start, device, selection, watch->program.id, NULL) &&
+			is_worth_showing(&start);
 		if (found)
-			started = start_order(watch, &order, error);
-		start_clear(&order);
+			started = start_instead(watch, &start, error);
+		start_clear(&start);
 	}
+
+	/* An open device keeps the records of every measurement that it started. */
+	device_close(started ? watch->device : device);
+	if (started)
+		watch->device = device;
 	return found ? started :
 	       fail(error, "no bundle has figures for nodes on this machine; see 'pmcnode-tool list bundles'");
 }
