@@ -68,6 +68,7 @@ class ToolCase(unittest.TestCase):
 
     maxDiff = None
     timeout = 120
+    executable = TOOL
 
     def setUp(self) -> None:
         self.dir = pathlib.Path(self.enterContext(tempfile.TemporaryDirectory()))
@@ -87,7 +88,7 @@ class ToolCase(unittest.TestCase):
     def run_tool(self, *args: object, status: int = 0,
                  **options: Any) -> subprocess.CompletedProcess[str]:
         """Runs the tool, which must end with this status."""
-        run = subprocess.run([TOOL, *map(str, args)], cwd=self.dir, env=self.env,
+        run = subprocess.run([self.executable, *map(str, args)], cwd=self.dir, env=self.env,
                              timeout=self.timeout, capture_output=True, encoding="utf-8",
                              check=False, **options)
         self.assertEqual(run.returncode, status,
@@ -125,7 +126,7 @@ class ToolCase(unittest.TestCase):
 
     def background(self, *args: object) -> subprocess.Popen[str]:
         """Starts the tool in a process group of its own, with its output in a pipe."""
-        return self.spawn(TOOL, *args, stdout=subprocess.PIPE, start_new_session=True)
+        return self.spawn(self.executable, *args, stdout=subprocess.PIPE, start_new_session=True)
 
     def end(self, process: subprocess.Popen[str]) -> int:
         """Asks a program to end, and returns its status."""
