@@ -1,15 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0
 obj-m := pmcnode.o
 
-pmcnode-y := $(addprefix kmod/, amd.o bank.o claim.o config.o device.o \
-	intel.o measure.o pmu.o program.o query.o software.o switch.o track.o \
-	window.o worker.o)
+# Each file uses only those before it.
+pmcnode-y := $(addprefix kmod/, \
+	common.o pmu.o intel.o amd.o perf.o cpu.o anchor.o event_set.o \
+	counters.o survey.o mapping.o graph.o config.o buffer.o thread.o \
+	context.o fold.o faults.o switch.o probes.o rotation.o measurement.o \
+	owner.o program.o control.o query.o main.o)
 
-# Stable kernels take API changes from later ones, so compat.h goes by what
+# Distributions backport interfaces to old kernels, so compat.h goes by what
 # the headers declare, not by the version.
-pmcnode-probe = $(if $(shell grep -lsw $(1) $(srctree)/$(2)),-DHAVE_$(3))
+pmcnode-probe = $(if $(shell grep -lsw '$(2)' $(srctree)/$(3)),-DHAVE_$(1))
 
-ccflags-y += $(call pmcnode-probe,hrtimer_setup,include/linux/hrtimer.h,HRTIMER_SETUP)
-ccflags-y += $(call pmcnode-probe,vm_flags_mod,include/linux/mm.h,VM_FLAGS_MOD)
-ccflags-y += $(call pmcnode-probe,wrmsrq_safe,arch/x86/include/asm/msr.h,MSRQ)
-ccflags-y += $(call pmcnode-probe,cpuid_count,arch/x86/include/asm/cpuid/api.h,CPUID_API)
+ccflags-y += $(call pmcnode-probe,CPUID_API,cpuid_count,arch/x86/include/asm/cpuid/api.h)
+ccflags-y += $(call pmcnode-probe,HRTIMER_SETUP,hrtimer_setup,include/linux/hrtimer.h)
+ccflags-y += $(call pmcnode-probe,MAY_SPLIT,may_split,include/linux/mm.h)
+ccflags-y += $(call pmcnode-probe,MSRQ,wrmsrq_safe,arch/x86/include/asm/msr.h)
+ccflags-y += $(call pmcnode-probe,PREV_STATE,unsigned int prev_state,include/trace/events/sched.h)
+ccflags-y += $(call pmcnode-probe,VM_FLAGS_MOD,vm_flags_mod,include/linux/mm.h)

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What an AMD core's PMU has: the core counter extension, and PerfMonV2. */
 
-#include <asm/cpufeature.h>
-
 #include "pmu.h"
 
 #define LEAF_PERFMON		0x80000022
 #define  PERFMON_EBX_COUNTERS	GENMASK(3, 0)
+
+#define MSR_GLOBAL_CTRL		0xc0000301
 
 #define COUNTERS_BEFORE_V2	6
 #define COUNTER_WIDTH		48
@@ -20,19 +20,19 @@ void pmcnode_amd_probe(struct core_pmu *pmu)
 		return;
 
 	pmu->version = 1;
-	if (boot_cpu_has(X86_FEATURE_PERFMON_V2)) {
+	if (uses_amd_perfmon_v2()) {
 		pmu->version = 2;
-		pmu->global_ctrl = MSR_AMD64_PERF_CNTR_GLOBAL_CTL;
+		pmu->global_ctrl = MSR_GLOBAL_CTRL;
 		count = cpuid_ebx(LEAF_PERFMON) & PERFMON_EBX_COUNTERS;
 	}
 	pmu->flags = PMCNODE_PMU_AMD | PMCNODE_PMU_ANCHOR;
 	pmu->counters = BIT_ULL(count) - 1;
-	pmu->select_mask = PMU_SELECT_COMMON | SELECT_EVENT_HIGH;
+	pmu->select_mask = SELECT_COMMON | SELECT_EVENT_HIGH;
 	pmu->general_width = COUNTER_WIDTH;
 	pmu->selects = (struct msr_array){ MSR_F15H_PERF_CTL, 2 };
 	pmu->general = (struct msr_array){ MSR_F15H_PERF_CTR, 2 };
 
-	/* perf gives an event that is alone the lowest counter. */
+	/* perf gives a new event the lowest counter that is free. */
 	pmu->anchor = 0;
 	pmu->anchor_event = PERF_COUNT_HW_CPU_CYCLES;
 }

@@ -4,13 +4,17 @@
 #define PMCNODE_COMPAT_H
 
 #include <linux/hrtimer.h>
+#include <linux/irq_work.h>
 #include <linux/mm.h>
+#include <linux/perf_event.h>
 #include <linux/version.h>
+#include <asm/cpufeature.h>
 #include <asm/msr.h>
 #include <asm/processor.h>
 
-#if !defined(CONFIG_X86_64) || LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
-#error "pmcnode needs Linux 6.1 or later on x86-64"
+/* Before 5.10, an exclusive perf event cannot run beside the NMI watchdog. */
+#if !defined(CONFIG_X86_64) || LINUX_VERSION_CODE < KERNEL_VERSION(5, 10, 0)
+#error "pmcnode needs Linux 5.10 or later on x86-64"
 #endif
 
 #if !defined(CONFIG_PERF_EVENTS) || !defined(CONFIG_TRACEPOINTS)
@@ -24,6 +28,39 @@
 #ifndef HAVE_MSRQ
 #define rdmsrq_safe	rdmsrl_safe
 #define wrmsrq_safe	wrmsrl_safe
+#endif
+
+#ifndef HAVE_MAY_SPLIT
+#define may_split	split
+#endif
+
+/* The arguments of a sched_switch probe. */
+#ifdef HAVE_PREV_STATE
+#define SCHED_SWITCH_ARGS	bool preempt, struct task_struct *prev, \
+				struct task_struct *next, unsigned int prev_state
+#else
+#define SCHED_SWITCH_ARGS	bool preempt, struct task_struct *prev, \
+				struct task_struct *next
+#endif
+
+/* A kernel that does not know PerfMonV2 leaves the global control at "on". */
+#ifdef X86_FEATURE_PERFMON_V2
+#define uses_amd_perfmon_v2()	boot_cpu_has(X86_FEATURE_PERFMON_V2)
+#else
+#define uses_amd_perfmon_v2()	false
+#endif
+
+/* With no hybrid support, perf has one PMU and no event needs to name it. */
+#ifndef PERF_PMU_CAP_EXTENDED_HW_TYPE
+#define PERF_PMU_CAP_EXTENDED_HW_TYPE	0
+#define PERF_PMU_TYPE_SHIFT		32
+#endif
+
+#ifndef IRQ_WORK_INIT_HARD
+#define IRQ_WORK_INIT_HARD(function) ((struct irq_work) {		\
+	.node.u_flags = IRQ_WORK_HARD_IRQ,				\
+	.func = (function),						\
+})
 #endif
 
 #ifndef HAVE_HRTIMER_SETUP

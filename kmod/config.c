@@ -1,14 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From an operator's &struct pmcnode_start to something that we can trust. */
 
-#include "internal.h"
+#include "config.h"
 
+#include <linux/memcontrol.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
 #include <linux/security.h>
 
+#include "perf.h"
+#include "survey.h"
+
 #define START_FLAGS	(PMCNODE_START_PERSIST | PMCNODE_START_WATCH | \
-			 PMCNODE_START_PRECISE | PMCNODE_START_HISTOGRAM)
+			 PMCNODE_START_PRECISE | PMCNODE_START_HISTOGRAM | \
+			 PMCNODE_START_FOLD)
 
 /* Enough for a bitmap of more CPUs than Linux can have. */
 #define MAX_CPUS_SIZE	PAGE_SIZE
@@ -21,6 +26,7 @@ static void config_free(struct kref *ref)
 	kvfree(config->selectors);
 	kvfree(config->sets);
 	free_cpumask_var(config->cpus);
+	mem_cgroup_put(config->memcg);
 	put_pid(config->starter);
 	kfree(config);
 }
@@ -78,30 +84,56 @@ static int group_sets(struct config *config)
 		}
 		if (++group->count > 1)
 			config->rotates = true;
-		config->counters |= config->sets[i].counters;
+		if (config->sets[i].nr_events)
+			config->counts = true;
+		if (config->sets[i].metrics)
+			config->metrics = true;
 	}
 	return 0;
+}
+
+static int compile_sets(struct config *config, const struct pmcnode_set *sets,
+			const u32 *constraints)
+{
+	u32 i;
+	int err;
+
+	config->sets = kvcalloc(config->nr_sets, sizeof(*config->sets),
+				GFP_PMCNODE);
+	if (!config->sets)
+		return -ENOMEM;
+	for (i = 0; i < config->nr_sets; i++) {
+		err = event_set_compile(&config->sets[i], &sets[i], constraints) ?:
+		      check_modes(&sets[i]);
+		if (err)
+			return err;
+		if (constraints)
+			constraints += PMCNODE_MAX_COUNTERS;
+	}
+	return group_sets(config);
 }
 
 static int read_sets(struct config *config, const struct pmcnode_start *cmd)
 {
 	struct pmcnode_set *sets;
-	int err = -ENOMEM;
-	u32 i;
+	u32 *constraints;
+	int err;
 
 	sets = pmcnode_copy_array(cmd->sets, cmd->nr_sets, sizeof(*sets));
 	if (IS_ERR_OR_NULL(sets))
 		return PTR_ERR_OR_ZERO(sets);
-
 	config->nr_sets = cmd->nr_sets;
-	config->sets = kvcalloc(cmd->nr_sets, sizeof(*config->sets), GFP_PMCNODE);
-	if (config->sets)
-		err = 0;
-	for (i = 0; !err && i < cmd->nr_sets; i++)
-		err = claim_compile(&sets[i], &config->sets[i]) ?:
-		      check_modes(&sets[i]);
+
+	constraints = pmcnode_copy_array(cmd->constraints,
+					 cmd->constraints ? cmd->nr_sets : 0,
+					 PMCNODE_MAX_COUNTERS * sizeof(u32));
+	err = PTR_ERR_OR_ZERO(constraints);
+	if (!err) {
+		err = compile_sets(config, sets, constraints);
+		kvfree(constraints);
+	}
 	kvfree(sets);
-	return err ?: group_sets(config);
+	return err;
 }
 
 static int read_selectors(struct config *config,
@@ -159,6 +191,16 @@ static int read_note(struct config *config, const struct pmcnode_start *cmd)
 	return 0;
 }
 
+static struct pmcnode_shape layout_for(const struct config *config)
+{
+	u32 i, nr_counters = 0;
+
+	for (i = 0; i < config->nr_sets; i++)
+		nr_counters = max(nr_counters, config->sets[i].nr_read);
+	return pmcnode_shape_for(config->nr_sets, nr_counters,
+				 config->flags & PMCNODE_START_HISTOGRAM);
+}
+
 struct config *config_new(const struct pmcnode_start *cmd)
 {
 	struct config *config;
@@ -172,6 +214,7 @@ struct config *config_new(const struct pmcnode_start *cmd)
 		return ERR_PTR(-ENOMEM);
 	kref_init(&config->ref);
 	config->starter = get_pid(task_tgid(current));
+	config->memcg = get_mem_cgroup_from_mm(current->mm);
 	config->flags = cmd->flags;
 	config->sample = cmd->sample;
 	config->software_mask = cmd->software_mask;
@@ -186,7 +229,7 @@ struct config *config_new(const struct pmcnode_start *cmd)
 		config_put(config);
 		return ERR_PTR(err);
 	}
-	bank_shape(config);
+	config->layout = layout_for(config);
 	return config;
 }
 
@@ -195,24 +238,25 @@ static bool in_selector(const struct pmcnode_selector *selector, u32 number)
 	return number >= selector->first && number <= selector->last;
 }
 
-bool config_selects(const struct config *config, const struct thread *thread)
+/* Is the thread that attached as @index and @name to be measured? */
+bool config_selects(const struct config *config, u32 index, struct pid *pid,
+		    const char *name)
 {
-	u32 tid = pid_nr_ns(thread->pid, ns_of_pid(config->starter));
+	u32 tid = pid_nr_ns(pid, ns_of_pid(config->starter));
 	u32 i;
 
 	for (i = 0; i < config->nr_selectors; i++) {
 		const struct pmcnode_selector *selector = &config->selectors[i];
 
-		if (selector->name[0] ? !strcasecmp(selector->name, thread->name) :
-		    in_selector(selector, thread->index) ||
-		    in_selector(selector, tid))
+		if (selector->name[0] ? !strcasecmp(selector->name, name) :
+		    in_selector(selector, index) || in_selector(selector, tid))
 			return true;
 	}
 	return !config->nr_selectors;
 }
 
-/* The set whose turn it is on a core of @core_type, or PMCNODE_NO_SET. */
-u32 config_pick_set(const struct config *config, u32 core_type, u32 turns)
+/* The set for time slice number @slice on a core of @core_type, or PMCNODE_NO_SET. */
+u32 config_pick_set(const struct config *config, u32 core_type, u32 slice)
 {
 	u32 i;
 
@@ -221,7 +265,17 @@ u32 config_pick_set(const struct config *config, u32 core_type, u32 turns)
 
 		if (group->count &&
 		    config->sets[group->first].core_type == core_type)
-			return group->first + turns % group->count;
+			return group->first + slice % group->count;
 	}
 	return PMCNODE_NO_SET;
+}
+
+/* Refuse a start that could count nothing on @cpus as they are now. */
+int config_check_counters(const struct config *config,
+			  const struct cpumask *cpus, u32 *failed)
+{
+	if (!config->counts)
+		return 0;
+	return rdpmc_check_allowed() ?:
+	       survey_check_fit(config->sets, config->nr_sets, cpus, failed);
 }

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What an Intel core's PMU has: architectural perfmon, version 2 and later. */
 
-#include <linux/bitfield.h>
-#include <asm/cpufeature.h>
-
 #include "pmu.h"
 
+#include <linux/bitfield.h>
+
 #define LEAF_FEATURES		0x07
+#define  FEATURES_EDX_RTM_ALWAYS_ABORT	BIT(11)
+#define  FEATURES_EDX_HYBRID		BIT(15)
 #define  FEATURES_1_EAX_PERFMON_EXT	BIT(8)
 
 #define LEAF_PERFMON		0x0a
@@ -24,7 +25,6 @@
 #define LEAF_PERFMON_EXT	0x23
 #define  EXT_EAX_COUNTERS_SUBLEAF	BIT(1)
 #define  EXT_EBX_UMASK2			BIT(0)
-#define  EXT_EBX_RDPMC_USER_DISABLE	BIT(2)
 
 #define CAPABILITY_FULL_WIDTH	BIT_ULL(13)
 #define CAPABILITY_METRICS	BIT_ULL(15)
@@ -42,6 +42,12 @@ static u32 low_bits(u32 n)
 	return n >= 32 ? U32_MAX : (1U << n) - 1;
 }
 
+/* Old kernels have no X86_FEATURE_* for these. */
+static bool has_feature(u32 edx_bit)
+{
+	return cpuid_edx(LEAF_FEATURES) & edx_bit;
+}
+
 /* Leaf 0xa gives what all cores share, and leaf 0x23 what this one has. */
 static void read_extended_leaf(struct core_pmu *pmu, u32 *general, u32 *fixed)
 {
@@ -55,7 +61,6 @@ static void read_extended_leaf(struct core_pmu *pmu, u32 *general, u32 *fixed)
 	cpuid_count(LEAF_PERFMON_EXT, 0, &eax, &ebx, &ecx, &edx);
 	if (ebx & EXT_EBX_UMASK2)
 		pmu->select_mask |= SELECT_UMASK2;
-	pmu->hides_anchor = ebx & EXT_EBX_RDPMC_USER_DISABLE;
 	if (eax & EXT_EAX_COUNTERS_SUBLEAF)
 		cpuid_count(LEAF_PERFMON_EXT, 1, general, fixed, &ecx, &edx);
 }
@@ -68,7 +73,7 @@ static bool tsx_clobbers_counter_3(void)
 {
 	return boot_cpu_has(X86_FEATURE_TSX_FORCE_ABORT) &&
 	       boot_cpu_has(X86_FEATURE_RTM) &&
-	       !boot_cpu_has(X86_FEATURE_RTM_ALWAYS_ABORT);
+	       !has_feature(FEATURES_EDX_RTM_ALWAYS_ABORT);
 }
 
 /* No bit tells of level 2. Only Ice, Tiger and Rocket Lake stop at level 1. */
@@ -85,15 +90,15 @@ static bool has_metrics_level_2(void)
 static void choose_anchor(struct core_pmu *pmu, u64 capabilities)
 {
 	if (pmu->counters & PMU_FIXED_BIT(2)) {
-		pmu->anchor = PMCNODE_FIXED | 2;
+		pmu->anchor = PMU_FIXED_SHIFT + 2;
 		pmu->anchor_event = PERF_COUNT_HW_REF_CPU_CYCLES;
 		/* Otherwise perf reloads it every 2^31 cycles, in brackets. */
-		if (capabilities & CAPABILITY_FULL_WIDTH && !pmu->hides_anchor)
+		if (capabilities & CAPABILITY_FULL_WIDTH)
 			pmu->flags |= PMCNODE_PMU_ANCHOR;
 		return;
 	}
 	/* A hypervisor may offer fewer fixed counters, or none. */
-	pmu->anchor = pmu->counters & PMU_FIXED_BIT(1) ? PMCNODE_FIXED | 1 : 0;
+	pmu->anchor = pmu->counters & PMU_FIXED_BIT(1) ? PMU_FIXED_SHIFT + 1 : 0;
 	pmu->anchor_event = PERF_COUNT_HW_CPU_CYCLES;
 }
 
@@ -108,6 +113,7 @@ static void choose_msrs(struct core_pmu *pmu)
 	}
 	pmu->selects = (struct msr_array){ MSR_ARCH_PERFMON_EVENTSEL0, 1 };
 	pmu->general = (struct msr_array){ MSR_ARCH_PERFMON_PERFCTR0, 1 };
+	pmu->full_width = (struct msr_array){ MSR_IA32_PMC0, 1 };
 	pmu->fixed = (struct msr_array){ MSR_CORE_PERF_FIXED_CTR0, 1 };
 	/* Past eight, these addresses belong to other registers. */
 	pmu->counters &= ~GENMASK_ULL(PMU_MAX_GENERAL - 1, 8);
@@ -130,7 +136,7 @@ void pmcnode_intel_probe(struct core_pmu *pmu)
 	pmu->general_width = min_t(u8, FIELD_GET(PERFMON_EAX_WIDTH, eax), 64);
 	pmu->fixed_width = min_t(u8, FIELD_GET(PERFMON_EDX_WIDTH, edx), 64);
 	pmu->missing_events = ebx | ~low_bits(FIELD_GET(PERFMON_EAX_EVENTS, eax));
-	pmu->select_mask = PMU_SELECT_COMMON;
+	pmu->select_mask = SELECT_COMMON;
 
 	general = low_bits(FIELD_GET(PERFMON_EAX_COUNTERS, eax));
 	fixed = low_bits(FIELD_GET(PERFMON_EDX_COUNTERS, edx));
@@ -142,7 +148,7 @@ void pmcnode_intel_probe(struct core_pmu *pmu)
 	fixed &= low_bits(pmu->fixed_width < 32 ? 0 : PMU_MAX_FIXED);
 	pmu->counters = (general & PMU_GENERAL) | (u64)fixed << PMU_FIXED_SHIFT;
 
-	if (boot_cpu_has(X86_FEATURE_HYBRID_CPU))
+	if (has_feature(FEATURES_EDX_HYBRID))
 		pmu->core_type = FIELD_GET(HYBRID_EAX_CORE_TYPE,
 					   cpuid_eax(LEAF_HYBRID));
 
@@ -150,8 +156,8 @@ void pmcnode_intel_probe(struct core_pmu *pmu)
 	    pmcnode_read_msr(MSR_IA32_PERF_CAPABILITIES, &capabilities))
 		capabilities = 0;
 	/*
-	 * Alder and Raptor Lake list only what both kinds of core have. A claim
-	 * finds out whether perf agrees that the P-cores have more.
+	 * Alder and Raptor Lake list only what both kinds of core have. The
+	 * trial finds out whether perf agrees that the P-cores have more.
 	 */
 	if (pmu->core_type == CORE_TYPE_PERFORMANCE &&
 	    !(pmu->counters & PMU_SLOTS)) {

@@ -1,26 +1,41 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The counters of one CPU: what it has, and how a set goes on and off them. */
+/* The registers of one CPU's PMU. */
 #ifndef PMCNODE_PMU_H
 #define PMCNODE_PMU_H
 
-#include <linux/bits.h>
-#include <linux/percpu.h>
-#include <linux/perf_event.h>
+#include "common.h"
 
-#include "../uapi/pmcnode.h"
-#include "compat.h"
-
-/* Masks of counters are laid out as IA32_PERF_GLOBAL_CTRL is. */
+/*
+ * A counter's number is its bit in IA32_PERF_GLOBAL_CTRL, as perf's hw.idx is,
+ * and masks of counters are laid out in the same way.
+ */
 #define PMU_MAX_GENERAL		16
 #define PMU_MAX_FIXED		16
 #define PMU_FIXED_SHIFT		32
+#define PMU_NR_SLOTS		(PMU_FIXED_SHIFT + 3)
+#define PMU_NR_METRICS		48
+
 #define PMU_GENERAL		GENMASK_ULL(PMU_MAX_GENERAL - 1, 0)
+#define PMU_FIXED		GENMASK_ULL(PMU_NR_METRICS - 1, PMU_FIXED_SHIFT)
 #define PMU_FIXED_BIT(n)	BIT_ULL(PMU_FIXED_SHIFT + (n))
-#define PMU_SLOTS		PMU_FIXED_BIT(3)
-#define PMU_METRICS		BIT_ULL(48)
+#define PMU_SLOTS		BIT_ULL(PMU_NR_SLOTS)
+#define PMU_METRICS		BIT_ULL(PMU_NR_METRICS)
 
 /* Event, unit mask, edge, invert and counter mask: both vendors have them. */
-#define PMU_SELECT_COMMON	0xff84ffffULL
+#define SELECT_COMMON		0xff84ffffULL
+#define SELECT_USER		BIT_ULL(16)
+#define SELECT_KERNEL		BIT_ULL(17)
+#define SELECT_ENABLE		BIT_ULL(22)
+
+/* Retired instructions on both vendors' CPUs, and core cycles on Intel's. */
+#define SELECT_INSTRUCTIONS	0xc0
+#define SELECT_CYCLES		0x3c
+
+/* A fixed counter has four bits in each half of IA32_FIXED_CTR_CTRL. */
+#define FIXED_KERNEL		BIT_ULL(0)
+#define FIXED_USER		BIT_ULL(1)
+#define FIXED_ALL		0xf0000000fULL
+#define FIXED_FIELD(nr, bits)	((u64)(bits) << 4 * ((nr) - PMU_FIXED_SHIFT))
 
 /**
  * struct msr_array - MSRs with one for each counter
@@ -33,21 +48,22 @@ struct msr_array {
 };
 
 /**
- * struct core_pmu - the PMU of one CPU, as CPUID describes it
+ * struct core_pmu - the PMU of one CPU
  * @version: see &pmcnode_pmu.out_version; 0 for none
  * @flags: PMCNODE_PMU_*
  * @core_type: 0 unless hybrid
  * @missing_events: architectural events that are absent
  * @counters: mask of those that exist and count truly
+ * @broken: mask of those that CPUID promises, but that failed their trial
  * @select_mask: the bits of a select that a user may choose
  * @general_width: in bits
  * @fixed_width: likewise
- * @anchor: the rdpmc index of the counter that perf gives the anchor
- * @hides_anchor: perf may keep the anchor's counter from user rdpmc
+ * @anchor: the counter that perf gives the anchor, if it is free
  * @anchor_event: the anchor's PERF_COUNT_HW_*
  * @global_ctrl: the MSR that gates every counter, or 0
  * @selects: of the general counters
  * @general: the general counters
+ * @full_width: their aliases that take a write of all bits, if any
  * @fixed: the fixed counters
  */
 struct core_pmu {
@@ -56,68 +72,55 @@ struct core_pmu {
 	u32 core_type;
 	u32 missing_events;
 	u64 counters;
+	u64 broken;
 	u64 select_mask;
 	u8 general_width;
 	u8 fixed_width;
 	u32 anchor;
-	bool hides_anchor;
 	u32 anchor_event;
 	u32 global_ctrl;
 	struct msr_array selects;
 	struct msr_array general;
+	struct msr_array full_width;
 	struct msr_array fixed;
 };
 
-/**
- * struct counter_set - a &struct pmcnode_set, checked and ready to load
- * @slot: what to publish while it is loaded
- * @selects: the whole select of each general counter, by its place in @slot
- * @fixed_ctrl: its fields of IA32_FIXED_CTR_CTRL
- * @fixed_mask: where those fields are
- * @counters: mask of all that it needs
- * @core_type: where it runs
- */
-struct counter_set {
-	struct pmcnode_slot slot;
-	u64 selects[PMCNODE_MAX_COUNTERS];
-	u64 fixed_ctrl;
-	u64 fixed_mask;
-	u64 counters;
-	u32 core_type;
-};
-
-/**
- * struct topdown - PERF_METRICS, summed
- * @slots: all of them
- * @metrics: the share of each byte
- */
-struct topdown {
-	u64 slots;
-	u64 metrics[PMCNODE_NR_METRICS];
-};
-
-static inline u64 pmu_counter_bit(u32 index)
+static inline bool pmu_is_fixed(u32 nr)
 {
-	if (index & PMCNODE_FIXED)
-		return PMU_FIXED_BIT(index & ~PMCNODE_FIXED);
-	return BIT_ULL(index);
+	return nr >= PMU_FIXED_SHIFT;
 }
 
-/* These act on the calling CPU, and the pmu_* ones need interrupts off. */
-void pmcnode_intel_probe(struct core_pmu *pmu);
-void pmcnode_amd_probe(struct core_pmu *pmu);
+/* What rdpmc takes for counter @nr. */
+static inline u32 pmu_index(u32 nr)
+{
+	return pmu_is_fixed(nr) ? PMCNODE_FIXED | (nr - PMU_FIXED_SHIFT) : nr;
+}
+
+/*
+ * What an idle counter that was found with @value is to be left with. perf's
+ * events count up to zero, and a throttled one looks idle but expects to find
+ * its value when it goes on.
+ */
+static inline u64 pmu_value_to_leave(const struct core_pmu *pmu, u32 nr, u64 value)
+{
+	u32 width = pmu_is_fixed(nr) ? pmu->fixed_width : pmu->general_width;
+
+	return value & BIT_ULL(width - 1) ? value : 0;
+}
+
+u32 pmu_select_msr(const struct core_pmu *pmu, u32 nr);
+u32 pmu_counter_msr(const struct core_pmu *pmu, u32 nr);
+u64 pmu_controlled_by(const struct core_pmu *pmu, u32 msr);
+u64 pmu_stored_in(const struct core_pmu *pmu, u32 msr);
+
+/* These act on the calling CPU, with interrupts off. */
 int pmcnode_read_msr(u32 msr, u64 *value);
 int pmcnode_write_msr(u32 msr, u64 value);
-int pmu_enabled_counters(const struct core_pmu *pmu, u64 *counters);
-int pmu_wipe(const struct core_pmu *pmu, u64 counters);
-int pmu_load(const struct core_pmu *pmu, const struct counter_set *set,
-	     u64 *base);
-int pmu_unload(const struct core_pmu *pmu, const struct counter_set *set,
-	       u64 *base, struct topdown *topdown);
-int pmu_verify(const struct core_pmu *pmu, const struct counter_set *set);
-void pmu_abandon(const struct core_pmu *pmu, const struct counter_set *set);
+int pmu_find_running(const struct core_pmu *pmu, u64 among, u64 *running);
+int pmu_try_counters(struct core_pmu *pmu);
 
-int pmu_compile(const struct core_pmu *pmu, u64 offered,
-		const struct pmcnode_set *from, struct counter_set *set);
+/* intel.c and amd.c: describe the calling CPU as CPUID does. */
+void pmcnode_intel_probe(struct core_pmu *pmu);
+void pmcnode_amd_probe(struct core_pmu *pmu);
 
 #endif /* PMCNODE_PMU_H */

@@ -1,36 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What a program says about itself: that it is one, its nodes, its threads. */
+/*
+ * A program, its threads and its latest measurement. All that programs share is
+ * a list under a spinlock, so one that is stalled holds up no other.
+ */
 
-#include "internal.h"
+#include "program.h"
 
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
-#include <linux/sched/task.h>
 
-LIST_HEAD(pmcnode_programs);
+#include "perf.h"
 
-/* An operator sees only the programs of its own PID namespace. */
-struct program *program_find(u64 id)
-{
-	struct program *program;
-
-	list_for_each_entry(program, &pmcnode_programs, node)
-		if (program->id == id && pid_vnr(program->pid))
-			return program;
-	return NULL;
-}
+static DEFINE_SPINLOCK(programs_lock);
+static LIST_HEAD(programs);
 
 static void program_free(struct kref *ref)
 {
 	struct program *program = container_of(ref, struct program, ref);
-	unsigned long id;
-	char *name;
 
-	xa_for_each(&program->nodes, id, name)
-		kfree(name);
-	xa_destroy(&program->nodes);
+	graph_put(program->graph);
 	mmdrop(program->mm);
-	put_pid(program->pid);
+	mutex_destroy(&program->mutex);
 	kfree(program);
 }
 
@@ -39,256 +29,371 @@ void program_put(struct program *program)
 	kref_put(&program->ref, program_free);
 }
 
-static void thread_free(struct thread *thread)
+static bool is_listed(const struct program *program)
 {
-	free_page((unsigned long)thread->progress);
-	free_page((unsigned long)thread->state);
-	put_pid(thread->pid);
-	put_task_struct(thread->task);
-	kfree(thread);
+	return graph_is_visible(program->graph) && !graph_has_ended(program->graph);
 }
 
-static void thread_unmap(struct program *program, struct thread *thread)
+/* Return: a reference to it, or NULL. */
+struct program *program_find(u64 id)
 {
-	window_clear(program->client, &thread->state_window, 0, PAGE_SIZE);
-	window_clear(program->client, &thread->records, 0, thread->records.size);
+	struct program *program, *found = NULL;
+
+	spin_lock(&programs_lock);
+	list_for_each_entry(program, &programs, node) {
+		if (program->id == id && is_listed(program)) {
+			kref_get(&program->ref);
+			found = program;
+		}
+	}
+	spin_unlock(&programs_lock);
+	return found;
 }
 
-static void thread_end(struct program *program, struct thread *thread)
+/* Takes over the reference to @m, which may be NULL. */
+static void set_measurement(struct program *program, struct measurement *m)
 {
-	if (thread->track)
-		track_stop(thread->track);
-	thread_unmap(program, thread);
+	spin_lock(&program->lock);
+	swap(program->measurement, m);
+	spin_unlock(&program->lock);
+	measurement_put(m);
+}
+
+static void remove_thread(struct program *program, struct attached_thread *thread)
+{
+	if (program->measurement)
+		measurement_remove_thread(program->measurement, thread);
+	spin_lock(&program->lock);
 	list_del(&thread->node);
 	program->nr_threads--;
+	spin_unlock(&program->lock);
 	thread_free(thread);
 }
 
-void program_end(struct program *program)
+/* Threads need not detach before they exit. */
+static void remove_exited_threads(struct program *program)
 {
-	struct thread *thread, *next;
+	struct attached_thread *thread, *next;
 
-	if (!program->client)
-		return;
-	if (program->measurement) {
-		measurement_end(program->measurement);
-		measurement_put(program->measurement);
-		program->measurement = NULL;
-	}
 	list_for_each_entry_safe(thread, next, &program->threads, node)
-		thread_end(program, thread);
-	list_del(&program->node);
-	program->client = NULL;
+		if (thread_has_exited(thread))
+			remove_thread(program, thread);
 }
 
-static void program_reap(struct program *program)
+static void program_end(struct program *program)
 {
-	struct thread *thread, *next;
+	struct attached_thread *thread, *next;
 
-	if (READ_ONCE(program->unmapped)) {
-		program_end(program);
-		return;
-	}
+	mutex_lock(&program->mutex);
+	program->ended = true;
+	if (program->measurement)
+		measurement_stop(program->measurement);
+	set_measurement(program, NULL);
 	list_for_each_entry_safe(thread, next, &program->threads, node)
-		if (READ_ONCE(thread->task->flags) & PF_EXITING)
-			thread_end(program, thread);
+		remove_thread(program, thread);
+	event_release(program->idle_event);
+	program->idle_event = NULL;
+
+	spin_lock(&programs_lock);
+	list_del_init(&program->node);
+	spin_unlock(&programs_lock);
+	mutex_unlock(&program->mutex);
 }
 
-/* End the programs and threads that went without saying so. */
-void programs_reap(void)
+static void on_unmap(struct work_struct *work)
 {
-	struct program *program, *next;
-
-	list_for_each_entry_safe(program, next, &pmcnode_programs, node)
-		program_reap(program);
+	program_end(container_of(work, struct program, end_work));
 }
 
-int program_register(struct client *client, void *arg)
+/* Its file is being closed, or could not register it. */
+void program_close(struct program *program)
 {
-	struct pmcnode_register *cmd = arg;
-	struct program *program;
-	int err;
+	mapper_unbind_slots(program->graph->mapper);
+	cancel_work_sync(&program->end_work);
+	program_end(program);
+	program_put(program);
+}
 
-	if (pmcnode_check_name(cmd->name))
-		return -EINVAL;
-	if (cmd->layout != PMCNODE_LAYOUT)
-		return -EPROTO;
+static struct program *program_new(struct mapper *mapper, const char *name)
+{
+	struct program *program = kzalloc(sizeof(*program), GFP_PMCNODE);
 
-	/* A thread has one set of counters, so it is in one program. */
-	programs_reap();
-	if (client->program)
-		return -EEXIST;
-	list_for_each_entry(program, &pmcnode_programs, node)
-		if (program->mm == current->mm ||
-		    program->pid == task_tgid(current))
-			return -EEXIST;
-
-	program = kzalloc(sizeof(*program), GFP_PMCNODE);
 	if (!program)
-		return -ENOMEM;
+		return NULL;
+	program->graph = graph_new(mapper, name);
+	if (!program->graph) {
+		kfree(program);
+		return NULL;
+	}
 	kref_init(&program->ref);
+	INIT_LIST_HEAD(&program->node);
 	program->id = pmcnode_new_id();
-	program->client = client;
-	program->pid = get_pid(task_tgid(current));
 	program->mm = current->mm;
 	mmgrab(program->mm);
-	program->slots = cmd->slots;
+	INIT_WORK(&program->end_work, on_unmap);
+	mutex_init(&program->mutex);
+	spin_lock_init(&program->lock);
 	INIT_LIST_HEAD(&program->threads);
-	xa_init_flags(&program->nodes, XA_FLAGS_ACCOUNT);
-	strscpy(program->name, cmd->name, sizeof(program->name));
-
-	err = measurement_adopt(program);
-	if (err) {
-		program_put(program);
-		return err;
-	}
-	list_add_tail(&program->node, &pmcnode_programs);
-	err = window_bind_slots(client, program);
-	if (err) {
-		program_end(program);
-		program_put(program);
-	}
-	return err;
-}
-
-/* A file that went to another process, by fork or otherwise, is not its own. */
-static struct program *own_program(struct client *client)
-{
-	struct program *program = client->program;
-
-	if (!program || !program->client || program->mm != current->mm ||
-	    program->pid != task_tgid(current))
-		return NULL;
 	return program;
 }
 
-int program_add_node(struct client *client, void *arg)
+/* Return: NULL once it is listed, or a reference to the one that is in the way. */
+static struct program *try_to_list(struct program *program)
 {
-	struct program *program = own_program(client);
-	struct pmcnode_add_node *cmd = arg;
-	struct thread *thread;
-	char *name;
-	int err;
+	struct program *other, *found = NULL;
 
-	if (pmcnode_check_name(cmd->name))
-		return -EINVAL;
-	if (!program)
-		return -ESRCH;
-	if (program->nr_nodes == PMCNODE_MAX_NODES)
-		return -ENOSPC;
+	spin_lock(&programs_lock);
+	list_for_each_entry(other, &programs, node)
+		if (other->mm == program->mm || other->graph->pid == program->graph->pid)
+			found = other;
+	if (found)
+		kref_get(&found->ref);
+	else
+		list_add_tail(&program->node, &programs);
+	spin_unlock(&programs_lock);
+	return found;
+}
 
-	name = kstrdup(cmd->name, GFP_PMCNODE);
-	if (!name)
-		return -ENOMEM;
-	err = xa_insert(&program->nodes, program->nr_nodes, name, GFP_PMCNODE);
-	if (err) {
-		kfree(name);
-		return err;
+/* A thread has one set of counters, so a process is one program at a time. */
+static int add_to_list(struct program *program)
+{
+	struct program *other;
+	bool ended;
+
+	while ((other = try_to_list(program))) {
+		ended = graph_has_ended(other->graph);
+		if (ended)
+			program_end(other);
+		program_put(other);
+		if (!ended)
+			return -EEXIST;
 	}
-	cmd->out_id = program->nr_nodes++;
-
-	/* Being measured must not make it fail: the loss goes in the report. */
-	list_for_each_entry(thread, &program->threads, node)
-		if (thread->track)
-			track_grow(thread->track);
 	return 0;
 }
 
-static struct thread *thread_new(const struct pmcnode_attach *cmd)
+/* List the program, measured from now on if an ancestor watches for it. */
+static int publish(struct program *program)
 {
-	struct thread *thread = kzalloc(sizeof(*thread), GFP_PMCNODE);
-
-	if (!thread)
-		return NULL;
-	thread->task = get_task_struct(current);
-	thread->pid = get_pid(task_pid(current));
-	thread->state_window.address = cmd->state;
-	thread->state_window.size = PAGE_SIZE;
-	thread->records.address = cmd->records;
-	thread->records.size = PMCNODE_RECORDS_SIZE;
-	thread->records.writable = true;
-	strscpy(thread->name, cmd->name, sizeof(thread->name));
-
-	thread->state = (void *)get_zeroed_page(GFP_PMCNODE);
-	thread->progress = (void *)get_zeroed_page(GFP_PMCNODE);
-	if (!thread->state || !thread->progress) {
-		thread_free(thread);
-		return NULL;
-	}
-	return thread;
-}
-
-static int thread_map(struct program *program, struct thread *thread)
-{
-	struct page *progress = virt_to_page(thread->progress);
-	struct page *state = virt_to_page(thread->state);
-	struct client *client = program->client;
+	struct measurement *m;
+	struct config *config;
+	struct owner *owner;
 	int err;
 
-	err = window_bind(client, &thread->state_window) ?:
-	      window_bind(client, &thread->records);
-	if (err)
-		return err;
-	err = window_fill(client, program->mm, &thread->state_window, 0, &state,
-			  1) ?:
-	      window_fill(client, program->mm, &thread->records, 0, &progress,
-			  1);
-	if (err)
-		thread_unmap(program, thread);
+	owner = owner_find_watch(&config);
+	if (!owner)
+		return add_to_list(program);
+
+	m = measurement_start(program->graph, config, NULL, NULL);
+	err = PTR_ERR_OR_ZERO(m);
+	if (!err) {
+		set_measurement(program, m);
+		err = add_to_list(program);
+	}
+	if (!err && !owner_add(owner, m)) {
+		measurement_stop(m);
+		set_measurement(program, NULL);
+	}
+	config_put(config);
+	owner_put(owner);
 	return err;
 }
 
-int program_attach(struct client *client, void *arg)
+/* Return: the calling process's program, or an ERR_PTR() and nothing changed. */
+struct program *program_register(struct mapper *mapper,
+				 const struct pmcnode_register *cmd)
 {
-	struct pmcnode_attach *cmd = arg;
-	struct program *program;
-	struct thread *thread;
+	struct program *program = program_new(mapper, cmd->name);
 	int err;
 
-	if (pmcnode_check_name(cmd->name))
-		return -EINVAL;
-	if (own_program(client))
-		program_reap(client->program);
-	program = own_program(client);
 	if (!program)
+		return ERR_PTR(-ENOMEM);
+
+	mutex_lock_nested(&program->mutex, SINGLE_DEPTH_NESTING);
+	err = mapper_bind_slots(mapper, cmd->slots, &program->end_work) ?:
+	      publish(program);
+	if (!err)
+		program->idle_event = event_create_idle();
+	mutex_unlock(&program->mutex);
+
+	if (!err)
+		return program;
+	program_close(program);
+	return ERR_PTR(err);
+}
+
+/* A file that went to another process, by fork or otherwise, is not its own. */
+static int lock_own(struct program *program)
+{
+	if (!program || program->mm != current->mm ||
+	    program->graph->pid != task_tgid(current) ||
+	    graph_has_ended(program->graph))
 		return -ESRCH;
+	if (mutex_lock_killable(&program->mutex))
+		return -EINTR;
+	if (!program->ended)
+		return 0;
+	mutex_unlock(&program->mutex);
+	return -ESRCH;
+}
+
+int program_add_node(struct program *program, struct pmcnode_add_node *cmd)
+{
+	int id, err = pmcnode_check_name(cmd->name) ?: lock_own(program);
+
+	if (err)
+		return err;
+	id = graph_add_node(program->graph, cmd->name);
+	if (id >= 0) {
+		cmd->out_id = id;
+		if (program->measurement)
+			measurement_add_node(program->measurement);
+	}
+	mutex_unlock(&program->mutex);
+	return min(id, 0);
+}
+
+static int attach_locked(struct program *program, struct pmcnode_attach *cmd)
+{
+	struct attached_thread *thread;
+
+	remove_exited_threads(program);
 	list_for_each_entry(thread, &program->threads, node)
 		if (thread->task == current)
 			return -EEXIST;
 	if (program->nr_threads == PMCNODE_MAX_THREADS)
 		return -ENOSPC;
 
-	thread = thread_new(cmd);
-	if (!thread)
-		return -ENOMEM;
-	err = thread_map(program, thread);
-	if (err) {
-		thread_free(thread);
-		return err;
-	}
+	thread = thread_new(program->graph->mapper, cmd);
+	if (IS_ERR(thread))
+		return PTR_ERR(thread);
 	thread->index = program->next_index++;
-	list_add_tail(&thread->node, &program->threads);
-	program->nr_threads++;
 	cmd->out_index = thread->index;
 
-	measurement_add_thread(program, thread);
+	spin_lock(&program->lock);
+	list_add_tail(&thread->node, &program->threads);
+	program->nr_threads++;
+	spin_unlock(&program->lock);
+
+	if (program->measurement)
+		measurement_add_thread(program->measurement, thread);
 	return 0;
 }
 
-int program_detach(struct client *client, void *arg)
+int program_attach(struct program *program, struct pmcnode_attach *cmd)
 {
-	struct program *program = own_program(client);
-	struct pmcnode_detach *cmd = arg;
-	struct thread *thread;
+	int err = pmcnode_check_name(cmd->name) ?: lock_own(program);
 
-	if (!program)
-		return -ESRCH;
+	if (err)
+		return err;
+	err = attach_locked(program, cmd);
+	mutex_unlock(&program->mutex);
+	return err;
+}
+
+int program_detach(struct program *program, u32 index)
+{
+	struct attached_thread *thread;
+	int err = lock_own(program);
+
+	if (err)
+		return err;
+	err = -ENOENT;
 	list_for_each_entry(thread, &program->threads, node) {
-		if (thread->index == cmd->index) {
-			thread_end(program, thread);
-			claims_update();
-			return 0;
+		if (thread->index == index) {
+			remove_thread(program, thread);
+			err = 0;
+			break;
 		}
 	}
-	return -ENOENT;
+	mutex_unlock(&program->mutex);
+	return err;
+}
+
+static int measure_locked(struct program *program, struct config *config,
+			  struct owner *owner, struct pmcnode_start *cmd)
+{
+	struct measurement *m = program->measurement;
+
+	if (program->ended)
+		return -ESRCH;
+	/* It is said to have stopped only once it has let go of its threads. */
+	if (m && smp_load_acquire(&m->running))
+		return -EALREADY;
+
+	remove_exited_threads(program);
+	m = measurement_start(program->graph, config, &program->threads,
+			      &cmd->out_cpu);
+	if (IS_ERR(m))
+		return PTR_ERR(m);
+	if (owner)
+		owner_add(owner, m);
+	cmd->out_measurement = m->id;
+	set_measurement(program, m);
+	return 0;
+}
+
+/* With no @owner, the measurement goes on until it is stopped. */
+int program_measure(struct program *program, struct config *config,
+		    struct owner *owner, struct pmcnode_start *cmd)
+{
+	int err;
+
+	if (mutex_lock_killable(&program->mutex))
+		return -EINTR;
+	err = measure_locked(program, config, owner, cmd);
+	mutex_unlock(&program->mutex);
+	return err;
+}
+
+/* Return: how many threads there are. The first @room of them are described. */
+u32 program_describe_threads(struct program *program,
+			     struct pmcnode_thread_info *infos, u32 room)
+{
+	const struct attached_thread *thread;
+	struct pmcnode_thread_info *info;
+	u32 count = 0;
+
+	spin_lock(&program->lock);
+	list_for_each_entry(thread, &program->threads, node) {
+		if (thread_has_exited(thread) || count++ >= room)
+			continue;
+		info = &infos[count - 1];
+		info->index = thread->index;
+		info->tid = pid_vnr(thread->pid);
+		info->cpu = task_cpu(thread->task);
+		info->measured = READ_ONCE(thread->measured);
+		memcpy(info->name, thread->name, sizeof(info->name));
+	}
+	spin_unlock(&program->lock);
+	return count;
+}
+
+static void describe(struct program *program, struct pmcnode_program_info *info)
+{
+	info->id = program->id;
+	info->pid = pid_vnr(program->graph->pid);
+	info->nr_threads = program_describe_threads(program, NULL, 0);
+	info->nr_nodes = graph_nr_nodes(program->graph);
+	memcpy(info->name, program->graph->name, sizeof(info->name));
+
+	spin_lock(&program->lock);
+	if (program->measurement) {
+		info->measurement = program->measurement->id;
+		info->running = READ_ONCE(program->measurement->running);
+	}
+	spin_unlock(&program->lock);
+}
+
+/* Return: how many programs there are. The first @room of them are described. */
+u32 programs_describe(struct pmcnode_program_info *infos, u32 room)
+{
+	struct program *program;
+	u32 count = 0;
+
+	spin_lock(&programs_lock);
+	list_for_each_entry(program, &programs, node)
+		if (is_listed(program) && count++ < room)
+			describe(program, &infos[count - 1]);
+	spin_unlock(&programs_lock);
+	return count;
 }

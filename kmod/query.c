@@ -1,59 +1,70 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The ioctls that only look. */
+/* The ioctls that only look. No lock is held over a copy to user space. */
 
-#include "internal.h"
+#include "client.h"
 
-#include <linux/cpu.h>
-#include <linux/sched/signal.h>
+#include <linux/memcontrol.h>
+#include <linux/nospec.h>
 #include <linux/timekeeping.h>
 #include <linux/uaccess.h>
 #include <asm/tsc.h>
 
+#include "probes.h"
+#include "survey.h"
+
 int query_info(struct client *client, void *arg)
 {
+	struct mem_cgroup *memcg = get_mem_cgroup_from_mm(current->mm);
 	struct pmcnode_info *cmd = arg;
 
 	cmd->out_layout = PMCNODE_LAYOUT;
 	cmd->out_nr_cpus = nr_cpu_ids;
-	cmd->out_nr_claimed = claim_count();
-	cmd->out_nr_counting = pmcnode_nr_counting;
+	cmd->out_nr_claimed = 0;
+	cmd->out_nr_counting = probes_nr_counting();
 	cmd->out_tsc_khz = tsc_khz;
-	cmd->out_memory_limit = bank_memory_limit();
+	cmd->out_memory_limit = buffer_memory_limit(memcg);
+	mem_cgroup_put(memcg);
 	return 0;
-}
-
-static void describe_pmu(const struct cpu_state *state, struct pmcnode_pmu *cmd)
-{
-	const struct core_pmu *pmu = &state->pmu;
-	u64 counters = claim_offered() & ~pmu_counter_bit(pmu->anchor);
-
-	cmd->out_version = pmu->version;
-	cmd->out_flags = pmu->flags | (state->anchor ? PMCNODE_PMU_CLAIMED : 0);
-	if (claim_metrics_off())
-		cmd->out_flags &= ~(PMCNODE_PMU_METRICS | PMCNODE_PMU_METRICS_L2);
-	cmd->out_core_type = pmu->core_type;
-	cmd->out_general = counters & PMU_GENERAL;
-	cmd->out_fixed = (counters & ~PMU_METRICS) >> PMU_FIXED_SHIFT;
-	cmd->out_anchor = pmu->anchor;
-	cmd->out_missing_events = pmu->missing_events;
-	cmd->out_width = pmu->general_width;
-	cmd->out_select_mask = pmu->select_mask;
 }
 
 int query_pmu(struct client *client, void *arg)
 {
-	struct pmcnode_pmu *cmd = arg;
-	int err = -ENODEV;
+	return survey_describe(arg);
+}
 
-	if (cmd->cpu >= nr_cpu_ids)
-		return -EINVAL;
-	cpus_read_lock();
-	if (cpu_online(cmd->cpu)) {
-		describe_pmu(per_cpu_ptr(&pmcnode_cpu, cmd->cpu), cmd);
-		err = 0;
+static void put_buffers(struct listed_buffers *listed)
+{
+	u32 i;
+
+	for (i = 0; listed && i < listed->count; i++)
+		buffer_put(listed->buffers[i]);
+	kvfree(listed);
+}
+
+/* The caller holds the client's mutex and the measurement's. */
+static int hold_buffers(struct client *client, struct measurement *m,
+			struct listed_buffers **earlier)
+{
+	struct listed_buffers *listed;
+	struct thread_context *ctx;
+
+	listed = kvzalloc(struct_size(listed, buffers, m->nr_contexts), GFP_PMCNODE);
+	if (!listed)
+		return -ENOMEM;
+	listed->measurement = m->id;
+	list_for_each_entry(ctx, &m->contexts, node) {
+		kref_get(&ctx->buffer->ref);
+		listed->buffers[listed->count++] = ctx->buffer;
 	}
-	cpus_read_unlock();
-	return err;
+	*earlier = client->listed;
+	client->listed = listed;
+	return 0;
+}
+
+void query_release(struct client *client)
+{
+	put_buffers(client->listed);
+	client->listed = NULL;
 }
 
 /**
@@ -61,22 +72,35 @@ int query_pmu(struct client *client, void *arg)
  * @cmd: the request
  * @entries: room for all of them, or NULL if the user has too little
  * @entry_size: ours
+ * @dropped: buffers to let go of, once no measurement's mutex is held
  */
 struct listing {
 	struct pmcnode_list *cmd;
 	void *entries;
 	size_t entry_size;
+	struct listed_buffers *dropped;
 };
+
+/* The size that an entry had when it was first released. */
+static size_t first_size(u32 what, size_t entry_size)
+{
+	if (what == PMCNODE_LIST_TRACKS)
+		return offsetofend(struct pmcnode_track_info, name);
+	return entry_size;
+}
 
 /* Return: 1 if there are entries to fill in, 0 if not, or an error. */
 static int make_room(struct listing *list, u32 count, size_t entry_size)
 {
 	struct pmcnode_list *cmd = list->cmd;
 
-	if (cmd->entry_size < entry_size || cmd->entry_size > PAGE_SIZE ||
+	if (cmd->entry_size < first_size(cmd->what, entry_size) ||
+	    cmd->entry_size > PAGE_SIZE ||
 	    (entry_size == 1 && cmd->entry_size != 1))
 		return -EINVAL;
 	cmd->out_count = count;
+	kvfree(list->entries);
+	list->entries = NULL;
 	if (!count || count > cmd->capacity)
 		return 0;
 	list->entry_size = entry_size;
@@ -84,137 +108,116 @@ static int make_room(struct listing *list, u32 count, size_t entry_size)
 	return list->entries ? 1 : -ENOMEM;
 }
 
+/* Programs and threads are described under a spinlock, and may come meanwhile. */
 static int list_programs(struct listing *list)
 {
-	struct pmcnode_program_info *info;
-	struct program *program;
-	u32 count = 0;
+	u32 room, count = programs_describe(NULL, 0);
 	int ret;
 
-	list_for_each_entry(program, &pmcnode_programs, node)
-		count += !!pid_vnr(program->pid);
-	ret = make_room(list, count, sizeof(*info));
-	if (ret <= 0)
-		return ret;
-
-	info = list->entries;
-	list_for_each_entry(program, &pmcnode_programs, node) {
-		if (!pid_vnr(program->pid))
-			continue;
-		info->id = program->id;
-		info->pid = pid_vnr(program->pid);
-		info->nr_threads = program->nr_threads;
-		info->nr_nodes = program->nr_nodes;
-		memcpy(info->name, program->name, sizeof(info->name));
-		if (program->measurement) {
-			info->measurement = program->measurement->id;
-			info->running = program->measurement->running;
-		}
-		info++;
-	}
+	do {
+		room = count;
+		ret = make_room(list, room, sizeof(struct pmcnode_program_info));
+		if (ret <= 0)
+			return ret;
+		count = programs_describe(list->entries, room);
+	} while (count > room);
+	list->cmd->out_count = count;
 	return 0;
 }
 
 static int list_threads(struct listing *list)
 {
 	struct program *program = program_find(list->cmd->of);
-	struct pmcnode_thread_info *info;
-	struct thread *thread;
+	u32 room, count;
 	int ret;
 
 	if (!program)
 		return -ESRCH;
-	ret = make_room(list, program->nr_threads, sizeof(*info));
-	if (ret <= 0)
-		return ret;
-
-	info = list->entries;
-	list_for_each_entry(thread, &program->threads, node) {
-		info->index = thread->index;
-		info->tid = pid_vnr(thread->pid);
-		info->cpu = task_cpu(thread->task);
-		info->measured = !!thread->track;
-		memcpy(info->name, thread->name, sizeof(info->name));
-		info++;
-	}
-	return 0;
+	count = program_describe_threads(program, NULL, 0);
+	do {
+		room = count;
+		ret = make_room(list, room, sizeof(struct pmcnode_thread_info));
+		if (ret > 0)
+			count = program_describe_threads(program, list->entries, room);
+	} while (count > room);
+	list->cmd->out_count = count;
+	program_put(program);
+	return min(ret, 0);
 }
 
-static int list_owned(struct listing *list, struct client *client)
+static int list_owned(struct listing *list, struct owner *owner)
 {
-	struct measurement *measurement;
-	u32 i = 0;
-	u64 *ids;
-	int ret;
+	/* Pairs with the store in owner_add(). */
+	u32 i = 0, count = smp_load_acquire(&owner->nr_measurements);
+	int ret = make_room(list, count, sizeof(u64));
+	struct measurement *m;
+	u64 *ids = list->entries;
 
-	ret = make_room(list, client->nr_owned, sizeof(*ids));
 	if (ret <= 0)
 		return ret;
-	ids = list->entries;
-	list_for_each_entry(measurement, &client->owned, owner_node)
-		ids[i++] = measurement->id;
+	list_for_each_entry_lockless(m, &owner->measurements, owner_node)
+		if (i < count)
+			ids[i++] = m->id;
 	return 0;
 }
 
-static int list_tracks(struct listing *list, struct measurement *measurement)
+static int list_contexts(struct listing *list, struct client *client,
+			 struct measurement *m)
 {
 	struct pmcnode_track_info *info;
-	struct track *track;
-	unsigned long i;
+	struct thread_context *ctx;
 	int ret;
 
-	ret = make_room(list, measurement->nr_tracks, sizeof(*info));
+	ret = make_room(list, m->nr_contexts, sizeof(*info));
 	if (ret <= 0)
 		return ret;
 	info = list->entries;
-	xa_for_each(&measurement->tracks, i, track)
-		track_describe(track, &info[i]);
-	return 0;
+	list_for_each_entry(ctx, &m->contexts, node)
+		measurement_describe_thread(m, ctx, info++);
+	return hold_buffers(client, m, &list->dropped);
 }
 
-static int list_nodes(struct listing *list, struct program *program)
+static int list_nodes(struct listing *list, struct graph *graph)
 {
-	unsigned long id;
-	char *name;
-	int ret;
+	u32 id, count = graph_nr_nodes(graph);
+	int ret = make_room(list, count, PMCNODE_NAME_SIZE);
 
-	ret = make_room(list, program->nr_nodes, PMCNODE_NAME_SIZE);
-	if (ret <= 0)
-		return ret;
-	xa_for_each(&program->nodes, id, name)
-		strscpy(list->entries + id * PMCNODE_NAME_SIZE, name,
-			PMCNODE_NAME_SIZE);
-	return 0;
+	for (id = 0; ret > 0 && id < count; id++)
+		strscpy(list->entries + id * PMCNODE_NAME_SIZE,
+			xa_load(&graph->nodes, id), PMCNODE_NAME_SIZE);
+	return min(ret, 0);
 }
 
 static int list_bytes(struct listing *list, const void *bytes, u32 size)
 {
 	int ret = make_room(list, size, 1);
 
-	if (ret <= 0)
-		return ret;
-	memcpy(list->entries, bytes, size);
-	return 0;
+	if (ret > 0)
+		memcpy(list->entries, bytes, size);
+	return min(ret, 0);
 }
 
-static int list_of_measurement(struct listing *list)
+static int list_of_measurement(struct listing *list, struct client *client)
 {
-	struct measurement *measurement = measurement_find(list->cmd->of);
+	struct measurement *m = measurement_find(list->cmd->of);
+	u32 what = list->cmd->what;
+	int err;
 
-	if (!measurement)
+	if (!m)
 		return -ESRCH;
-	switch (list->cmd->what) {
-	case PMCNODE_LIST_TRACKS:
-		return list_tracks(list, measurement);
-	case PMCNODE_LIST_NODES:
-		return list_nodes(list, measurement->program);
-	case PMCNODE_LIST_NOTE:
-		return list_bytes(list, measurement->config->note,
-				  measurement->config->note_size);
-	default:
-		return list_bytes(list, measurement->baseline,
-				  measurement->baseline_size);
+	if (what == PMCNODE_LIST_NODES) {
+		err = list_nodes(list, m->graph);
+	} else if (what == PMCNODE_LIST_NOTE) {
+		err = list_bytes(list, m->config->note, m->config->note_size);
+	} else if (mutex_lock_killable(&m->mutex)) {
+		err = -EINTR;
+	} else {
+		err = what == PMCNODE_LIST_TRACKS ? list_contexts(list, client, m) :
+		      list_bytes(list, m->baseline, m->baseline_size);
+		mutex_unlock(&m->mutex);
 	}
+	measurement_put(m);
+	return err;
 }
 
 static int fill_listing(struct listing *list, struct client *client)
@@ -225,30 +228,31 @@ static int fill_listing(struct listing *list, struct client *client)
 	case PMCNODE_LIST_THREADS:
 		return list_threads(list);
 	case PMCNODE_LIST_OWNED:
-		return list->cmd->of ? -EINVAL : list_owned(list, client);
+		return list->cmd->of ? -EINVAL : list_owned(list, client->owner);
 	case PMCNODE_LIST_TRACKS:
 	case PMCNODE_LIST_NODES:
 	case PMCNODE_LIST_NOTE:
 	case PMCNODE_LIST_BASELINE:
-		return list_of_measurement(list);
+		return list_of_measurement(list, client);
 	default:
 		return -EOPNOTSUPP;
 	}
 }
 
-/* A caller that knows longer entries than we do gets zeroes for the rest. */
+/* A caller gets as much of each entry as it knows of, and zeroes past ours. */
 static int copy_listing(const struct listing *list)
 {
 	u8 __user *to = u64_to_user_ptr(list->cmd->entries);
 	size_t theirs = list->cmd->entry_size;
 	size_t ours = list->entry_size;
+	size_t size = min(ours, theirs);
 	u32 i, count = list->cmd->out_count;
 
 	if (theirs == ours)
 		return copy_to_user(to, list->entries, count * ours) ? -EFAULT : 0;
 	for (i = 0; i < count; i++, to += theirs)
-		if (copy_to_user(to, list->entries + i * ours, ours) ||
-		    clear_user(to + ours, theirs - ours))
+		if (copy_to_user(to, list->entries + i * ours, size) ||
+		    clear_user(to + size, theirs - size))
 			return -EFAULT;
 	return 0;
 }
@@ -260,13 +264,15 @@ int query_list(struct client *client, void *arg)
 
 	if (list.cmd->reserved)
 		return -EINVAL;
-	if (mutex_lock_killable(&pmcnode_mutex))
+	if (mutex_lock_killable(&client->mutex))
 		return -EINTR;
-	programs_reap();
+	if (client->listed && !measurement_exists(client->listed->measurement))
+		query_release(client);
 	err = fill_listing(&list, client);
-	mutex_unlock(&pmcnode_mutex);
+	mutex_unlock(&client->mutex);
 
-	if (list.entries)
+	put_buffers(list.dropped);
+	if (!err && list.entries)
 		err = copy_listing(&list);
 	kvfree(list.entries);
 	return err;
@@ -280,44 +286,75 @@ static u32 living_pid(struct pid *pid)
 int query_measurement(struct client *client, void *arg)
 {
 	struct pmcnode_measurement *cmd = arg;
-	struct measurement *measurement;
-	u64 end;
+	struct measurement *m = measurement_find(cmd->id);
+	int err;
 
-	programs_reap();
-	measurement = measurement_find(cmd->id);
-	if (!measurement)
+	if (!m)
 		return -ESRCH;
-	end = measurement->running ? ktime_get_ns() : measurement->stop_ns;
+	cmd->out_flags = m->config->flags;
+	cmd->out_pid = pid_vnr(m->graph->pid);
+	cmd->out_starter = living_pid(m->config->starter);
+	cmd->out_shape = m->config->layout;
+	memcpy(cmd->out_name, m->graph->name, sizeof(cmd->out_name));
 
-	cmd->out_flags = measurement->config->flags;
-	cmd->out_started = measurement->started;
-	cmd->out_started_tsc = measurement->started_tsc;
-	cmd->out_elapsed_ns = end - measurement->start_ns;
-	cmd->out_epoch = measurement->epoch;
-	cmd->out_pid = pid_vnr(measurement->program->pid);
-	cmd->out_starter = living_pid(measurement->config->starter);
-	cmd->out_running = measurement->running;
-	cmd->out_nr_missed = measurement->nr_missed;
-	cmd->out_shape = measurement->config->shape;
-	memcpy(cmd->out_name, measurement->program->name, sizeof(cmd->out_name));
-	return 0;
+	err = mutex_lock_killable(&m->mutex);
+	if (!err) {
+		cmd->out_started = m->started;
+		cmd->out_started_tsc = m->started_tsc;
+		cmd->out_elapsed_ns = (m->running ? ktime_get_ns() : m->stop_ns) -
+				      m->start_ns;
+		cmd->out_epoch = m->epoch;
+		cmd->out_running = m->running;
+		cmd->out_nr_missed = m->nr_missed;
+		mutex_unlock(&m->mutex);
+	}
+	measurement_put(m);
+	return err;
+}
+
+/* A caller that did not list the threads, or not this one, gets them as now. */
+static int map_listed(struct client *client, struct measurement *m,
+		      const struct pmcnode_map *cmd)
+{
+	struct listed_buffers *dropped = NULL;
+	struct mapping mapping = {
+		.mapper = client->mapper,
+		.address = cmd->window,
+		.size = PMCNODE_BANK_SIZE,
+	};
+	u32 index;
+	int err;
+
+	if (!client->listed || client->listed->measurement != m->id ||
+	    cmd->track >= client->listed->count) {
+		if (mutex_lock_killable(&m->mutex))
+			return -EINTR;
+		err = hold_buffers(client, m, &dropped);
+		mutex_unlock(&m->mutex);
+		put_buffers(dropped);
+		if (err)
+			return err;
+	}
+	if (cmd->track >= client->listed->count)
+		return -ENOENT;
+	index = array_index_nospec(cmd->track, client->listed->count);
+	return mapping_bind(&mapping) ?:
+	       buffer_show(client->listed->buffers[index], &mapping);
 }
 
 int query_map(struct client *client, void *arg)
 {
 	struct pmcnode_map *cmd = arg;
-	struct measurement *measurement = measurement_find(cmd->measurement);
-	struct window window = {
-		.address = cmd->window,
-		.size = PMCNODE_BANK_SIZE,
-	};
-	struct track *track;
+	struct measurement *m = measurement_find(cmd->measurement);
+	int err;
 
-	if (!measurement)
+	if (!m)
 		return -ESRCH;
-	track = xa_load(&measurement->tracks, cmd->track);
-	if (!track)
-		return -ENOENT;
-	return window_bind(client, &window) ?:
-	       bank_show(&track->bank, 0, client, current->mm, &window, 0);
+	err = mutex_lock_killable(&client->mutex);
+	if (!err) {
+		err = map_listed(client, m, cmd);
+		mutex_unlock(&client->mutex);
+	}
+	measurement_put(m);
+	return err;
 }

@@ -1,281 +1,292 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Counters follow their thread. A probe on sched_switch, there only while
- * something is measured, takes a thread's set off the CPU that it leaves and
- * puts it on the CPU that it comes to. Every other change on a CPU is made the
- * same way, as a leave and an enter with interrupts off.
+ * A thread's event set comes off the CPU that it leaves, and goes onto the CPU
+ * that it comes to. Every other change is made in the same way, as an unload
+ * and a load on the thread's CPU with interrupts off.
  *
- * The probe runs under the runqueue lock: nothing here may allocate, wake a
+ * We hear of a switch before perf does, and perf may then write any counter. So
+ * the load is left to an irq_work, which runs as soon as the switch turns
+ * interrupts on, still in the kernel.
+ *
+ * Much of this runs under the runqueue lock: nothing here may allocate, wake a
  * task or print.
  */
 
-#include "internal.h"
+#include "switch.h"
 
 #include <linux/hashtable.h>
-#include <linux/sched.h>
-#include <linux/smp.h>
-#include <linux/tracepoint.h>
+#include <linux/suspend.h>
+#include <linux/timekeeping.h>
 
-DEFINE_PER_CPU_ALIGNED(struct cpu_state, pmcnode_cpu);
+#include "counters.h"
+#include "cpu.h"
+
+/**
+ * struct cpu_switch - one CPU; written only there, with interrupts off
+ * @ctx: of the thread that runs there, if it is measured
+ * @load_due: its set has yet to be loaded
+ * @work: loads that set, or checks it after another's write to a counter
+ */
+struct cpu_switch {
+	struct thread_context *ctx;
+	bool load_due;
+	struct irq_work work;
+};
+
+static DEFINE_PER_CPU_ALIGNED(struct cpu_switch, cpu_switches);
 
 /* Sparse, so that most other tasks cost one load of an empty bucket. */
-static DEFINE_READ_MOSTLY_HASHTABLE(running_tracks, 11);
+static DEFINE_READ_MOSTLY_HASHTABLE(running, 11);
+static DEFINE_SPINLOCK(running_lock);
 
-static struct tracepoint *sched_switch;
-static unsigned int nr_users;
+/* A system suspend may reset the TSC. Odd while one is under way. */
+static u32 clock_breaks;
 
-/* The write side of &pmcnode_state.generation, under the track's lock. */
-void state_open(struct track *track)
+static void lose(struct thread_context *ctx, int err)
 {
-	WRITE_ONCE(track->state->generation, track->state->generation + 1);
-	/* The thread must see an odd generation before any change. */
-	smp_wmb();
-}
-
-void state_close(struct track *track)
-{
-	struct pmcnode_state *state = track->state;
-	s64 generation = state->generation + 1;
-	s64 gate = track->config->sample > 1 ? -generation : generation;
-
-	memcpy(state->software, track->software, sizeof(state->software));
-	WRITE_ONCE(state->gate, track->wanted ? gate : 0);
-	/* Pairs with the thread's loads of the generation around its copy. */
-	smp_store_release(&state->generation, generation);
-}
-
-static void lose(struct track *track, u32 reason)
-{
-	track->lost |= reason;
-	track->lost_cpu = smp_processor_id();
-}
-
-/* The counters are in an unknown state; the worker claims them afresh. */
-static void spoil(struct cpu_state *cpu, struct track *track, int err)
-{
-	lose(track, err == -EIO ? PMCNODE_LOST_FAULT : PMCNODE_LOST_EVICTED);
-	WRITE_ONCE(cpu->spoiled, true);
-	track->state->set = PMCNODE_NO_SET;
-	worker_kick();
-}
-
-static void unload(struct cpu_state *cpu, struct track *track)
-{
-	const struct counter_set *set = cpu->set;
-	int err = claim_holds(cpu) ? pmu_verify(&cpu->pmu, set) : -EBUSY;
-
-	if (err)
-		pmu_abandon(&cpu->pmu, set);
+	if (err == -EBUSY)
+		ctx->totals.lost |= PMCNODE_LOST_BUSY;
+	else if (err == -ESTALE)
+		ctx->totals.lost |= PMCNODE_LOST_EVICTED;
 	else
-		err = pmu_unload(&cpu->pmu, set, track->state->base,
-				 &track->topdown);
-	if (err)
-		spoil(cpu, track, err);
-	cpu->set = NULL;
+		ctx->totals.lost |= PMCNODE_LOST_FAULT;
+	ctx->totals.lost_cpu = smp_processor_id();
 }
 
-static bool load(struct cpu_state *cpu, struct track *track,
-		 const struct counter_set *set)
+/* The caller holds the context's lock, here and in load(). */
+static void unload(struct thread_context *ctx)
 {
+	u64 unused[PMCNODE_MAX_COUNTERS] = {};
+	struct pmcnode_state *state = ctx->state;
 	int err;
 
-	if (!claim_holds(cpu) || cpu->spoiled) {
-		/* Until the worker has tried, nothing is lost but brackets. */
-		if (READ_ONCE(cpu->refusal))
-			lose(track, PMCNODE_LOST_BUSY);
-		else if (!READ_ONCE(pmcnode_suspending))
-			worker_kick();
-		return false;
+	if (state) {
+		ctx->away = true;
+		state_write_begin(ctx);
 	}
-	if (set->counters & ~cpu->enabled) {
-		lose(track, PMCNODE_LOST_BUSY);
-		return false;
-	}
-	err = pmu_load(&cpu->pmu, set, track->state->base);
-	if (err) {
-		spoil(cpu, track, err);
-		return false;
-	}
-	cpu->set = set;
-	pmcnode_slots[smp_processor_id()] = set->slot;
-	return true;
+	if (!ctx->loaded)
+		return;
+	ctx->loaded = false;
+	pmcnode_slots[smp_processor_id()].nr_counters = 0;
+
+	err = counters_unload(anchor_counter(&ctx->anchor),
+			      state ? state->base : unused, &ctx->totals);
+	if (err && state)
+		state->set = PMCNODE_NO_SET;
+	/* A counter that was taken just now costs only the open bracket. */
+	if (err && (err != -EBUSY || ctx->config->metrics))
+		lose(ctx, err);
 }
 
-/* Return: the set that is now counting for @track, or PMCNODE_NO_SET. */
-static u32 start_counting(struct cpu_state *cpu, struct track *track)
+/* Return: the set that is now counting, or PMCNODE_NO_SET. */
+static u32 start_counting(struct thread_context *ctx)
 {
-	const struct config *config = track->config;
+	const struct config *config = ctx->config;
 	u32 index;
+	int err;
 
-	if (!track->wanted)
+	ctx->starved = false;
+	if (!ctx->selected)
 		return PMCNODE_NO_SET;
 	if (!config->nr_sets)
 		return 0;
-	index = config_pick_set(config, cpu->pmu.core_type, track->turns);
-	if (index == PMCNODE_NO_SET || !config->sets[index].counters)
+	index = config_pick_set(config, this_cpu_read(pmcnode_cpus.pmu.core_type),
+				ctx->slice);
+	if (index == PMCNODE_NO_SET || !config->sets[index].nr_events)
 		return index;
-	return load(cpu, track, &config->sets[index]) ? index : PMCNODE_NO_SET;
-}
 
-static void leave(struct cpu_state *cpu, bool switched)
-{
-	struct track *track = cpu->track;
-
-	raw_spin_lock(&track->lock);
-	if (cpu->set) {
-		unload(cpu, track);
-		pmcnode_slots[smp_processor_id()].nr_counters = 0;
+	err = counters_load(&config->sets[index], anchor_counter(&ctx->anchor),
+			    ctx->state->base, &pmcnode_slots[ctx->cpu]);
+	if (err) {
+		lose(ctx, err);
+		ctx->starved = true;
+		return PMCNODE_NO_SET;
 	}
-	if (switched && track->wanted)
-		track->software[PMCNODE_SW_CONTEXT_SWITCHES]++;
-	track->cpu = -1;
-	cpu->track = NULL;
-	raw_spin_unlock(&track->lock);
+	ctx->loaded = true;
+	return index;
 }
 
-static void arrive(struct cpu_state *cpu, struct track *track)
+static void load(struct thread_context *ctx)
 {
-	struct pmcnode_state *state = track->state;
-	u32 breaks = READ_ONCE(pmcnode_clock_breaks);
-	int here = smp_processor_id();
-	u32 set;
+	struct pmcnode_state *state = ctx->state;
+	u32 set, breaks = READ_ONCE(clock_breaks);
 
-	state_open(track);
-	track->wanted = cpumask_test_cpu(here, track->config->cpus);
-	if (track->wanted && track->last_cpu >= 0 && track->last_cpu != here)
-		track->software[PMCNODE_SW_CPU_MIGRATIONS]++;
-	track->cpu = here;
-	track->last_cpu = here;
-	cpu->track = track;
-	state->cpu = here;
+	if (!state)
+		return;
+	state_write_begin(ctx);
+	ctx->selected = cpumask_test_cpu(ctx->cpu, ctx->config->cpus);
+	if (ctx->selected && ctx->last_cpu >= 0 && ctx->last_cpu != ctx->cpu)
+		ctx->totals.software[PMCNODE_SW_CPU_MIGRATIONS]++;
+	ctx->last_cpu = ctx->cpu;
+	state->cpu = ctx->cpu;
 
-	set = start_counting(cpu, track);
+	set = start_counting(ctx);
 	if (set != state->set) {
 		state->set = set;
 		state->counting_since = state->generation;
 	}
-	if (track->clock_breaks != breaks || READ_ONCE(pmcnode_suspending)) {
-		track->clock_breaks = breaks;
+	if (ctx->clock_breaks != breaks || breaks & 1) {
+		ctx->clock_breaks = breaks;
 		state->clock_since = state->generation;
 	}
-	state_close(track);
+	ctx->away = false;
+	state_write_end(ctx);
 }
 
-static void enter(struct cpu_state *cpu, struct task_struct *task)
+static void leave(struct cpu_switch *cpu, bool switched)
 {
-	struct track *track;
+	struct thread_context *ctx = cpu->ctx;
 
-	hash_for_each_possible_rcu_notrace(running_tracks, track, hash,
-					   (unsigned long)task) {
-		if (track->task != task)
+	WRITE_ONCE(cpu->ctx, NULL);
+	raw_spin_lock(&ctx->lock);
+	unload(ctx);
+	if (switched && ctx->selected)
+		ctx->totals.software[PMCNODE_SW_CONTEXT_SWITCHES]++;
+	ctx->cpu = -1;
+	raw_spin_unlock(&ctx->lock);
+}
+
+static void enter(struct cpu_switch *cpu, struct task_struct *task, bool switched)
+{
+	struct thread_context *ctx;
+
+	hash_for_each_possible_rcu_notrace(running, ctx, hash, (unsigned long)task) {
+		if (ctx->task != task)
 			continue;
-		raw_spin_lock(&track->lock);
-		if (!hlist_unhashed(&track->hash))
-			arrive(cpu, track);
-		raw_spin_unlock(&track->lock);
+		raw_spin_lock(&ctx->lock);
+		if (ctx->state) {
+			ctx->cpu = smp_processor_id();
+			WRITE_ONCE(cpu->ctx, ctx);
+			cpu->load_due = switched && ctx->config->counts;
+			if (cpu->load_due)
+				irq_work_queue(&cpu->work);
+			else
+				load(ctx);
+		}
+		raw_spin_unlock(&ctx->lock);
 		return;
 	}
 }
 
-static void on_switch(void *data, bool preempt, struct task_struct *prev,
-		      struct task_struct *next, unsigned int prev_state)
+void switch_tasks(struct task_struct *next)
 {
-	struct cpu_state *cpu = this_cpu_ptr(&pmcnode_cpu);
+	struct cpu_switch *cpu = this_cpu_ptr(&cpu_switches);
 
-	if (cpu->track)
+	if (cpu->ctx)
 		leave(cpu, true);
-	enter(cpu, next);
+	enter(cpu, next, true);
 }
 
-/* For changing this CPU's claim: a pair, with interrupts off throughout. */
-void switch_leave(void)
+/* Any context, an NMI too. The work runs before the thread does again. */
+void switch_note_msr_write(u32 msr)
 {
-	struct cpu_state *cpu = this_cpu_ptr(&pmcnode_cpu);
+	struct cpu_switch *cpu = this_cpu_ptr(&cpu_switches);
 
-	lockdep_assert_irqs_disabled();
-	if (cpu->track)
-		leave(cpu, false);
+	if (READ_ONCE(cpu->ctx) && counters_note_write(msr))
+		irq_work_queue(&cpu->work);
 }
 
-void switch_enter(void)
+static bool needs_reload(struct thread_context *ctx)
 {
-	enter(this_cpu_ptr(&pmcnode_cpu), current);
+	if (!ctx->loaded)
+		return ctx->starved;
+	return counters_check(anchor_counter(&ctx->anchor));
 }
 
-static void resync_here(void *task)
+static void load_or_check(struct irq_work *work)
 {
-	if (current == task) {
-		switch_leave();
-		switch_enter();
+	struct cpu_switch *cpu = container_of(work, struct cpu_switch, work);
+	struct thread_context *ctx = cpu->ctx;
+
+	if (!ctx)
+		return;
+	raw_spin_lock(&ctx->lock);
+	if (cpu->load_due || needs_reload(ctx)) {
+		cpu->load_due = false;
+		unload(ctx);
+		load(ctx);
 	}
+	raw_spin_unlock(&ctx->lock);
+}
+
+static void reload_here(void *task)
+{
+	struct cpu_switch *cpu = this_cpu_ptr(&cpu_switches);
+
+	if (current != task)
+		return;
+	if (cpu->ctx)
+		leave(cpu, false);
+	enter(cpu, task, false);
 }
 
 /*
- * Fold a track's counters and load what is due now. A thread that is off its
- * CPU, or leaves before the call arrives, has that done by the probe.
+ * Add up and check a thread's counters, and load what is due now. If it is off
+ * its CPU, or leaves before the call arrives, its next switch does that.
  */
-void switch_resync(struct track *track)
+void switch_reload(struct thread_context *ctx)
 {
 	int cpu;
 
-	raw_spin_lock_irq(&track->lock);
-	cpu = track->cpu;
-	raw_spin_unlock_irq(&track->lock);
+	raw_spin_lock_irq(&ctx->lock);
+	cpu = ctx->cpu;
+	raw_spin_unlock_irq(&ctx->lock);
 	if (cpu >= 0)
-		smp_call_function_single(cpu, resync_here, track->task, true);
+		smp_call_function_single(cpu, reload_here, ctx->task, true);
+	ctx->reloaded_ns = ktime_get_ns();
 }
 
-void switch_add(struct track *track)
+void switch_add(struct thread_context *ctx)
 {
-	hash_add_rcu(running_tracks, &track->hash, (unsigned long)track->task);
+	spin_lock(&running_lock);
+	hash_add_rcu(running, &ctx->hash, (unsigned long)ctx->task);
+	spin_unlock(&running_lock);
 	/* Either its next switch finds the entry, or we see where it runs. */
 	smp_mb();
-	smp_call_function_single(task_cpu(track->task), resync_here,
-				 track->task, true);
+	smp_call_function_single(task_cpu(ctx->task), reload_here, ctx->task, true);
 }
 
-void switch_remove(struct track *track)
+/* On return, no CPU has the context, and none will take it again. */
+void switch_remove(struct thread_context *ctx)
 {
-	/* Shut the gate first, so that no bracket reads a stopped counter. */
-	raw_spin_lock_irq(&track->lock);
-	hash_del_rcu(&track->hash);
-	state_open(track);
-	track->wanted = false;
-	state_close(track);
-	raw_spin_unlock_irq(&track->lock);
-
-	switch_resync(track);
-
-	raw_spin_lock_irq(&track->lock);
-	track->state = NULL;
-	raw_spin_unlock_irq(&track->lock);
+	context_shut(ctx);
+	spin_lock(&running_lock);
+	hash_del_rcu(&ctx->hash);
+	spin_unlock(&running_lock);
+	switch_reload(ctx);
 }
 
-int switch_get(void)
+/* Threads are frozen in a suspend, so no set is loaded while MSRs are lost. */
+static int on_power_event(struct notifier_block *block, unsigned long event,
+			  void *data)
 {
-	int err = 0;
+	bool going_down = event == PM_SUSPEND_PREPARE ||
+			  event == PM_HIBERNATION_PREPARE ||
+			  event == PM_RESTORE_PREPARE;
 
-	if (!nr_users)
-		err = tracepoint_probe_register(sched_switch, on_switch, NULL);
-	if (!err)
-		nr_users++;
-	return err;
+	WRITE_ONCE(clock_breaks, (clock_breaks | 1) + 1 + going_down);
+	return NOTIFY_OK;
 }
 
-void switch_put(void)
+static struct notifier_block power_notifier = {
+	.notifier_call = on_power_event,
+};
+
+int __init pmcnode_switch_init(void)
 {
-	if (!--nr_users)
-		tracepoint_probe_unregister(sched_switch, on_switch, NULL);
+	int cpu;
+
+	/* A pointer in a module's per-CPU initialiser would not be relocated. */
+	for_each_possible_cpu(cpu)
+		per_cpu(cpu_switches, cpu).work = IRQ_WORK_INIT_HARD(load_or_check);
+	return register_pm_notifier(&power_notifier);
 }
 
-static void __init find_sched_switch(struct tracepoint *tracepoint, void *data)
+void pmcnode_switch_exit(void)
 {
-	if (!strcmp(tracepoint->name, "sched_switch"))
-		sched_switch = tracepoint;
-}
+	int cpu;
 
-int __init switch_init(void)
-{
-	for_each_kernel_tracepoint(find_sched_switch, NULL);
-	return sched_switch ? 0 : -ENOENT;
+	unregister_pm_notifier(&power_notifier);
+	for_each_possible_cpu(cpu)
+		irq_work_sync(&per_cpu(cpu_switches, cpu).work);
 }

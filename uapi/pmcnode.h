@@ -405,7 +405,7 @@ PMCNODE_HELPER __u64 pmcnode_partial_offset(const struct pmcnode_shape *shape, _
  * @size: of this struct
  * @out_layout: the module's PMCNODE_LAYOUT
  * @out_nr_cpus: how many slots there are
- * @out_nr_claimed: CPUs whose PMU the module holds
+ * @out_nr_claimed: 0; the module holds no CPU for itself
  * @out_nr_counting: measurements and watches that want hardware counters
  * @out_tsc_khz: the rate of clocks
  * @out_memory_limit: the most bytes of records that a measurement may have
@@ -427,7 +427,7 @@ struct pmcnode_info {
 #define PMCNODE_PMU_ANCHOR	(1U << 1)	/* the anchor can be read */
 #define PMCNODE_PMU_METRICS	(1U << 2)	/* PERF_METRICS, level 1 */
 #define PMCNODE_PMU_METRICS_L2	(1U << 3)	/* and level 2 */
-#define PMCNODE_PMU_CLAIMED	(1U << 4)	/* the module holds it now */
+#define PMCNODE_PMU_CLAIMED	(1U << 4)	/* never set */
 
 /**
  * struct pmcnode_pmu - PMCNODE_GET_PMU

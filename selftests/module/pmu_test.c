@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // settings: guest=skylake,none,v2,v3,icelake,sapphire,v6,future,hybrid,zen2,zen4
+// settings: guest=short,firmware
 // settings: debug=skylake,zen4
 /* What differs between PMUs. This runs on every profile of the model. */
 
@@ -17,6 +18,8 @@ TEST_F(module, each_profile_offers_its_counters)
 		{ "v2", 2, 0x03, 0x3, 40 },
 		{ "v3", 3, 0x0f, 0x3, 48 },
 		{ "skylake", 4, 0x0f, 0x3, 48 },
+		{ "short", 4, 0x07, 0x3, 48 },
+		{ "firmware", 4, 0x07, 0x3, 48 },
 		{ "icelake", 5, 0xff, 0xb, 48 },
 		{ "sapphire", 5, 0xff, 0xb, 48 },
 		{ "hybrid", 5, 0x3f, 0x3, 48 },
@@ -27,16 +30,37 @@ TEST_F(module, each_profile_offers_its_counters)
 		{ "zen4", 2, 0x3e, 0, 48 },
 		{ "zen5", 2, 0x3e, 0, 48 },
 	};
-	struct pmcnode_pmu pmu = pmu_of(0);
+	struct pmcnode_pmu pmu;
 	size_t i = 0;
 
 	need_model("what silicon has is not known in advance");
 	while (strcmp(profiles[i].name, model()))
 		ASSERT_LT(++i, ARRAY_SIZE(profiles));
+	set_watchdog(false);
+	pmu = pmu_of(0);
 	EXPECT_EQ(profiles[i].version, pmu.out_version);
 	EXPECT_EQ(profiles[i].general, pmu.out_general);
 	EXPECT_EQ(profiles[i].fixed, pmu.out_fixed);
 	EXPECT_EQ(profiles[i].width, pmu.out_width);
+	EXPECT_EQ(0, pmu.out_watchdog | pmu.out_pinned);
+	EXPECT_EQ(strcmp(model(), "short") ? 0 : 0x8, pmu.out_broken);
+	EXPECT_EQ(strcmp(model(), "firmware") ? 0 : 0x8, pmu.out_firmware);
+}
+
+TEST_F(module, the_watchdog_takes_one_counter)
+{
+	struct pmcnode_pmu off, on;
+
+	need_pmu();
+	set_watchdog(false);
+	off = pmu_of(0);
+	set_watchdog(true);
+	on = pmu_of(0);
+	EXPECT_EQ(1, __builtin_popcountll(on.out_watchdog));
+	EXPECT_EQ(0, on.out_pinned);
+	EXPECT_EQ(off.out_firmware, on.out_firmware);
+	EXPECT_EQ(1, __builtin_popcount(off.out_general ^ on.out_general) +
+		     __builtin_popcount(off.out_fixed ^ on.out_fixed));
 }
 
 TEST_F(module, clocks_calls_and_packets_need_no_counter)
@@ -94,10 +118,8 @@ static bool wraps(struct pmcnode_thread *thread, int node, bool sleep)
 	struct pmcnode_pmu pmu = pmu_of(0);
 	unsigned int counter = __builtin_ctz(pmu.out_general);
 	uint64_t top = UINT64_MAX >> (64 - pmu.out_width), before;
-	/* The old addresses take 32 bits, and extend their sign. */
-	bool narrow = !(pmu.out_flags & PMCNODE_PMU_AMD) && pmu.out_version < 6;
 
-	write_msr(0, counter_msr(counter), (narrow ? UINT32_MAX : top) - 4000);
+	step_counters_back(read_counter(counter) + 4000);
 	before = read_counter(counter);
 	if (sleep)
 		dispatch_nap(thread, node, 5000, 100);
@@ -113,7 +135,6 @@ TEST_F(module, a_counter_wraps_in_mid_bracket)
 	struct job job = { .sets = "i" };
 	unsigned int wrapped = 0;
 
-	need_msrs();
 	pin(0, CPU(0));
 	job_start(&job);
 	repeat(thread, brief, 5000, CALLS);
@@ -136,7 +157,6 @@ TEST_F(module, a_move_never_faults)
 
 	need_cpus(2);
 	same_type = pmu_of(0).out_core_type == pmu_of(1).out_core_type;
-	worker_thread("idle", CPU(0) | CPU(1), 1);
 	pin(0, CPU(0));
 	job_start(&job);
 	for (int i = 1; i <= 20; i++) {
@@ -170,7 +190,6 @@ TEST_F(module, perf_metrics_are_summed_where_there_are_any)
 		if (job.compiled[i].core_type == pmu_of(0).out_core_type)
 			job.compiled[i].flags = PMCNODE_SET_METRICS;
 	err = job_issue(&job);
-	/* Asked only now: a start may find that perf keeps them switched off. */
 	if (!(pmu_of(0).out_flags & PMCNODE_PMU_METRICS)) {
 		EXPECT_EQ(-EOPNOTSUPP, err);
 		EXPECT_FALSE(perf_has_metrics());

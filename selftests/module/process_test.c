@@ -92,7 +92,7 @@ TEST_F(module, an_exec_ends_the_program)
 	struct job job = { .sets = "ib" };
 	pid_t child = start_watched(&job, become_sleep);
 
-	eventually(!claimed_cpus());
+	eventually(module_is_idle());
 	EXPECT_EQ(0, find_program(job_fd(&job), child).id);
 	job_read(&job);
 	expect_node(&job, "child", "node", 100, 50);
@@ -116,7 +116,7 @@ TEST_F(module, a_child_that_holds_the_file_does_not_hold_the_pmu)
 	reap(start_watched(&job, leave_an_orphan));
 	usleep(300000);
 	EXPECT_EQ(0, job_info(&job).out_running);
-	eventually(!claimed_cpus());
+	eventually(module_is_idle());
 }
 
 TEST_F(module, a_thread_exits_without_detaching)
@@ -130,7 +130,7 @@ TEST_F(module, a_thread_exits_without_detaching)
 	job_start(&job);
 	worker_run(leaver, 50);
 	worker_end(leaver, false);
-	eventually(claimed_cpus() == CPU(0));
+	eventually(find_program(job_fd(&job), getpid()).nr_threads == 1);
 
 	/* This one is likely to get its stack, and its thread-local data. */
 	heir = worker_thread("heir", CPU(1), 300);

@@ -6,31 +6,78 @@
 
 #include "support/fixture.h"
 
-TEST_F(module, perf_before_during_and_after)
+#define LENGTH(calls, loops)	((calls) * (loops) * LOOP_INSTRUCTIONS)
+
+/* Whether a CPU's @event counts the caller's next loop. */
+static bool counts_me(int event)
+{
+	uint64_t before = perf_count(event);
+
+	spin(100000);
+	return perf_count(event) - before >= LENGTH(1, 100000);
+}
+
+/* Of a pinned @event, which must see all of the worker's next calls. */
+static void expect_pinned_counts(int event, struct worker *worker)
+{
+	uint64_t count = perf_count(event);
+
+	worker_run(worker, 100);
+	count = perf_count(event) - count;
+	insist(count >= LENGTH(100, worker->loops) &&
+	       count < LENGTH(100, worker->loops + 200),
+	       "perf counted %lu instructions", count);
+}
+
+/* Take each general counter of @cpu that a set could use. Return: how many. */
+static int take_general_counters(unsigned int cpu, int *events)
+{
+	int count = __builtin_popcount(pmu_of(cpu).out_general);
+
+	for (int i = 0; i < count; i++)
+		events[i] = perf_pin(cpu, PERF_COUNT_HW_BRANCH_INSTRUCTIONS, true);
+	return count;
+}
+
+/* As "perf stat -a" has them. */
+TEST_F(module, flexible_events_wait_only_while_the_thread_runs)
 {
 	struct worker *worker = worker_thread("worker", CPU(0), 1000);
 	struct job job = { .sets = every_counter() };
 	int before, during;
-	uint64_t paused;
 
 	need_pmu();
+	pin(0, CPU(0));
 	before = perf_open(0, false, true);
-	worker_run(worker, 10);
-	EXPECT_GT(perf_count(before), 30000);
-
 	job_start(&job);
-	paused = perf_count(before);
 	during = perf_open(0, false, true);
-	worker_run(worker, 100);
-	EXPECT_EQ(paused, perf_count(before));
-	EXPECT_EQ(0, perf_count(during));
+	for (int i = 0; i < 5; i++) {
+		worker_run(worker, 20);
+		eventually(counts_me(before) && counts_me(during));
+	}
 	expect_worker(&job, worker, 100);
 
 	job_stop(&job);
 	close(before);
-	eventually((worker_run(worker, 10), perf_count(during) > 30000));
 	close(during);
 	expect_perf_works(0);
+}
+
+TEST_F(module, another_tasks_pinned_event_survives)
+{
+	struct worker *worker = worker_thread("worker", CPU(0), 1000);
+	struct job job = { .sets = every_counter() };
+	int event;
+
+	need_pmu();
+	pin(0, CPU(0));
+	event = perf_open(-1, true, true);
+	job_start(&job);
+	for (int i = 0; i < 5; i++) {
+		worker_run(worker, 20);
+		EXPECT_TRUE(counts_me(event));
+	}
+	expect_worker(&job, worker, 100);
 }
 
 /* perf zeroes the counters that it has used, at some later switch of mm. */
@@ -54,143 +101,245 @@ TEST_F(module, perf_tidies_up_under_an_open_bracket)
 	expect_worker(&job, worker, 10);
 }
 
-TEST_F(module, a_pinned_event_refuses_a_start_and_loses_nothing)
+TEST_F(module, a_pinned_event_and_a_measurement_both_count)
 {
 	struct job job = { .sets = "ib" };
 	struct worker *worker;
-	uint64_t count;
 	int pinned;
-
-	need_pmu();
-	need_cpus(2);
-	worker = worker_thread("worker", CPU(0) | CPU(1), 100);
-	pinned = perf_open(1, true, true);
-	EXPECT_EQ(-EBUSY, job_try(&job));
-	EXPECT_EQ(1, job.start.out_cpu);
-	EXPECT_TRUE(module_is_idle());
-
-	count = perf_count(pinned);
-	pin(worker->tid, CPU(1));
-	worker_run(worker, 100);
-	EXPECT_GE(perf_count(pinned) - count, 100 * 100 * LOOP_INSTRUCTIONS);
-	close(pinned);
-	job_start(&job);
-}
-
-TEST_F(module, the_watchdog_refuses_a_start)
-{
-	struct job job = { .sets = "ib" };
-
-	need_pmu();
-	need_watchdog();
-	worker_thread("worker", CPU(0), 100);
-	write_number(WATCHDOG, 1);
-	EXPECT_EQ(-EBUSY, job_try(&job));
-	write_number(WATCHDOG, 0);
-	job_start(&job);
-}
-
-/* Its event is the younger, so it is the one to go without. */
-TEST_F(module, the_watchdog_is_switched_on_in_mid_run)
-{
-	struct worker *worker = worker_thread("worker", CPU(0), 1000);
-	struct job job = { .sets = every_counter() };
-
-	need_watchdog();
-	job_start(&job);
-	worker_go(worker);
-	worker_await(worker, 10);
-	write_number(WATCHDOG, 1);
-	worker_await(worker, 10);
-	write_number(WATCHDOG, 0);
-	worker_halt(worker);
-	expect_worker(&job, worker, worker->calls);
-}
-
-TEST_F(module, an_older_pinned_event_evicts_us)
-{
-	struct job job = { .sets = every_counter() };
-	struct worker *worker;
-	uint64_t count;
-	int older;
 
 	need_pmu();
 	need_cpus(2);
 	pin(0, CPU(0));
 	worker = worker_thread("worker", CPU(1), 1000);
-	older = perf_open(1, true, false);
+	pinned = perf_open(1, true, true);
+	EXPECT_EQ(0, pmu_of(0).out_pinned);
+	EXPECT_EQ(1, __builtin_popcountll(pmu_of(1).out_pinned));
 	job_start(&job);
-	worker_go(worker);
-	worker_await(worker, 10);
-	perf_enable(older, true);
-	worker_await(worker, 10);
-	worker_halt(worker);
-	eventually((worker_run(worker, 1), job_track(&job, 0).lost));
-	expect_true_counts(&job, worker);
-
-	/* Nothing that perf now owns may be written, by the stop either. */
-	job_stop(&job);
-	count = perf_count(older);
-	worker_run(worker, 100);
-	count = perf_count(older) - count;
-	EXPECT_GE(count, 100 * 1000 * LOOP_INSTRUCTIONS);
-	EXPECT_LT(count, 100 * 1100 * LOOP_INSTRUCTIONS);
+	expect_pinned_counts(pinned, worker);
+	expect_worker(&job, worker, 100);
 }
 
-TEST_F(module, an_eviction_in_mid_bracket_voids_the_counts)
+TEST_F(module, a_set_that_fits_nowhere_is_refused)
 {
-	struct pmcnode_thread *thread = attach_self("main");
 	struct job job = { .sets = "ib" };
-	struct detour evict = { .number = SYS_ioctl };
+	struct worker *worker;
+	int events[16];
 
 	need_pmu();
-	pin(0, CPU(0));
-	evict.args[0] = perf_open(0, true, false);
-	evict.args[1] = PERF_EVENT_IOC_ENABLE;
-	job_start(&job);
-	dispatch_detour(thread, node_id("node"), 1000, &evict);
-	job_read(&job);
-	expect_void(&job, "main");
+	need_cpus(2);
+	worker = worker_thread("worker", CPU(1), 100);
+	job_prepare(&job);
+	take_general_counters(1, events);
+	EXPECT_EQ(-EBUSY, job_issue(&job));
+	EXPECT_EQ(1, job.start.out_cpu);
+	EXPECT_TRUE(module_is_idle());
+
+	pin(worker->tid, CPU(0) | CPU(1));
+	EXPECT_EQ(0, job_issue(&job));
 }
 
-/* As a tool does that writes MSRs behind perf's back. */
-TEST_F(module, a_rewritten_select_voids_the_counts)
+TEST_F(module, the_watchdog_goes_off_and_on_in_mid_run)
+{
+	struct worker *worker = worker_thread("worker", CPU(0), 1000);
+	struct job job = {};
+
+	set_watchdog(true);
+	job.sets = every_counter();
+	job_start(&job);
+	for (int i = 0; i < 4; i++) {
+		worker_run(worker, 25);
+		set_watchdog(i % 2);
+	}
+	worker_run(worker, 25);
+	expect_worker(&job, worker, 125);
+	EXPECT_NE(0, pmu_of(0).out_watchdog);
+}
+
+/* perf gives its event the counter of the set's first: fixed 0, or general 0. */
+static void lose_a_counter_in_mid_bracket(const char *set, uint64_t event)
+{
+	struct pmcnode_thread *thread = attach_self("main");
+	struct detour enable = { .number = SYS_ioctl };
+	uint32_t anywhere[PMCNODE_MAX_CORE_TYPES][PMCNODE_MAX_COUNTERS];
+	struct job job = { .sets = set };
+	const struct node *node;
+
+	pin(0, CPU(0));
+	enable.args[0] = perf_pin(0, event, false);
+	enable.args[1] = PERF_EVENT_IOC_ENABLE;
+	job_prepare(&job);
+	memset(anywhere, 0xff, sizeof(anywhere));
+	job.start.constraints = ADDRESS(anywhere);
+	check(!job_issue(&job));
+
+	repeat(thread, node_id("before"), 1000, 50);
+	dispatch_detour(thread, node_id("during"), 1000, &enable);
+	repeat(thread, node_id("after"), 1000, 50);
+	job_read(&job);
+	expect_node(&job, "main", "before", 1000, 50);
+	expect_node(&job, "main", "after", 1000, 50);
+	node = node_named(&job, "main", "during");
+	check(node->calls == 1 && node->dropped == 1);
+
+	/* What is perf's now must not be touched, by the stop either. */
+	job_stop(&job);
+	if (event == PERF_COUNT_HW_INSTRUCTIONS)
+		check(counts_me(enable.args[0]));
+	else
+		check(perf_count(enable.args[0]) > 50 * 1000);
+}
+
+TEST_F(module, a_general_counter_is_taken_and_its_event_moves)
+{
+	need_pmu();
+	/* On AMD the anchor makes way, and takes the set's first counter. */
+	lose_a_counter_in_mid_bracket("ib", PERF_COUNT_HW_BRANCH_INSTRUCTIONS);
+}
+
+TEST_F(module, a_fixed_counter_is_taken_and_its_event_moves)
+{
+	if (!(pmu_of(0).out_fixed & 1))
+		skip_test("this PMU has no fixed counters");
+	lose_a_counter_in_mid_bracket("fb", PERF_COUNT_HW_INSTRUCTIONS);
+}
+
+/* Calls made while the counters are another's are dropped, and no others. */
+static void expect_a_gap(struct job *job, struct worker *worker, uint64_t calls,
+			 uint64_t gap)
+{
+	uint64_t counted = expect_true_counts(job, worker);
+	const struct node *node = node_named(job, worker->name, WORKER_NODE);
+
+	check(job_track(job, 0).lost == PMCNODE_LOST_BUSY);
+	insist(node->calls == calls && counted + node->dropped == calls &&
+	       node->dropped >= gap && node->dropped <= gap + 2,
+	       "of %lu calls, %lu were counted and %lu dropped", node->calls,
+	       counted, node->dropped);
+}
+
+TEST_F(module, a_thread_strays_to_a_busy_cpu_and_comes_back)
+{
+	struct worker *worker = worker_thread("worker", CPU(0), 100);
+	struct job job = { .sets = "ib" };
+	int events[16];
+
+	need_pmu();
+	need_cpus(2);
+	job_start(&job);
+	take_general_counters(1, events);
+	worker_run(worker, 50);
+	pin(worker->tid, CPU(1));
+	worker_run(worker, 20);
+	pin(worker->tid, CPU(0));
+	worker_run(worker, 50);
+	expect_a_gap(&job, worker, 120, 20);
+	EXPECT_EQ(1, job_track(&job, 0).lost_cpu);
+}
+
+/* The worker never leaves its CPU, so no context switch mends anything. */
+TEST_F(module, a_poller_goes_on_when_its_counters_come_back)
+{
+	struct job job = { .sets = "ib" };
+	struct worker *worker;
+	int events[16], count;
+	uint64_t counted;
+
+	need_pmu();
+	need_cpus(2);
+	pin(0, CPU(0));
+	worker = worker_thread("worker", CPU(1), 1000);
+	job_start(&job);
+	worker_go(worker);
+	worker_await(worker, 50);
+	count = take_general_counters(1, events);
+	worker_await(worker, 50);
+	counted = expect_true_counts(&job, worker);
+	EXPECT_GE(counted, 40);
+	worker_await(worker, 50);
+	EXPECT_EQ(counted, expect_true_counts(&job, worker));
+
+	while (count--)
+		close(events[count]);
+	worker_await(worker, 50);
+	worker_halt(worker);
+	EXPECT_GE(expect_true_counts(&job, worker), counted + 40);
+	EXPECT_EQ(PMCNODE_LOST_BUSY, job_track(&job, 0).lost);
+}
+
+TEST_F(module, an_evicted_anchor_comes_back)
+{
+	struct worker *worker = worker_thread("worker", CPU(0), 1000);
+	struct job job = { .sets = "ia" };
+	int pinned;
+
+	if (pmu_of(0).out_anchor != (PMCNODE_FIXED | 2) || pmu_of(0).out_version > 4)
+		skip_test("the anchor can move to another counter on this PMU");
+	job_start(&job);
+	worker_run(worker, 50);
+	pinned = perf_pin(0, PERF_COUNT_HW_REF_CPU_CYCLES, true);
+	EXPECT_FALSE(pmu_of(0).out_flags & PMCNODE_PMU_ANCHOR);
+	worker_run(worker, 20);
+	expect_a_gap(&job, worker, 70, 20);
+
+	close(pinned);
+	await_counting(&job, worker);
+	worker_run(worker, 50);
+	EXPECT_GE(expect_true_counts(&job, worker), 48);
+}
+
+TEST_F(module, a_set_runs_without_its_anchor)
+{
+	struct worker *worker = worker_thread("worker", CPU(0), 1000);
+	struct job job = { .sets = "ib" };
+
+	if (pmu_of(0).out_anchor != (PMCNODE_FIXED | 2))
+		skip_test("the anchor has no counter of its own on this PMU");
+	perf_pin(0, PERF_COUNT_HW_REF_CPU_CYCLES, true);
+	job_start(&job);
+	worker_run(worker, 50);
+	expect_worker(&job, worker, 50);
+}
+
+/* As tools do that go around perf. */
+TEST_F(module, a_write_through_the_msr_driver_costs_no_count)
 {
 	struct pmcnode_thread *thread = attach_self("main");
 	struct job job = { .sets = "i" };
-	uint32_t select;
+	unsigned int counter;
 
 	need_pmu();
 	need_msrs();
 	pin(0, CPU(0));
-	select = select_msr(__builtin_ctz(pmu_of(0).out_general));
+	counter = __builtin_ctz(pmu_of(0).out_general);
 	job_start(&job);
 	repeat(thread, node_id("node"), 1000, 10);
-	write_msr(0, select, read_msr(0, select) ^ 0x04);
+	write_msr(0, select_msr(counter), 0);
 	repeat(thread, node_id("node"), 1000, 10);
-	usleep(1000);
+	write_msr(0, counter_msr(counter), 0);
 	repeat(thread, node_id("node"), 1000, 10);
 	job_read(&job);
-	expect_void(&job, "main");
-	write_msr(0, select, 0);
+	expect_node(&job, "main", "node", 1000, 30);
 }
 
-TEST_F(module, a_thread_strays_to_a_busy_cpu)
+TEST_F(module, a_write_that_the_kernel_does_not_see_voids_the_counts)
 {
-	struct worker *worker = worker_thread("worker", CPU(0), 100);
-	struct job job = { .sets = "ib" };
+	struct pmcnode_thread *thread = attach_self("main");
+	struct job job = { .sets = "i" };
+	unsigned int counter;
 
 	need_pmu();
-	need_cpus(2);
-	perf_open(1, true, true);
+	need_msrs();
+	pin(0, CPU(0));
+	counter = __builtin_ctz(pmu_of(0).out_general);
 	job_start(&job);
-	worker_run(worker, 50);
-	pin(worker->tid, CPU(1));
-	eventually((worker_run(worker, 1), job_track(&job, 0).lost));
-	EXPECT_EQ(PMCNODE_LOST_BUSY, job_track(&job, 0).lost);
-	EXPECT_EQ(1, job_track(&job, 0).lost_cpu);
-	EXPECT_LE(expect_true_counts(&job, worker), 50);
-	EXPECT_EQ(worker->calls, node_named(&job, "worker", WORKER_NODE)->calls);
+	repeat(thread, node_id("node"), 1000, 10);
+	firmware_takes(counter);
+	repeat(thread, node_id("node"), 1000, 10);
+	usleep(1000);
+	job_read(&job);
+	EXPECT_EQ(1U << counter, pmu_of(0).out_firmware);
+	write_msr(0, select_msr(counter), 0);
+	expect_void(&job, "main");
 }
 
 TEST_F(module, sysfs_rdpmc_at_0_1_and_2)
@@ -226,13 +375,12 @@ TEST_F(module, a_measured_cpu_goes_offline_and_comes_back)
 	worker_run(worker, 50);
 	worker_hold(worker);
 	set_online(1, false);
-	EXPECT_FALSE(claimed_cpus() & CPU(1));
 	worker_release(worker);
 	worker_go(worker);
 	worker_await(worker, 10);
 	set_online(1, true);
 	pin(worker->tid, CPU(1));
-	eventually(claimed_cpus() == CPU(1));
+	worker_await(worker, 10);
 	worker_halt(worker);
 	EXPECT_GT(expect_true_counts(&job, worker), 40);
 	EXPECT_EQ(worker->calls, node_named(&job, "worker", WORKER_NODE)->calls);

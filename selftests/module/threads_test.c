@@ -68,8 +68,6 @@ TEST_F(module, a_migrated_bracket_keeps_its_count)
 	need_cpus(2);
 	if (pmu_of(0).out_core_type != pmu_of(1).out_core_type)
 		skip_test("CPUs 0 and 1 are of different core types");
-	/* These keep both CPUs claimed. */
-	worker_thread("idle", CPU(0) | CPU(1), 1);
 	pin(0, CPU(0));
 	job_start(&job);
 	for (int i = 1; i <= 40; i++)
@@ -141,7 +139,7 @@ static void run_two_programs(unsigned int first_cpus, unsigned int second_cpus)
 	worker_await(two, 200);
 	worker_halt(two);
 	job_stop(&second);
-	check(claimed_cpus() == first_cpus);
+	check(module_info().out_nr_counting == 1);
 	worker_await(one, 20);
 	worker_halt(one);
 	expect_worker(&first, one, one->calls);
@@ -189,7 +187,6 @@ TEST_F(module, a_thread_is_measured_only_on_the_chosen_cpus)
 	need_cpus(2);
 	worker = worker_thread("worker", CPU(0) | CPU(1), 100);
 	job_start(&job);
-	EXPECT_EQ(CPU(1), claimed_cpus());
 	pin(worker->tid, CPU(1));
 	worker_run(worker, 30);
 	pin(worker->tid, CPU(0));

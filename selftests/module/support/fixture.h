@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What every test of the loaded module includes, once. Its fixture switches
- * the NMI watchdog off. Afterwards it puts every setting back, and fails the
- * test unless the module has let go of all that it held.
+ * What every test of the loaded module includes, once. Afterwards its fixture
+ * puts every setting back, and fails the test unless the module has let go of
+ * all that it held.
  */
 #ifndef SUPPORT_FIXTURE_H
 #define SUPPORT_FIXTURE_H
@@ -39,8 +39,6 @@ FIXTURE_SETUP(module)
 		skip_test("something else is being measured");
 	need_cpus(1);
 	check(!setrlimit(RLIMIT_CORE, &(struct rlimit){}));
-	if (!access(WATCHDOG, W_OK) && read_number(WATCHDOG))
-		change_setting(WATCHDOG, "0");
 }
 
 FIXTURE_TEARDOWN_PARENT(module)

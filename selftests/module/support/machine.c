@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <cpuid.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <stdio.h>
@@ -195,6 +196,14 @@ void need_watchdog(void)
 		skip_test("this machine cannot run the NMI watchdog");
 }
 
+void set_watchdog(bool on)
+{
+	if (on)
+		need_watchdog();
+	if (on || !access(WATCHDOG, W_OK))
+		change_setting(WATCHDOG, on ? "1" : "0");
+}
+
 void need_suspend(void)
 {
 	need_file("/sys/power/pm_test", "this kernel lacks CONFIG_PM_DEBUG");
@@ -207,12 +216,12 @@ void suspend_and_resume(void)
 	check(!try_write("/sys/power/state", "freeze"));
 }
 
-int perf_open(int cpu, bool pinned, bool enabled)
+static int open_event(int cpu, uint64_t event, bool pinned, bool enabled)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_HARDWARE,
 		.size = sizeof(attr),
-		.config = PERF_COUNT_HW_INSTRUCTIONS,
+		.config = event,
 		.pinned = pinned,
 		.disabled = !enabled,
 		.exclude_kernel = 1,
@@ -222,6 +231,16 @@ int perf_open(int cpu, bool pinned, bool enabled)
 
 	check(fd >= 0);
 	return fd;
+}
+
+int perf_open(int cpu, bool pinned, bool enabled)
+{
+	return open_event(cpu, PERF_COUNT_HW_INSTRUCTIONS, pinned, enabled);
+}
+
+int perf_pin(unsigned int cpu, uint64_t event, bool enabled)
+{
+	return open_event(cpu, event, true, enabled);
 }
 
 void perf_enable(int fd, bool enable)
@@ -311,6 +330,12 @@ uint32_t counter_msr(unsigned int counter)
 	return pmu.out_version >= 6 ? 0x1900 + 4 * counter : 0xc1 + counter;
 }
 
+/* perf's events count up to zero, and the module leaves their values. */
+static bool is_a_count(const struct pmcnode_pmu *pmu, uint64_t value)
+{
+	return value && !(value >> (pmu->out_width - 1));
+}
+
 void expect_counters_wiped(unsigned int cpu)
 {
 	struct pmcnode_pmu pmu = pmu_of(cpu);
@@ -318,12 +343,30 @@ void expect_counters_wiped(unsigned int cpu)
 	for (unsigned int n = 0; n < 16; n++) {
 		if (pmu.out_general & 1U << n)
 			insist(!(read_msr(cpu, select_msr(n)) & SELECT_ENABLE) &&
-			       !read_msr(cpu, counter_msr(n)),
+			       !is_a_count(&pmu, read_msr(cpu, counter_msr(n))),
 			       "counter %u of CPU %u is not wiped", n, cpu);
 		if (pmu.out_fixed & 1U << n)
 			insist(!(read_msr(cpu, MSR_FIXED_CTRL) >> 4 * n & 0xf),
 			       "fixed counter %u of CPU %u is running", n, cpu);
 	}
+}
+
+static void tell_model(uint32_t leaf, uint32_t argument)
+{
+	uint32_t eax, ebx, ecx, edx;
+
+	need_model("only the model can be told to misbehave");
+	__cpuid_count(leaf, argument, eax, ebx, ecx, edx);
+}
+
+void step_counters_back(uint32_t counts)
+{
+	tell_model(0x4f000000, counts);
+}
+
+void firmware_takes(unsigned int counter)
+{
+	tell_model(0x4f000001, counter);
 }
 
 uint64_t read_counter(uint32_t index)

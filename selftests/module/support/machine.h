@@ -46,6 +46,7 @@ void set_online(unsigned int cpu, bool online);
 void set_rdpmc(const char *value);
 void need_hotplug(unsigned int cpu);
 void need_watchdog(void);
+void set_watchdog(bool on);
 
 /* Goes through a system suspend as far as freezing every task, and back. */
 void need_suspend(void);
@@ -53,6 +54,8 @@ void suspend_and_resume(void);
 
 /* A user-mode instruction counter on @cpu, or with -1 on the calling thread. */
 int perf_open(int cpu, bool pinned, bool enabled);
+/* A pinned one of @cpu, for a PERF_COUNT_HW_* @event. */
+int perf_pin(unsigned int cpu, uint64_t event, bool enabled);
 void perf_enable(int fd, bool enable);
 uint64_t perf_count(int fd);
 
@@ -69,6 +72,10 @@ uint32_t counter_msr(unsigned int counter);
 
 /* No counter that the module offers on @cpu may be running or hold a count. */
 void expect_counters_wiped(unsigned int cpu);
+
+/* In the model, on the caller's CPU, and with no MSR write that Linux sees. */
+void step_counters_back(uint32_t counts);
+void firmware_takes(unsigned int counter);
 
 uint64_t read_counter(uint32_t index);
 

@@ -46,35 +46,9 @@ struct pmcnode_pmu pmu_of(unsigned int cpu)
 	return pmu;
 }
 
-/* One file, as closing one makes the module look at its claims again. */
-static int observer(void)
-{
-	static int fd = -1;
-
-	if (fd < 0)
-		fd = open_device();
-	return fd;
-}
-
-unsigned int claimed_cpus(void)
-{
-	unsigned int cpus = 0;
-
-	for (unsigned int cpu = 0; cpu < nr_cpus(); cpu++) {
-		struct pmcnode_pmu pmu = { .size = sizeof(pmu), .cpu = cpu };
-
-		if (!call(observer(), PMCNODE_GET_PMU, &pmu) &&
-		    pmu.out_flags & PMCNODE_PMU_CLAIMED)
-			cpus |= CPU(cpu);
-	}
-	return cpus;
-}
-
 bool module_is_idle(void)
 {
-	struct pmcnode_info info = module_info();
-
-	return !info.out_nr_claimed && !info.out_nr_counting;
+	return !module_info().out_nr_counting;
 }
 
 int count_listed(int fd, uint32_t what, uint64_t of)

@@ -24,10 +24,7 @@ int call(int fd, unsigned long request, void *arg);
 struct pmcnode_info module_info(void);
 struct pmcnode_pmu pmu_of(unsigned int cpu);
 
-/* Which of the tests' CPUs the module holds. */
-unsigned int claimed_cpus(void);
-
-/* It holds no CPU, and nothing wants one. */
+/* No measurement or watch wants hardware counters. */
 bool module_is_idle(void);
 
 /* How many entries a PMCNODE_LIST has, or a negative errno. */

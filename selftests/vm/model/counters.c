@@ -22,8 +22,7 @@ void pmu_reset(struct pmu *pmu, const struct profile *profile, unsigned int vcpu
 	for (unsigned int i = 0; i < MAX_FIXED; i++)
 		pmu->fixed[i].weights = fixed_weights(i);
 	if (profile->quirk == FIRMWARE_COUNTS)
-		pmu_select(pmu, pmu->core->general - 1,
-			   INTEL_CYCLES | SELECT_USER | SELECT_KERNEL | SELECT_ENABLE);
+		pmu_select(pmu, pmu->core->general - 1, FIRMWARE_SELECT);
 }
 
 /* The value, with its fraction, at which a counter wraps. */

@@ -55,10 +55,13 @@ enum quirk {
 	FILTERS_EVENTS,		/* all but the commonest stay 0 */
 	LACKS_COUNTER,		/* the last general counter never counts */
 	FIRMWARE_COUNTS,	/* on the last general counter, from reset */
-	STEPS_BACK,		/* on cpuid with LEAF_STEP_BACK */
+	STEPS_BACK,		/* a hypervisor, for tests of LEAF_STEP_BACK */
 };
 
+/* By these cpuid leaves, a test does what a host or firmware might. */
 #define LEAF_STEP_BACK	0x4f000000
+#define LEAF_FIRMWARE	0x4f000001
+#define FIRMWARE_SELECT	(INTEL_CYCLES | SELECT_USER | SELECT_KERNEL | SELECT_ENABLE)
 
 /**
  * struct profile - one CPU

@@ -36,8 +36,10 @@ void on_cpuid(unsigned int index, void *unused)
 	vcpu->eax = guest_get(vcpu, RAX);
 	vcpu->ecx = guest_get(vcpu, RCX);
 	defer(vcpu, PENDING_CPUID);
-	if (vcpu->eax == LEAF_STEP_BACK && vcpu->pmu.profile->quirk == STEPS_BACK)
+	if (vcpu->eax == LEAF_STEP_BACK)
 		pmu_step_back(&vcpu->pmu, vcpu->ecx);
+	if (vcpu->eax == LEAF_FIRMWARE && vcpu->ecx < vcpu->pmu.core->general)
+		pmu_select(&vcpu->pmu, vcpu->ecx, FIRMWARE_SELECT);
 }
 
 static void fault_on_msr(struct vcpu *vcpu)

@@ -1,39 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The module takes only what it needs, and gives all of it back. */
+/* How a measurement begins and ends, and that it gives back all that it took. */
 
 #include "support/fixture.h"
 
-TEST_F(module, only_the_cpus_of_measured_threads_are_claimed)
+TEST_F(module, clocks_and_software_events_take_no_counter)
 {
-	const struct pmcnode_selector chosen = { .name = "chosen" };
-	struct job job = { .sets = "ib", .threads = &chosen };
-
-	need_cpus(2);
-	worker_thread("chosen", CPU(1), 100);
-	worker_thread("other", CPU(0), 100);
-	EXPECT_EQ(0, claimed_cpus());
-	job_start(&job);
-	EXPECT_EQ(CPU(1), claimed_cpus());
-	EXPECT_EQ(1, module_info().out_nr_claimed);
-	expect_perf_works(0);
-
-	job_stop(&job);
-	EXPECT_EQ(0, claimed_cpus());
-	expect_perf_works(1);
-}
-
-TEST_F(module, clocks_and_software_events_claim_nothing)
-{
-	struct worker *worker = worker_thread("worker", 0, 100);
+	struct worker *worker = worker_thread("worker", CPU(0), 100);
 	struct job job = { .software = ALL_SOFTWARE };
+	int event;
 
+	need_pmu();
 	job_start(&job);
-	worker_run(worker, 10);
-	EXPECT_EQ(0, claimed_cpus());
-	expect_worker(&job, worker, 10);
+	event = perf_open(0, false, true);
+	worker_run(worker, 1000);
+	EXPECT_TRUE(module_is_idle());
+	EXPECT_GT(perf_count(event), 1000 * 100 * LOOP_INSTRUCTIONS);
+	expect_worker(&job, worker, 1000);
 }
 
-TEST_F(module, claims_follow_a_thread_that_is_pinned_later)
+TEST_F(module, a_thread_that_is_pinned_later_loses_nothing)
 {
 	struct job job = { .sets = "ib" };
 	struct worker *worker;
@@ -41,26 +26,19 @@ TEST_F(module, claims_follow_a_thread_that_is_pinned_later)
 	need_cpus(2);
 	worker = worker_thread("worker", CPU(0), 100);
 	job_start(&job);
-	EXPECT_EQ(CPU(0), claimed_cpus());
 	pin(worker->tid, CPU(1));
-	await_counting(&job, worker);
-	eventually(claimed_cpus() == CPU(1));
 	worker_run(worker, 50);
 	expect_worker(&job, worker, 50);
 }
 
-TEST_F(module, a_detach_gives_its_cpu_back_and_keeps_its_counts)
+TEST_F(module, a_detach_keeps_its_counts)
 {
+	struct worker *leaver = worker_thread("leaver", CPU(0), 200);
 	struct job job = { .sets = "ib" };
-	struct worker *leaver;
 
-	need_cpus(2);
-	worker_thread("stayer", CPU(0), 100);
-	leaver = worker_thread("leaver", CPU(1), 200);
 	job_start(&job);
 	worker_run(leaver, 50);
 	worker_end(leaver, true);
-	EXPECT_EQ(CPU(0), claimed_cpus());
 	expect_worker(&job, leaver, 50);
 }
 
@@ -121,7 +99,7 @@ TEST_F(module, closing_the_file_stops_what_it_started)
 	job_start(&job);
 	worker_run(worker, 10);
 	job_close(&job);
-	EXPECT_EQ(0, claimed_cpus());
+	EXPECT_TRUE(module_is_idle());
 	worker_run(worker, 10);
 	EXPECT_EQ(0, job_info(&job).out_running);
 	expect_worker(&job, worker, 10);
@@ -139,11 +117,11 @@ TEST_F(module, a_persistent_measurement_lasts_until_its_program_ends)
 	job_start(&job);
 	job_close(&job);
 	worker_run(worker, 10);
-	EXPECT_EQ(CPU(0), claimed_cpus());
+	EXPECT_FALSE(module_is_idle());
 	expect_worker(&job, worker, 10);
 
 	worker_end(worker, false);
-	eventually(!claimed_cpus());
+	eventually(module_is_idle());
 	EXPECT_EQ(-ESRCH, count_listed(job_fd(&job), PMCNODE_LIST_TRACKS, job.id));
 }
 
@@ -156,7 +134,7 @@ TEST_F(module, a_program_is_killed_in_mid_bracket)
 	worker_run(worker, 50);
 	worker_hold(worker);
 	kill_and_reap(worker->pid);
-	eventually(!claimed_cpus());
+	eventually(module_is_idle());
 	expect_worker(&job, worker, 50);
 	EXPECT_FALSE(job.result->running);
 	expect_perf_works(0);
@@ -181,10 +159,10 @@ TEST_F(module, an_operator_is_killed)
 		job_start(&job);
 		pause();
 	}
-	eventually(claimed_cpus());
+	eventually(!module_is_idle());
 	worker_await(worker, 10);
 	kill_and_reap(operator);
-	EXPECT_EQ(0, claimed_cpus());
+	EXPECT_TRUE(module_is_idle());
 	worker_await(worker, 10);
 	worker_halt(worker);
 
@@ -217,7 +195,6 @@ TEST_F(module, a_watch_measures_descendants_from_their_first_bracket)
 	struct worker *after;
 
 	job_start(&job);
-	EXPECT_EQ(0, claimed_cpus());
 	EXPECT_EQ(-EALREADY, job_try(&job));
 	after = worker_process("after", CPU(0), 200);
 	worker_run(after, 10);

@@ -5,7 +5,9 @@
  * Context switches and migrations are counted by the switch itself.
  */
 
-#include "internal.h"
+#include "faults.h"
+
+#include "perf.h"
 
 static const struct {
 	u32 ours;
@@ -20,23 +22,23 @@ static const struct {
 static void on_fault(struct perf_event *event, struct perf_sample_data *data,
 		     struct pt_regs *regs)
 {
-	struct track *track = event->overflow_handler_context;
+	struct thread_context *ctx = event->overflow_handler_context;
 	unsigned long flags;
 	u32 i;
 
-	raw_spin_lock_irqsave(&track->lock, flags);
-	for (i = 0; track->wanted && i < ARRAY_SIZE(faults); i++) {
+	raw_spin_lock_irqsave(&ctx->lock, flags);
+	for (i = 0; ctx->selected && i < ARRAY_SIZE(faults); i++) {
 		if (faults[i].perfs == event->attr.config) {
-			state_open(track);
-			track->software[faults[i].ours]++;
-			state_close(track);
+			state_write_begin(ctx);
+			ctx->totals.software[faults[i].ours]++;
+			state_write_end(ctx);
 		}
 	}
-	raw_spin_unlock_irqrestore(&track->lock, flags);
+	raw_spin_unlock_irqrestore(&ctx->lock, flags);
 }
 
-/* Not under the hotplug lock, which perf takes to switch these on. */
-int software_open(struct track *track)
+/* On failure too, the caller goes on to faults_close(). */
+int faults_open(struct thread_context *ctx)
 {
 	struct perf_event *event;
 	u32 i;
@@ -44,31 +46,27 @@ int software_open(struct track *track)
 	for (i = 0; i < ARRAY_SIZE(faults); i++) {
 		struct perf_event_attr attr = {
 			.type = PERF_TYPE_SOFTWARE,
-			.size = sizeof(attr),
 			.config = faults[i].perfs,
 			.sample_period = 1,
-			.exclude_kernel = 1,
 		};
 
-		if (!(track->config->software_mask & BIT(faults[i].ours)))
+		if (!(ctx->config->software_mask & BIT(faults[i].ours)))
 			continue;
-		event = perf_event_create_kernel_counter(&attr, -1, track->task,
-							 on_fault, track);
+		event = event_create(&attr, -1, ctx->task, on_fault, ctx);
 		/* A thread that is exiting has no more faults to count. */
 		if (IS_ERR(event))
 			return PTR_ERR(event) == -ESRCH ? 0 : PTR_ERR(event);
-		track->fault_events[faults[i].ours] = event;
+		ctx->fault_events[faults[i].ours] = event;
 	}
 	return 0;
 }
 
-void software_close(struct track *track)
+void faults_close(struct thread_context *ctx)
 {
 	u32 i;
 
 	for (i = 0; i < PMCNODE_NR_SOFTWARE; i++) {
-		if (track->fault_events[i])
-			perf_event_release_kernel(track->fault_events[i]);
-		track->fault_events[i] = NULL;
+		event_release(ctx->fault_events[i]);
+		ctx->fault_events[i] = NULL;
 	}
 }

@@ -1,50 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /* /dev/pmcnode: the module's entry points. */
 
-#include "internal.h"
+#include "client.h"
 
 #include <linux/capability.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
 #include <linux/nospec.h>
-#include <linux/tracepoint.h>
 #include <linux/uaccess.h>
 
-/* Over every object of internal.h, which has the order of the locks. */
-DEFINE_MUTEX(pmcnode_mutex);
-
-u64 pmcnode_new_id(void)
-{
-	static u64 last;
-
-	lockdep_assert_held(&pmcnode_mutex);
-	return ++last;
-}
-
-int pmcnode_check_name(const char *name)
-{
-	size_t length = strnlen(name, PMCNODE_NAME_SIZE);
-
-	return length && length < PMCNODE_NAME_SIZE ? 0 : -EINVAL;
-}
-
-/* The caller has bounded @count. An empty array is NULL. Free with kvfree(). */
-void *pmcnode_copy_array(u64 address, size_t count, size_t size)
-{
-	void *copy;
-
-	lockdep_assert_not_held(&pmcnode_mutex);
-	if (!count)
-		return NULL;
-	copy = kvmalloc_array(count, size, GFP_PMCNODE);
-	if (!copy)
-		return ERR_PTR(-ENOMEM);
-	if (copy_from_user(copy, u64_to_user_ptr(address), count * size)) {
-		kvfree(copy);
-		return ERR_PTR(-EFAULT);
-	}
-	return copy;
-}
+#include "cpu.h"
+#include "perf.h"
+#include "probes.h"
+#include "switch.h"
 
 union argument {
 	struct pmcnode_info info;
@@ -63,7 +31,6 @@ union argument {
 
 #define NEEDS_PERFMON	BIT(0)
 #define HAS_OUTPUT	BIT(1)
-#define LOCKS_ITSELF	BIT(2)	/* because it copies more than its argument */
 
 struct command {
 	int (*handler)(struct client *client, void *arg);
@@ -88,38 +55,24 @@ static const struct command commands[] = {
 		HAS_OUTPUT),
 	COMMAND(PMCNODE_GET_PMU, query_pmu, pmcnode_pmu, out_select_mask,
 		HAS_OUTPUT),
-	COMMAND(PMCNODE_REGISTER, program_register, pmcnode_register, name, 0),
-	COMMAND(PMCNODE_ADD_NODE, program_add_node, pmcnode_add_node, name,
+	COMMAND(PMCNODE_REGISTER, control_register, pmcnode_register, name, 0),
+	COMMAND(PMCNODE_ADD_NODE, control_add_node, pmcnode_add_node, name,
 		HAS_OUTPUT),
-	COMMAND(PMCNODE_ATTACH, program_attach, pmcnode_attach, name,
+	COMMAND(PMCNODE_ATTACH, control_attach, pmcnode_attach, name,
 		HAS_OUTPUT),
-	COMMAND(PMCNODE_DETACH, program_detach, pmcnode_detach, index, 0),
-	COMMAND(PMCNODE_START, measurement_start, pmcnode_start, reserved,
-		NEEDS_PERFMON | HAS_OUTPUT | LOCKS_ITSELF),
-	COMMAND(PMCNODE_STOP, measurement_stop, pmcnode_stop, measurement,
+	COMMAND(PMCNODE_DETACH, control_detach, pmcnode_detach, index, 0),
+	COMMAND(PMCNODE_START, control_start, pmcnode_start, reserved,
+		NEEDS_PERFMON | HAS_OUTPUT),
+	COMMAND(PMCNODE_STOP, control_stop, pmcnode_stop, measurement,
 		NEEDS_PERFMON),
-	COMMAND(PMCNODE_CLEAR, measurement_clear, pmcnode_clear, baseline,
-		NEEDS_PERFMON | LOCKS_ITSELF),
+	COMMAND(PMCNODE_CLEAR, control_clear, pmcnode_clear, baseline,
+		NEEDS_PERFMON),
 	COMMAND(PMCNODE_LIST, query_list, pmcnode_list, reserved,
-		NEEDS_PERFMON | HAS_OUTPUT | LOCKS_ITSELF),
+		NEEDS_PERFMON | HAS_OUTPUT),
 	COMMAND(PMCNODE_GET_MEASUREMENT, query_measurement, pmcnode_measurement,
 		out_name, NEEDS_PERFMON | HAS_OUTPUT),
 	COMMAND(PMCNODE_MAP, query_map, pmcnode_map, window, NEEDS_PERFMON),
 };
-
-static int run_command(const struct command *command, struct client *client,
-		       union argument *arg)
-{
-	int err;
-
-	if (command->flags & LOCKS_ITSELF)
-		return command->handler(client, arg);
-	if (mutex_lock_killable(&pmcnode_mutex))
-		return -EINTR;
-	err = command->handler(client, arg);
-	mutex_unlock(&pmcnode_mutex);
-	return err;
-}
 
 static long pmcnode_ioctl(struct file *file, unsigned int number,
 			  unsigned long address)
@@ -147,13 +100,13 @@ static long pmcnode_ioctl(struct file *file, unsigned int number,
 	if (err)
 		return err;
 	if (!(command->flags & HAS_OUTPUT))
-		return run_command(command, file->private_data, &arg);
+		return command->handler(file->private_data, &arg);
 
 	/* Find out now, not once it is done, that the answer has no place. */
 	size = min(size, command->size);
 	if (copy_to_user(user, &arg, size))
 		return -EFAULT;
-	err = run_command(command, file->private_data, &arg);
+	err = command->handler(file->private_data, &arg);
 	return copy_to_user(user, &arg, size) ? -EFAULT : err;
 }
 
@@ -163,36 +116,38 @@ static int pmcnode_open(struct inode *inode, struct file *file)
 
 	if (!client)
 		return -ENOMEM;
-	client->scratch = alloc_page(GFP_PMCNODE | __GFP_ZERO);
-	if (!client->scratch) {
-		kfree(client);
-		return -ENOMEM;
-	}
-	address_space_init_once(&client->mapping);
-	client->mapping.host = inode;
-	client->mapping.a_ops = &empty_aops;
-	INIT_LIST_HEAD(&client->owned);
+	client->mapper = mapper_new(inode);
+	if (!client->mapper)
+		goto err_client;
+	client->owner = owner_new();
+	if (!client->owner)
+		goto err_mapper;
+	mutex_init(&client->mutex);
 
-	file->f_mapping = &client->mapping;
+	file->f_mapping = &client->mapper->space;
 	file->private_data = client;
 	return nonseekable_open(inode, file);
+
+err_mapper:
+	mapper_put(client->mapper);
+err_client:
+	kfree(client);
+	return -ENOMEM;
 }
 
 static int pmcnode_release(struct inode *inode, struct file *file)
 {
 	struct client *client = file->private_data;
 
-	mutex_lock(&pmcnode_mutex);
-	if (client->program) {
-		program_end(client->program);
-		program_put(client->program);
-	}
-	measurement_release_client(client);
-	claims_update();
-	mutex_unlock(&pmcnode_mutex);
+	if (client->program)
+		program_close(client->program);
+	owner_stop_all(client->owner);
+	owner_put(client->owner);
+	query_release(client);
 
 	file->f_mapping = inode->i_mapping;
-	put_page(client->scratch);
+	mapper_put(client->mapper);
+	mutex_destroy(&client->mutex);
 	kfree(client);
 	return 0;
 }
@@ -202,7 +157,7 @@ static const struct file_operations pmcnode_fops = {
 	.open = pmcnode_open,
 	.release = pmcnode_release,
 	.unlocked_ioctl = pmcnode_ioctl,
-	.mmap = window_mmap,
+	.mmap = mapper_mmap,
 };
 
 static struct miscdevice pmcnode_device = {
@@ -216,26 +171,36 @@ static int __init pmcnode_init(void)
 {
 	int err;
 
-	err = switch_init() ?: window_init();
+	pmcnode_wq = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND | WQ_HIGHPRI, 0);
+	if (!pmcnode_wq)
+		return -ENOMEM;
+	err = pmcnode_probes_init() ?: pmcnode_perf_init();
 	if (err)
-		return err;
-	err = worker_init();
+		goto err_workqueue;
+	err = pmcnode_cpus_init();
 	if (err)
-		goto err_window;
-	err = claim_init();
+		goto err_perf;
+	err = pmcnode_mapping_init();
 	if (err)
-		goto err_worker;
+		goto err_cpus;
+	err = pmcnode_switch_init();
+	if (err)
+		goto err_mapping;
 	err = misc_register(&pmcnode_device);
 	if (err)
-		goto err_claim;
+		goto err_switch;
 	return 0;
 
-err_claim:
-	claim_exit();
-err_worker:
-	worker_exit();
-err_window:
-	window_exit();
+err_switch:
+	pmcnode_switch_exit();
+err_mapping:
+	pmcnode_mapping_exit();
+err_cpus:
+	pmcnode_cpus_exit();
+err_perf:
+	pmcnode_perf_exit();
+err_workqueue:
+	destroy_workqueue(pmcnode_wq);
 	return err;
 }
 
@@ -243,12 +208,12 @@ err_window:
 static void __exit pmcnode_exit(void)
 {
 	misc_deregister(&pmcnode_device);
-	claim_exit();
-	/* The probe and the fault handler run with preemption off. */
-	tracepoint_synchronize_unregister();
-	synchronize_rcu();
-	worker_exit();
-	window_exit();
+	pmcnode_probes_exit();
+	pmcnode_switch_exit();
+	pmcnode_mapping_exit();
+	pmcnode_cpus_exit();
+	pmcnode_perf_exit();
+	destroy_workqueue(pmcnode_wq);
 }
 
 module_init(pmcnode_init);

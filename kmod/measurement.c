@@ -1,0 +1,473 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Starting, running and stopping a measurement and its thread contexts. */
+
+#include "measurement.h"
+
+#include <linux/sched/mm.h>
+#include <linux/timekeeping.h>
+
+#include "faults.h"
+#include "fold.h"
+#include "probes.h"
+#include "rotation.h"
+#include "switch.h"
+
+#define TEND_NS		(100 * NSEC_PER_MSEC)
+
+/* How stale a reader's knowledge may be that no firmware took a counter. */
+#define VERIFY_NS	NSEC_PER_SEC
+
+/* No event fills 48 bits in this time. */
+#define WRAP_NS		(60 * NSEC_PER_SEC)
+
+static DEFINE_XARRAY(measurements);
+
+static void note_unrecorded(struct measurement *m, struct thread_context *ctx)
+{
+	if (READ_ONCE(ctx->thread->progress->unrecorded) == m->id)
+		context_lose(ctx, PMCNODE_LOST_MEMORY);
+}
+
+static struct thread_context *add_context(struct measurement *m,
+					  struct attached_thread *thread)
+{
+	struct thread_context *ctx = context_new(m->config, thread);
+
+	if (ctx) {
+		list_add_tail(&ctx->node, &m->contexts);
+		list_add_tail(&ctx->running_node, &m->running_contexts);
+		m->nr_contexts++;
+	}
+	return ctx;
+}
+
+static int open_anchor(struct thread_context *ctx)
+{
+	return ctx->config->counts ? anchor_open(&ctx->anchor, ctx->task) : 0;
+}
+
+static void start_context(struct measurement *m, struct thread_context *ctx)
+{
+	context_start(ctx, m->id, m->epoch);
+	rotation_start(ctx);
+	switch_add(ctx);
+	WRITE_ONCE(ctx->thread->measured, true);
+	queue_work(pmcnode_wq, &m->work);
+}
+
+static void stop_context(struct measurement *m, struct thread_context *ctx)
+{
+	if (ctx->state) {
+		switch_remove(ctx);
+		ctx->totals.elapsed_ns = ktime_get_ns() - ctx->start_ns;
+		note_unrecorded(m, ctx);
+	}
+	anchor_close(&ctx->anchor);
+	faults_close(ctx);
+	context_unmap_other(ctx);
+	list_del(&ctx->running_node);
+	WRITE_ONCE(ctx->thread->measured, false);
+	ctx->thread = NULL;
+}
+
+/*
+ * A wrap does not trouble a bracket. But AMD's driver warns of an overflow that
+ * is not its own, and PERF_METRICS is a share of slots that did not wrap.
+ */
+static bool must_not_wrap(const struct config *config)
+{
+	return config->metrics ||
+	       (config->counts && boot_cpu_data.x86_vendor != X86_VENDOR_INTEL);
+}
+
+static void tend_context(struct measurement *m, struct thread_context *ctx,
+			 u64 now)
+{
+	if (thread_has_exited(ctx->thread)) {
+		stop_context(m, ctx);
+		return;
+	}
+	context_unmap_other(ctx);
+	anchor_revive(&ctx->anchor);
+	if (READ_ONCE(ctx->starved) ||
+	    (must_not_wrap(m->config) && now > ctx->reloaded_ns + WRAP_NS))
+		switch_reload(ctx);
+}
+
+static void run_work(struct work_struct *work)
+{
+	struct measurement *m = container_of(work, struct measurement, work);
+	struct thread_context *ctx, *next;
+	u64 now;
+
+	mutex_lock(&m->mutex);
+	now = ktime_get_ns();
+	if (now - m->tended_ns >= TEND_NS) {
+		list_for_each_entry_safe(ctx, next, &m->running_contexts, running_node)
+			tend_context(m, ctx, now);
+		m->tended_ns = now;
+	}
+	if (m->config->rotates)
+		list_for_each_entry(ctx, &m->running_contexts, running_node)
+			rotation_advance(ctx, now);
+	if (!list_empty(&m->running_contexts))
+		hrtimer_start(&m->timer, ns_to_ktime(rotation_tick_ns(m->config)),
+			      HRTIMER_MODE_REL);
+	mutex_unlock(&m->mutex);
+}
+
+static enum hrtimer_restart on_timer(struct hrtimer *timer)
+{
+	queue_work(pmcnode_wq, &container_of(timer, struct measurement, timer)->work);
+	return HRTIMER_NORESTART;
+}
+
+static struct measurement *measurement_new(struct graph *graph,
+					   struct config *config)
+{
+	struct measurement *m = kzalloc(sizeof(*m), GFP_PMCNODE);
+
+	if (!m)
+		return NULL;
+	kref_init(&m->ref);
+	m->id = pmcnode_new_id();
+	m->graph = graph;
+	kref_get(&graph->ref);
+	m->config = config;
+	kref_get(&config->ref);
+	hrtimer_setup(&m->timer, on_timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
+	INIT_WORK(&m->work, run_work);
+	mutex_init(&m->mutex);
+	INIT_LIST_HEAD(&m->contexts);
+	INIT_LIST_HEAD(&m->running_contexts);
+	return m;
+}
+
+/* It has stopped, so its work does not set the timer again. */
+static void measurement_free(struct kref *ref)
+{
+	struct measurement *m = container_of(ref, struct measurement, ref);
+	struct thread_context *ctx, *next;
+
+	xa_erase(&measurements, m->id);
+	hrtimer_cancel(&m->timer);
+	cancel_work_sync(&m->work);
+	list_for_each_entry_safe(ctx, next, &m->contexts, node)
+		context_free(ctx);
+	kvfree(m->baseline);
+	config_put(m->config);
+	graph_put(m->graph);
+	mutex_destroy(&m->mutex);
+	kfree(m);
+}
+
+void measurement_put(struct measurement *m)
+{
+	if (m)
+		kref_put(&m->ref, measurement_free);
+}
+
+bool measurement_exists(u64 id)
+{
+	return xa_load(&measurements, id);
+}
+
+/* Return: a reference to it, or NULL. */
+struct measurement *measurement_find(u64 id)
+{
+	struct measurement *m;
+
+	xa_lock(&measurements);
+	m = xa_load(&measurements, id);
+	if (m && (!graph_is_visible(m->graph) || !kref_get_unless_zero(&m->ref)))
+		m = NULL;
+	xa_unlock(&measurements);
+
+	/* The program's own work will see to this too, but perhaps not yet. */
+	if (m && graph_has_ended(m->graph))
+		measurement_stop(m);
+	return m;
+}
+
+static void stop_locked(struct measurement *m)
+{
+	struct thread_context *ctx, *next;
+
+	if (!m->running)
+		return;
+	list_for_each_entry_safe(ctx, next, &m->running_contexts, running_node)
+		stop_context(m, ctx);
+	m->stop_ns = ktime_get_ns();
+	/* Pairs with the load in measure_locked(). */
+	smp_store_release(&m->running, false);
+	probes_put(m->config);
+	pr_debug("measurement %llu: stopped\n", m->id);
+}
+
+void measurement_stop(struct measurement *m)
+{
+	mutex_lock(&m->mutex);
+	stop_locked(m);
+	mutex_unlock(&m->mutex);
+}
+
+static bool selects(const struct config *config,
+		    const struct attached_thread *thread)
+{
+	return config_selects(config, thread->index, thread->pid, thread->name);
+}
+
+/* Refuse from the sizes and the counters, before anything is allocated. */
+static int check_start(struct graph *graph, const struct config *config,
+		       struct list_head *threads, u32 *failed)
+{
+	struct attached_thread *thread;
+	cpumask_var_t cpus;
+	u32 count = 0;
+	int err;
+
+	if (!zalloc_cpumask_var(&cpus, GFP_PMCNODE))
+		return -ENOMEM;
+	list_for_each_entry(thread, threads, node) {
+		if (selects(config, thread)) {
+			cpumask_or(cpus, cpus, &thread->task->cpus_mask);
+			count++;
+		}
+	}
+	cpumask_and(cpus, cpus, config->cpus);
+
+	if (buffers_fit(config, count, graph_nr_nodes(graph)))
+		err = config_check_counters(config, cpus, failed);
+	else
+		err = -ENOSPC;
+	free_cpumask_var(cpus);
+	return err;
+}
+
+/* Take all that can be refused, so that a failure disturbs no thread. */
+static int prepare_contexts(struct measurement *m, struct list_head *threads)
+{
+	struct attached_thread *thread;
+	struct thread_context *ctx;
+	int err;
+
+	list_for_each_entry(thread, threads, node) {
+		if (!selects(m->config, thread))
+			continue;
+		ctx = add_context(m, thread);
+		if (!ctx)
+			return -ENOMEM;
+		err = context_grow(ctx, graph_nr_nodes(m->graph)) ?:
+		      faults_open(ctx) ?: open_anchor(ctx);
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+static int start_contexts(struct measurement *m, u32 *failed)
+{
+	struct thread_context *ctx;
+
+	m->started = ktime_get_real_ns();
+	m->start_ns = ktime_get_ns();
+	m->started_tsc = rdtsc_ordered();
+	list_for_each_entry(ctx, &m->contexts, node) {
+		start_context(m, ctx);
+		if (READ_ONCE(ctx->totals.lost) & PMCNODE_LOST_FAULT) {
+			*failed = READ_ONCE(ctx->totals.lost_cpu);
+			return -EIO;
+		}
+	}
+	return 0;
+}
+
+/* A thread's page tables must not keep the memory of a start that failed. */
+static void undo_start(struct measurement *m)
+{
+	struct attached_thread *thread;
+	struct thread_context *ctx;
+
+	list_for_each_entry(ctx, &m->contexts, node) {
+		thread = ctx->thread;
+		stop_context(m, ctx);
+		thread_unmap_buffer(thread, ctx->buffer_index);
+	}
+	stop_locked(m);
+}
+
+static void log_start(const struct measurement *m)
+{
+	const struct event_set *set;
+	u32 i, j;
+
+	pr_debug("measurement %llu: started on process %d, %u threads\n", m->id,
+		 pid_nr(m->graph->pid), m->nr_contexts);
+	for (i = 0; i < m->config->nr_sets; i++)
+		for (set = &m->config->sets[i], j = 0; j < set->nr_events; j++)
+			pr_debug("measurement %llu: set %u: core type %#x, counter %#x, select %#llx\n",
+				 m->id, i, set->core_type,
+				 pmu_index(set->events[j].home),
+				 set->events[j].select);
+}
+
+/**
+ * measurement_start() - start measuring a program
+ * @graph: the program's
+ * @config: how
+ * @threads: its list of &struct attached_thread, or NULL if it is registering
+ * @failed: on failure, may be set to the CPU that was at fault
+ *
+ * Return: the measurement, or an ERR_PTR() and nothing has changed.
+ */
+struct measurement *measurement_start(struct graph *graph, struct config *config,
+				      struct list_head *threads, u32 *failed)
+{
+	struct measurement *m;
+	int err;
+
+	err = threads ? check_start(graph, config, threads, failed) : 0;
+	if (err)
+		return ERR_PTR(err);
+	m = measurement_new(graph, config);
+	if (!m)
+		return ERR_PTR(-ENOMEM);
+
+	mutex_lock(&m->mutex);
+	err = xa_insert(&measurements, m->id, m, GFP_PMCNODE) ?: probes_get(config);
+	if (!err) {
+		m->running = true;
+		err = (threads ? prepare_contexts(m, threads) : 0) ?:
+		      start_contexts(m, failed);
+		if (err)
+			undo_start(m);
+		else
+			log_start(m);
+	}
+	mutex_unlock(&m->mutex);
+
+	if (!err)
+		return m;
+	measurement_put(m);
+	return ERR_PTR(err);
+}
+
+/*
+ * What follows runs in the program's own calls. Being measured must not make
+ * one fail, so a loss goes in the report; nor cost the program memory, so the
+ * starter is charged.
+ */
+static struct mem_cgroup *lock_and_charge_starter(struct measurement *m)
+{
+	mutex_lock(&m->mutex);
+	return set_active_memcg(m->config->memcg);
+}
+
+static void unlock_and_charge(struct measurement *m, struct mem_cgroup *memcg)
+{
+	set_active_memcg(memcg);
+	mutex_unlock(&m->mutex);
+}
+
+static void join(struct measurement *m, struct attached_thread *thread)
+{
+	struct thread_context *ctx = NULL;
+
+	if (m->config->flags & PMCNODE_START_FOLD)
+		m->nr_contexts -= fold_ended_threads(&m->contexts, m->config);
+	if (m->nr_contexts < PMCNODE_MAX_TRACKS)
+		ctx = add_context(m, thread);
+	if (!ctx) {
+		m->nr_missed++;
+		return;
+	}
+	context_grow(ctx, graph_nr_nodes(m->graph));
+	if (faults_open(ctx))
+		context_lose(ctx, PMCNODE_LOST_SOFTWARE);
+	open_anchor(ctx);
+	start_context(m, ctx);
+}
+
+void measurement_add_thread(struct measurement *m, struct attached_thread *thread)
+{
+	struct mem_cgroup *own = lock_and_charge_starter(m);
+
+	if (m->running && selects(m->config, thread))
+		join(m, thread);
+	unlock_and_charge(m, own);
+}
+
+void measurement_add_node(struct measurement *m)
+{
+	struct mem_cgroup *own = lock_and_charge_starter(m);
+	struct thread_context *ctx;
+
+	list_for_each_entry(ctx, &m->running_contexts, running_node)
+		context_grow(ctx, graph_nr_nodes(m->graph));
+	unlock_and_charge(m, own);
+}
+
+void measurement_remove_thread(struct measurement *m,
+			       struct attached_thread *thread)
+{
+	struct thread_context *ctx;
+
+	mutex_lock(&m->mutex);
+	list_for_each_entry(ctx, &m->running_contexts, running_node) {
+		if (ctx->thread == thread) {
+			stop_context(m, ctx);
+			break;
+		}
+	}
+	mutex_unlock(&m->mutex);
+}
+
+/* Takes over @baseline. */
+void measurement_clear(struct measurement *m, void *baseline, u32 size)
+{
+	struct thread_context *ctx;
+
+	mutex_lock(&m->mutex);
+	swap(m->baseline, baseline);
+	m->baseline_size = size;
+	m->epoch++;
+	list_for_each_entry(ctx, &m->running_contexts, running_node)
+		context_clear(ctx, m->epoch);
+	mutex_unlock(&m->mutex);
+	kvfree(baseline);
+}
+
+/*
+ * A reader interrupts the thread where there is no other way to bring its
+ * totals up to date, and else now and then, to have its controls read back.
+ */
+static void refresh(struct measurement *m, struct thread_context *ctx)
+{
+	u64 now = ktime_get_ns();
+
+	if (thread_has_exited(ctx->thread)) {
+		stop_context(m, ctx);
+		return;
+	}
+	if (READ_ONCE(ctx->loaded) &&
+	    (m->config->metrics || now - ctx->reloaded_ns >= VERIFY_NS))
+		switch_reload(ctx);
+	note_unrecorded(m, ctx);
+	ctx->totals.elapsed_ns = now - ctx->start_ns;
+}
+
+void measurement_describe_thread(struct measurement *m, struct thread_context *ctx,
+				 struct pmcnode_track_info *info)
+{
+	lockdep_assert_held(&m->mutex);
+	if (ctx->thread)
+		refresh(m, ctx);
+
+	raw_spin_lock_irq(&ctx->lock);
+	*info = ctx->totals;
+	raw_spin_unlock_irq(&ctx->lock);
+	info->tid = pid_vnr(ctx->pid);
+	info->nr_nodes = ctx->buffer->nr_nodes;
+	info->writing = ctx->pid && pid_has_task(ctx->pid, PIDTYPE_PID) &&
+			!graph_has_ended(m->graph);
+}

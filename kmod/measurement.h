@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One run of counting one program. */
+#ifndef PMCNODE_MEASUREMENT_H
+#define PMCNODE_MEASUREMENT_H
+
+#include <linux/mutex.h>
+
+#include "context.h"
+#include "graph.h"
+
+/**
+ * struct measurement - a config at work on a program
+ * @ref: held by its program while it is the latest, by its owner and by readers
+ * @id: its key in the table of measurements
+ * @graph: held
+ * @config: held
+ * @owner_node: in its owner's list, if it has one
+ * @timer: queues @work while any context runs
+ * @work: rotates the sets, and does what no one asks for
+ * @mutex: over all below
+ * @running: from its start to its stop. Also read with no lock.
+ * @started: wall-clock
+ * @started_tsc: the TSC then
+ * @start_ns: monotonic
+ * @stop_ns: likewise
+ * @tended_ns: when @work last looked after the contexts
+ * @epoch: how often it has been cleared
+ * @contexts: in the order in which they began; a sum of ended ones is first
+ * @nr_contexts: how many
+ * @running_contexts: those that have not stopped
+ * @nr_missed: threads that got no context
+ * @baseline: for readers
+ * @baseline_size: in bytes
+ */
+struct measurement {
+	struct kref ref;
+	u64 id;
+	struct graph *graph;
+	struct config *config;
+	struct list_head owner_node;
+	struct hrtimer timer;
+	struct work_struct work;
+
+	struct mutex mutex;	/* see above */
+	bool running;
+	u64 started;
+	u64 started_tsc;
+	u64 start_ns;
+	u64 stop_ns;
+	u64 tended_ns;
+	u64 epoch;
+	struct list_head contexts;
+	u32 nr_contexts;
+	struct list_head running_contexts;
+	u32 nr_missed;
+	void *baseline;
+	u32 baseline_size;
+};
+
+struct measurement *measurement_find(u64 id);
+bool measurement_exists(u64 id);
+void measurement_put(struct measurement *m);
+void measurement_stop(struct measurement *m);
+void measurement_clear(struct measurement *m, void *baseline, u32 size);
+
+/* For its program, which holds its own mutex. */
+struct measurement *measurement_start(struct graph *graph, struct config *config,
+				      struct list_head *threads, u32 *failed);
+void measurement_add_thread(struct measurement *m, struct attached_thread *thread);
+void measurement_remove_thread(struct measurement *m,
+			       struct attached_thread *thread);
+void measurement_add_node(struct measurement *m);
+
+/* For a reader, who holds the measurement's mutex. */
+void measurement_describe_thread(struct measurement *m, struct thread_context *ctx,
+				 struct pmcnode_track_info *info);
+
+#endif /* PMCNODE_MEASUREMENT_H */

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Making and freeing an attached thread. */
+
+#include "thread.h"
+
+#include <linux/sched/task.h>
+
+static void release(struct attached_thread *thread)
+{
+	free_page((unsigned long)thread->progress);
+	free_page((unsigned long)thread->state);
+	put_pid(thread->pid);
+	put_task_struct(thread->task);
+	kfree(thread);
+}
+
+void thread_free(struct attached_thread *thread)
+{
+	mapping_clear(&thread->state_mapping, 0, thread->state_mapping.size);
+	mapping_clear(&thread->records, 0, thread->records.size);
+	release(thread);
+}
+
+static int show_page(const struct mapping *mapping, void *address)
+{
+	struct page *page = virt_to_page(address);
+
+	return mapping_fill(mapping, 0, &page, 1);
+}
+
+/* Of the calling thread. Return: the thread or an ERR_PTR(). */
+struct attached_thread *thread_new(struct mapper *mapper,
+				   const struct pmcnode_attach *cmd)
+{
+	struct attached_thread *thread = kzalloc(sizeof(*thread), GFP_PMCNODE);
+	int err = -ENOMEM;
+
+	if (!thread)
+		return ERR_PTR(-ENOMEM);
+	thread->task = get_task_struct(current);
+	thread->pid = get_pid(task_pid(current));
+	strscpy(thread->name, cmd->name, sizeof(thread->name));
+	thread->state_mapping = (struct mapping){
+		.mapper = mapper,
+		.address = cmd->state,
+		.size = PAGE_SIZE,
+	};
+	thread->records = (struct mapping){
+		.mapper = mapper,
+		.address = cmd->records,
+		.size = PMCNODE_RECORDS_SIZE,
+		.writable = true,
+	};
+
+	thread->state = (void *)get_zeroed_page(GFP_PMCNODE);
+	thread->progress = (void *)get_zeroed_page(GFP_PMCNODE);
+	if (thread->state && thread->progress)
+		err = mapping_bind(&thread->state_mapping) ?:
+		      mapping_bind(&thread->records);
+	if (err) {
+		release(thread);
+		return ERR_PTR(err);
+	}
+
+	err = show_page(&thread->state_mapping, thread->state) ?:
+	      show_page(&thread->records, thread->progress);
+	if (err) {
+		thread_free(thread);
+		return ERR_PTR(err);
+	}
+	return thread;
+}
