@@ -351,6 +351,19 @@ static void lost_counters_are_null(struct world *world)
 				result_part(result, i)->set == SOFTWARE_SET);
 }
 
+static void unmoved_events_are_suspect(struct world *world)
+{
+	AUTO_RESULT struct result *result = result_new_like(world->description);
+	struct bracket bracket = { .packets = g_rand_boolean(world->random), .clocks = 5 };
+
+	/* Only set 0 is read, and only its first counter moves. */
+	bracket.counts[0] = 1;
+	world_add(world, &bracket);
+	g_assert_true(fake_read(result, SINCE_CLEAR));
+	mark_suspect_events(result);
+	g_assert_cmpuint(result->suspect_events->len, ==, MAX(fake.nr_counters, 1) - 1);
+}
+
 static const struct property {
 	const char *name;
 	void (*check)(struct world *world);
@@ -361,6 +374,7 @@ static const struct property {
 	{ "/records/going-back-is-refused", going_back_is_refused },
 	{ "/records/scribbles-are-refused", scribbles_are_refused },
 	{ "/records/lost-counters-are-null", lost_counters_are_null },
+	{ "/records/unmoved-events-are-suspect", unmoved_events_are_suspect },
 };
 
 static void in_every_world(const void *data)

@@ -1,0 +1,279 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Planning around counters that the watchdog, a pinned event or firmware has taken. */
+#include <errno.h>
+#include <sched.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "bundle/lookup.h"
+#include "fake_module.h"
+#include "live/start.h"
+
+#define SKYLAKE		"GenuineIntel-6-55-4"
+#define SAPPHIRE_RAPIDS	"GenuineIntel-6-8F"
+#define ZEN4		"AuthenticAMD-25-11"
+
+#define GENERAL(n)	counter_bit(n)
+#define FIXED(n)	counter_bit(PMCNODE_FIXED | (n))
+
+#define assert_has(text, part)	G_STMT_START {					\
+	if (!strstr(text, part))						\
+		g_test_fail_printf("no '%s' in: %s", part, text);		\
+} G_STMT_END
+
+/* What the module says of a CPU of this model, given who has taken what. */
+static struct pmcnode_pmu pmu_of(const char *model, struct pmcnode_pmu pmu)
+{
+	uint64_t taken = pmu.out_watchdog | pmu.out_pinned | pmu.out_firmware | pmu.out_broken;
+	struct machine free;
+
+	g_assert_true(machine_from_name(&free, model, NULL));
+	pmu.out_version = 4;
+	pmu.out_general = free.pmus[0].general & ~taken;
+	pmu.out_fixed = free.pmus[0].fixed & ~(taken >> FIRST_FIXED_BIT);
+	pmu.out_anchor = free.pmus[0].anchor;
+	pmu.out_select_mask = free.pmus[0].select_mask;
+	pmu.out_flags = free.pmus[0].flags;
+	if (taken & counter_bit(pmu.out_anchor))
+		pmu.out_flags &= ~PMCNODE_PMU_ANCHOR;
+	return pmu;
+}
+
+#define PMU(model, ...)	pmu_of(model, (struct pmcnode_pmu){ __VA_ARGS__ })
+
+/* Plans for one such CPU, and checks that no taken counter is used. */
+static struct plan *plan_for(const char *model, struct pmcnode_pmu pmu, const char *events,
+			     const char *bundles, GError **error)
+{
+	struct request request = {
+		.events = (char *[]){ (char *)events, NULL },
+		.bundles = (char *[]){ (char *)bundles, NULL },
+	};
+	struct machine machine;
+	struct plan *plan;
+
+	g_assert_true(machine_from_name(&machine, model, NULL));
+	machine.nr_pmus = 0;
+	machine_add_cpu(&machine, &pmu);
+	plan = plan_new(&machine, &request, error);
+	for (unsigned int set = 0; plan && set < plan->nr_sets; set++)
+		for (unsigned int i = 0; i < plan->sets[set].nr_counters; i++)
+			g_assert_cmphex(counter_bit(plan->sets[set].counters[i].index) &
+					(pmu.out_watchdog | pmu.out_pinned | pmu.out_firmware |
+					 pmu.out_broken), ==, 0);
+	return plan;
+}
+
+/* The plan as --dry-run prints it. Frees @plan. */
+static char *text_of(struct plan *plan)
+{
+	size_t size;
+	char *text;
+	FILE *out;
+
+	g_assert_nonnull(plan);
+	out = open_memstream(&text, &size);
+	plan_print(plan, out);
+	fclose(out);
+	plan_free(plan);
+	return text;
+}
+
+static void the_main_job_is_one_set(void)
+{
+	struct plan *plan = plan_for(SKYLAKE, PMU(SKYLAKE, .out_watchdog = FIXED(1)), NULL,
+				     "inst-and-clock,load-blocks", NULL);
+	g_autofree char *text = text_of(plan);
+
+	assert_has(text, ": 1 set\ntaken: the NMI watchdog has fixed counter 1 on CPU 0\n");
+	assert_has(text, "fixed   0              instructions\n");
+	assert_has(text, "r003c       cpu-cycles\n");
+}
+
+static unsigned int count_events(const struct plan *plan)
+{
+	const struct part *parts = (const void *)plan->parts->data;
+	unsigned int count = 0;
+
+	for (unsigned int i = 0; i < plan->parts->len; i++)
+		count += !i || parts[i].event != parts[i - 1].event;
+	return count;
+}
+
+static void check_every_bundle(const char *model, struct pmcnode_pmu pmu)
+{
+	g_auto(GStrv) names = bundle_names();
+	unsigned int planned = 0;
+
+	for (char **name = names; *name; name++) {
+		struct plan *alone = plan_for(model, PMU(model), NULL, *name, NULL);
+		GError *error = NULL;
+		struct plan *shared;
+
+		if (!alone)
+			continue;
+		shared = plan_for(model, pmu, NULL, *name, &error);
+		g_assert_no_error(error);
+		g_assert_cmpuint(count_events(shared), ==, count_events(alone));
+		planned += shared->nr_sets > 0;
+		plan_free(alone);
+		plan_free(shared);
+	}
+	g_assert_cmpuint(planned, >=, 5);
+}
+
+static void every_bundle_works_beside_the_watchdog(void)
+{
+	check_every_bundle(SKYLAKE, PMU(SKYLAKE, .out_watchdog = FIXED(1)));
+	check_every_bundle(SKYLAKE, PMU(SKYLAKE, .out_watchdog = FIXED(1),
+					.out_firmware = GENERAL(3)));
+	check_every_bundle(SAPPHIRE_RAPIDS, PMU(SAPPHIRE_RAPIDS, .out_watchdog = FIXED(1)));
+	check_every_bundle(ZEN4, PMU(ZEN4, .out_watchdog = GENERAL(0)));
+	check_every_bundle(ZEN4, PMU(ZEN4, .out_watchdog = GENERAL(1)));
+}
+
+static void topdown_does_without_the_slots_counter(void)
+{
+	struct plan *plan = plan_for(SAPPHIRE_RAPIDS, PMU(SAPPHIRE_RAPIDS, .out_pinned = FIXED(3)),
+				     NULL, "topdown-level1", NULL);
+	g_autofree char *text = text_of(plan);
+
+	assert_has(text, "r01a4");
+	g_assert_null(strstr(text, "PERF_METRICS"));
+}
+
+static char *refusal(struct pmcnode_pmu pmu, const char *events)
+{
+	g_autoptr(GError) error = NULL;
+
+	g_assert_null(plan_for(SKYLAKE, pmu, events, NULL, &error));
+	return g_strdup(error->message);
+}
+
+static void a_refusal_names_who_has_what(void)
+{
+	struct pmcnode_pmu watched = PMU(SKYLAKE, .out_watchdog = FIXED(1));
+	g_autofree char *group = refusal(watched, "{cycles,r01c4,r02c4,r08c4,r10c4}");
+	g_autofree char *too_big = refusal(watched, "{r01c4,r02c4,r08c4,r10c4,r20c4}");
+	g_autofree char *anchor = refusal(PMU(SKYLAKE, .out_pinned = FIXED(2)), "ref-cycles");
+	g_autofree char *all = refusal(PMU(SKYLAKE, .out_pinned = 0x3, .out_firmware = 0x4,
+					   .out_broken = 0x8), "branches");
+
+	assert_has(group, "the NMI watchdog has fixed counter 1 on CPU 0 (--pause-watchdog");
+	assert_has(group, "needs 5 counters at once");
+	assert_has(anchor, "a pinned perf event has fixed counter 2");
+	assert_has(all, "a pinned perf event has general counters 0-1");
+	assert_has(all, "firmware has general counter 2");
+	assert_has(all, "nothing is counted by general counter 3");
+	assert_has(all, "no counter is left that can count branches");
+	g_assert_null(strstr(all, "watchdog"));
+	/* This would not fit with the watchdog paused either. */
+	g_assert_null(strstr(too_big, "watchdog"));
+}
+
+static void constraints_are_each_events_own(void)
+{
+	struct plan *plan = plan_for(SKYLAKE, PMU(SKYLAKE, .out_pinned = GENERAL(0)),
+				     "instructions,cpu/r01c4,counters=0-1/,r02c4", NULL, NULL);
+	const uint32_t expected[PMCNODE_MAX_COUNTERS] = { 0, 0x3, 0xf };
+
+	g_assert_cmpuint(plan->nr_sets, ==, 1);
+	g_assert_cmpmem(plan->constraints[0], sizeof(expected), expected, sizeof(expected));
+	plan_free(plan);
+}
+
+#define NR_CPUS	64
+
+static struct pmcnode_pmu pmus[NR_CPUS];
+
+/* CPU n has the watchdog, and general counter n % 2 is pinned there. */
+static struct device *open_machine(void)
+{
+	for (unsigned int cpu = 0; cpu < NR_CPUS; cpu++)
+		pmus[cpu] = PMU(SKYLAKE, .out_watchdog = FIXED(1), .out_pinned = GENERAL(cpu % 2));
+	fake = (struct fake_module){ .pmus = pmus, .nr_cpus = NR_CPUS };
+	return device_open(NULL);
+}
+
+static char *plan_on_machine(struct device *device, struct selection selection, uint64_t program)
+{
+	GError *error = NULL;
+	struct start start;
+	char *text;
+
+	fake.interrupted = 0;
+	selection.request.events = (char *[]){ (char *)"page-faults", NULL };
+	start_prepare(&start, device, &selection, program, &error);
+	g_assert_no_error(error);
+	text = text_of(g_steal_pointer(&start.plan));
+	start_clear(&start);
+	return text;
+}
+
+static void only_the_selected_cpus_count(void)
+{
+	AUTO_DEVICE struct device *device = open_machine();
+	g_autofree char *every = plan_on_machine(device, (struct selection){}, 0);
+	g_autofree char *some = NULL;
+
+	assert_has(every, "a pinned perf event has general counters 0-1 on CPUs 0-63\n");
+	some = plan_on_machine(device, (struct selection){ .cpus = (char *)"1,5" }, 0);
+	assert_has(some, "a pinned perf event has general counter 1 on CPUs 1,5\n");
+	g_assert_cmphex(fake.interrupted, ==, 0x22);
+}
+
+static void only_the_threads_cpus_count(void)
+{
+	AUTO_DEVICE struct device *device = open_machine();
+	const struct pmcnode_thread_info thread = { .tid = gettid() };
+	struct cpu_mask allowed = {};
+
+	g_assert_no_errno(sched_getaffinity(0, sizeof(allowed), (cpu_set_t *)&allowed));
+	if (!allowed.words[0] || !~allowed.words[0]) {
+		g_test_skip("this thread may run on none or all of the first 64 CPUs");
+		return;
+	}
+	fake.program_threads = &thread;
+	fake.nr_program_threads = 1;
+	g_free(plan_on_machine(device, (struct selection){}, 1));
+	g_assert_cmphex(fake.interrupted, ==, allowed.words[0]);
+}
+
+static void a_dry_run_only_supposes_the_pause(void)
+{
+	AUTO_DEVICE struct device *device = open_machine();
+	struct selection selection = { .pause_watchdog = true, .dry_run = true };
+	g_autofree char *text = plan_on_machine(device, selection, 0);
+
+	assert_has(text, "taken: a pinned");
+	g_assert_null(strstr(text, "watchdog"));
+}
+
+static void a_late_taker_is_named(void)
+{
+	struct selection selection = { .request.events = (char *[]){ (char *)"r00c0", NULL } };
+	AUTO_DEVICE struct device *device = open_machine();
+	g_autoptr(GError) error = NULL;
+
+	fake.start_error = -EBUSY;
+	g_assert_cmpuint(measurement_start(device, &selection, 1, false, &error), ==, 0);
+	assert_has(error->message, "CPU 0 has too few free counters");
+	assert_has(error->message, "--pause-watchdog");
+	g_assert_cmpuint(fake.started.constraints, !=, 0);
+}
+
+int main(int argc, char **argv)
+{
+	g_setenv("PMCNODE_BUNDLE_PATH", "../../tools/pmcnode-tool/bundles", true);
+	g_test_init(&argc, &argv, NULL);
+	g_test_add_func("/taken/main-job", the_main_job_is_one_set);
+	g_test_add_func("/taken/every-bundle", every_bundle_works_beside_the_watchdog);
+	g_test_add_func("/taken/topdown", topdown_does_without_the_slots_counter);
+	g_test_add_func("/taken/refusal", a_refusal_names_who_has_what);
+	g_test_add_func("/taken/constraints", constraints_are_each_events_own);
+	g_test_add_func("/taken/selected-cpus", only_the_selected_cpus_count);
+	g_test_add_func("/taken/threads-cpus", only_the_threads_cpus_count);
+	g_test_add_func("/taken/dry-run-pause", a_dry_run_only_supposes_the_pause);
+	g_test_add_func("/taken/late-taker", a_late_taker_is_named);
+	return g_test_run();
+}
