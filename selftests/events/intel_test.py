@@ -139,7 +139,7 @@ class Model:
         self.assertEqual(bool(absent), bool(listed - self.table.keys()))
         self.assertEqual([name for name in absent if name in self.table], [])
         available = {bundle["name"] for bundle in self.listed("bundles", self.cpu)
-                   if self.own(bundle["events"])}
+                     if self.own(bundle["events"])}
         for bundle, event in (("power-licensing", "CORE_POWER.LVL0_TURBO_LICENSE"),
                               ("td-backend-mem", "CYCLE_ACTIVITY.STALLS_L2_MISS"),
                               ("td-frontend-bw-src", "IDQ.DSB_UOPS"),

@@ -43,7 +43,7 @@ class Names(planning.ToolTest):
                          "-e", "stalled-cycles-frontend,idle-cycles-backend",
                          "-e", "faults,cs,migrations,minor-faults,major-faults")
         self.assertEqual(set(plan.counters), {"cpu-cycles", "branches", "ref-cpu-cycles",
-                                           "stall-frontend", "stall-backend"})
+                                              "stall-frontend", "stall-backend"})
         self.assertEqual(plan.software, ["page-faults", "context-switches", "cpu-migrations",
                                          "minor-pagefaults", "major-pagefaults"])
 
@@ -94,7 +94,7 @@ class Names(planning.ToolTest):
     def test_each_kind_of_core_has_its_own_code(self):
         plan = self.plan(planning.ALDER_LAKE, "-e", "BR_INST_RETIRED.NEAR_TAKEN,cpu_atom/r01c4/")
         self.assertEqual(plan.titles, ["set 0, on E-cores", "set 1, on P-cores"])
-        self.assertEqual([sorted(counter.select for counter in counters.values()) for counters in plan.sets],
+        self.assertEqual([sorted(on.select for on in each.values()) for each in plan.sets],
                          [[0x01c4, 0xc0c4], [0x20c4]])
 
     def test_an_event_that_the_cpu_lacks_is_not_measured(self):
@@ -175,7 +175,7 @@ class Sets(planning.ToolTest):
             plan = self.plan(SKYLAKE, "-e",
                              ",".join(raw_codes(before) + ["branches", "Branch-Mispredict-Rate"]))
             self.assertEqual(len(plan.sets), (before + 2 + 3) // 4)
-            self.assertTrue(any({"branches", "branch-misses"} <= set(counters) for counters in plan.sets))
+            self.assertTrue(any({"branches", "branch-misses"} <= set(each) for each in plan.sets))
         self.assertEqual(set(self.plan(planning.ZEN4, "-e", "instructions-per-clock:k").sets[0]),
                          {"instructions:k", "cpu-cycles:k"})
 

@@ -50,7 +50,7 @@ class Plan:
                     self.sets[-1][key] = Counter(kind, int(index), select and int(select, 16))
         self.software = re.findall(r"^software: (.*)", self.text, re.M)
         self.absent = re.findall(r"^not measured: (.*)", self.text, re.M)
-        self.counters = {key: counter for counters in self.sets for key, counter in counters.items()}
+        self.counters = {key: counter for each in self.sets for key, counter in each.items()}
         self.selects = {key: counter.select for key, counter in self.counters.items()}
 
 

@@ -49,7 +49,7 @@ class Shipped(planning.ToolTest):
         for cpu in AVAILABLE:
             bundles, plan = self.listed("bundles", cpu), self.plan(cpu, "-b", "ALL")
             self.assertEqual(set(plan.counters), {event["name"] for bundle in bundles
-                                               for event in bundle["events"]}, cpu)
+                                                  for event in bundle["events"]}, cpu)
             self.assertEqual(sorted(plan.software),
                              ["context-switches", "major-pagefaults", "minor-pagefaults"])
             self.assertNotIn("system-wide", plan.text)

@@ -288,14 +288,12 @@ static bool parse_column(struct parser *parser, GError **error)
 static bool unknown_symbol(const struct symbols *symbols, uint64_t known,
 			   const char *what, const char *name, GError **error)
 {
-	struct nearest nearest = { .wanted = name };
+	struct nearest nearest = { .typed = name };
 	g_autofree char *shown = excerpt(name);
-	g_autofree char *hint = NULL;
 
 	for (int symbol = -1; next_bit(known, &symbol);)
 		nearest_consider(&nearest, symbols->names[symbol]);
-	hint = nearest_hint(&nearest);
-	return fail(error, "'%s' is not %s%s", shown, what, hint);
+	return fail(error, "'%s' is not %s%s", shown, what, nearest.hint);
 }
 
 /* A finding may name only the columns that come before it. */
@@ -479,47 +477,44 @@ static bool parse_format(struct parser *parser, GError **error)
 
 #define IN_FILE		(1U << BUNDLE_WRITTEN)
 #define IN_SAVED	(1U << BUNDLE_SAVED)
+#define IN_BOTH		(IN_FILE | IN_SAVED)
 
 static const struct keyword {
 	const char *word;
 	bool (*parse)(struct parser *parser, GError **error);
 	unsigned int forms;
 } keywords[] = {
-	{ "name",	 parse_name,	    IN_FILE | IN_SAVED },
-	{ "description", parse_description, IN_FILE | IN_SAVED },
-	{ "scope",	 parse_scope,	    IN_FILE | IN_SAVED },
-	{ "event",	 parse_event,	    IN_FILE | IN_SAVED },
-	{ "let",	 parse_let,	    IN_FILE | IN_SAVED },
-	{ "thread",	 parse_thread,	    IN_FILE | IN_SAVED },
-	{ "column",	 parse_column,	    IN_FILE | IN_SAVED },
-	{ "finding",	 parse_finding,	    IN_FILE | IN_SAVED },
-	{ "footer",	 parse_footer,	    IN_FILE | IN_SAVED },
-	{ "unit",	 parse_unit,	    IN_FILE | IN_SAVED },
-	{ "format",	 parse_format,	    IN_FILE | IN_SAVED },
+	{ "name",	 parse_name,	    IN_BOTH },
+	{ "description", parse_description, IN_BOTH },
+	{ "scope",	 parse_scope,	    IN_BOTH },
+	{ "event",	 parse_event,	    IN_BOTH },
+	{ "let",	 parse_let,	    IN_BOTH },
+	{ "thread",	 parse_thread,	    IN_BOTH },
+	{ "column",	 parse_column,	    IN_BOTH },
+	{ "finding",	 parse_finding,	    IN_BOTH },
+	{ "footer",	 parse_footer,	    IN_BOTH },
+	{ "unit",	 parse_unit,	    IN_BOTH },
+	{ "format",	 parse_format,	    IN_BOTH },
 	{ "on",		 parse_on,	    IN_FILE },
 	{ "sets",	 parse_sets,	    IN_SAVED },
 	{ "metrics",	 parse_metrics,	    IN_SAVED },
 	{ "ratio",	 parse_ratio,	    IN_SAVED },
 };
 
-static const struct keyword *find_keyword(const char *word,
-					  enum bundle_form form, GError **error)
+static const struct keyword *find_keyword(const char *word, enum bundle_form form, GError **error)
 {
-	struct nearest nearest = { .wanted = word };
+	struct nearest nearest = { .typed = word };
 	g_autofree char *shown = NULL;
-	g_autofree char *hint = NULL;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(keywords); i++)
-		if (keywords[i].forms & 1U << form &&
-		    !g_ascii_strcasecmp(word, keywords[i].word))
+		if (keywords[i].forms & 1U << form && !g_ascii_strcasecmp(word, keywords[i].word))
 			return &keywords[i];
 
 	for (size_t i = 0; i < G_N_ELEMENTS(keywords); i++)
 		if (keywords[i].forms & 1U << form)
 			nearest_consider(&nearest, keywords[i].word);
 	shown = excerpt(word);
-	hint = nearest_hint(&nearest);
-	fail(error, "unknown keyword '%s'%s", shown, hint);
+	fail(error, "unknown keyword '%s'%s", shown, nearest.hint);
 	return NULL;
 }
 

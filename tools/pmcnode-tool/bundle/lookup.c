@@ -44,17 +44,15 @@ char **bundle_names(void)
 
 static void unknown_bundle(const char *name, GError **error)
 {
-	struct nearest nearest = { .wanted = name };
+	struct nearest nearest = { .typed = name };
 	g_auto(GStrv) names = bundle_names();
 	g_autofree char *shown = excerpt(name);
-	g_autofree char *hint = NULL;
 
 	for (char **known = names; *known; known++)
 		nearest_consider(&nearest, *known);
-	hint = nearest_hint(&nearest);
 	fail_usage(error,
 		   "unknown bundle '%s'%s; 'pmcnode-tool list bundles' has the names, and a file is given as ./%s",
-		   shown, hint, *shown ? shown : "FILE");
+		   shown, nearest.hint, *shown ? shown : "FILE");
 }
 
 /* A bundle that is found by its file's name must not go by another. */

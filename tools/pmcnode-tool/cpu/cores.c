@@ -105,8 +105,7 @@ bool core_is(const struct core *core, const char *cpu, const char *name)
 
 bool core_check_name(const char *name, GError **error)
 {
-	struct nearest nearest = { .wanted = name };
-	g_autofree char *hint = NULL;
+	struct nearest nearest = { .typed = name };
 
 	for (const struct core *core = cores; core->names; core++)
 		if (core_is(core, "", name))
@@ -120,10 +119,9 @@ bool core_check_name(const char *name, GError **error)
 		for (char **known = names; *known; known++)
 			nearest_consider(&nearest, *known);
 	}
-	hint = nearest_hint(&nearest);
 	return fail(error,
 		    "unknown CPU '%s'%s; a model can also be given as GenuineIntel-6-8F or AuthenticAMD-25-1",
-		    name, hint);
+		    name, nearest.hint);
 }
 
 const char *core_type_name(uint32_t core_type)

@@ -124,8 +124,8 @@ static struct table *nodes_table(const struct comparison *c)
 	return table;
 }
 
-static void add_fit_row(struct table *table, const char *name,
-			struct estimate old, struct estimate new)
+static void add_regression_row(struct table *table, const char *name,
+			       struct estimate old, struct estimate new)
 {
 	struct change change = {
 		.old = { old.value, true, false },
@@ -157,8 +157,8 @@ static struct table *metrics_table(const struct comparison *c,
 			add_change(table, metric->bundle ? metric->heading : metric->name,
 				   &change, metric->decimals, verdict(&change));
 	}
-	add_fit_row(table, "regression: fixed clocks", old.per_call, new.per_call);
-	add_fit_row(table, "regression: clocks for each packet", old.per_packet, new.per_packet);
+	add_regression_row(table, "regression: fixed clocks", old.per_call, new.per_call);
+	add_regression_row(table, "regression: clocks for each packet", old.per_packet, new.per_packet);
 	return table;
 }
 
@@ -178,8 +178,8 @@ static void print_explanations(struct page *page)
 	}
 }
 
-static struct table *loners_table(const struct comparison *c, const char *title,
-				  const struct run_totals *run, const GPtrArray *nodes)
+static struct table *unmatched_table(const struct comparison *c, const char *title,
+				     const struct run_totals *run, const GPtrArray *nodes)
 {
 	struct table *table = table_new(title, "Node");
 
@@ -232,10 +232,10 @@ void comparison_write_text(const struct comparison *c, unsigned int width,
 
 	print_lines(&page, opening(c));
 	print_table(&page, nodes_table(c));
-	print_table(&page, loners_table(c, "new nodes: only in NEW", &c->new,
-					c->added));
-	print_table(&page, loners_table(c, "vanished nodes: only in OLD", &c->old,
-					c->vanished));
+	print_table(&page, unmatched_table(c, "new nodes: only in NEW", &c->new,
+					   c->added));
+	print_table(&page, unmatched_table(c, "vanished nodes: only in OLD", &c->old,
+					   c->vanished));
 	print_explanations(&page);
 	print_lines(&page, findings(c));
 	print_lines(&page, ending(c));

@@ -33,9 +33,8 @@ static const struct metric *find(const struct run_totals *run, const char *asked
 {
 	g_autofree char *name = canonical(asked);
 	g_autofree char *shown = excerpt(asked);
-	struct nearest nearest = { .wanted = asked };
+	struct nearest nearest = { .typed = asked };
 	const struct metric *found = NULL, *rival = NULL;
-	g_autofree char *hint = NULL;
 
 	for (unsigned int i = 0; i < run->metrics->count; i++) {
 		const struct metric *metric = &run->metrics->all[i];
@@ -53,10 +52,9 @@ static const struct metric *find(const struct run_totals *run, const char *asked
 			   shown, rival->name, found->name);
 		return NULL;
 	}
-	hint = nearest_hint(&nearest);
 	if (!found)
 		fail_usage(error, "--metric: %s has no '%s'%s; name clocks, or an event or column that both runs measured",
-			   run->file, shown, hint);
+			   run->file, shown, nearest.hint);
 	return found;
 }
 

@@ -68,9 +68,8 @@ static const char *known_name(const struct names *names, const char *name)
 static bool unknown_event(const struct names *names,
 			  const struct event_spec *spec, GError **error)
 {
-	struct nearest nearest = { .wanted = spec->name };
+	struct nearest nearest = { .typed = spec->name };
 	const char *colon = strrchr(spec->text, ':');
-	g_autofree char *hint = NULL;
 
 	/* perf's other modifiers, such as :p, have been taken for unit masks. */
 	if (colon && strlen(colon) <= 4 && !parse_modes(colon + 1) &&
@@ -87,10 +86,9 @@ static bool unknown_event(const struct names *names,
 					 ((struct named_event *)events->pdata[i])->name);
 	}
 	consider_builtin(&nearest);
-	hint = nearest_hint(&nearest);
 	return fail_usage(error,
 			  "unknown event '%s'%s; 'pmcnode-tool list events' has the names, and --event-tables adds more",
-			  spec->text, hint);
+			  spec->text, nearest.hint);
 }
 
 static char *make_key(const struct event_spec *spec, const char *name,

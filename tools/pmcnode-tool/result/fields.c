@@ -1,95 +1,95 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "result/fields.h"
 
-#define TYPE_OF(value) _Generic((value), uint64_t : FIELD_U64, uint32_t : FIELD_U32, \
-				bool : FIELD_BOOL, const char * : FIELD_STRING)
+#define TYPE_OF(type, ...) \
+	_Generic(((type *)0)->__VA_ARGS__, uint64_t : FIELD_U64, uint32_t : FIELD_U32, \
+		 bool : FIELD_BOOL, const char * : FIELD_STRING)
 
-/* The key, type and offset of a member of "struct @tag". */
-#define FIELD(name, tag, member) \
-	.key = (name), .type = TYPE_OF(((struct tag *)0)->member), \
-	.offset = offsetof(struct tag, member)
+/* FIELD(key, structure, member) gives a field its key, type and offset. */
+#define FIELD(name, ...) \
+	.key = (name), .type = TYPE_OF(__VA_ARGS__), .offset = offsetof(__VA_ARGS__)
 
 const struct field figure_fields[] = {
-	{ FIELD("count", figure, count), FIELD_SUM, offsetof(struct figure, measured) },
-	{ FIELD("net", figure, net), FIELD_SUM, offsetof(struct figure, has_net) },
-	{ FIELD("calls", figure, calls), FIELD_SUM },
-	{ FIELD("packets", figure, packets), FIELD_SUM },
-	{ FIELD("stretches", figure, partial_calls), FIELD_SUM | FIELD_OPTIONAL },
-	{ FIELD("noise", figure, noise), FIELD_SUM | FIELD_OPTIONAL },
+	{ FIELD("count", struct figure, count), FIELD_SUM, offsetof(struct figure, measured) },
+	{ FIELD("net", struct figure, net), FIELD_SUM, offsetof(struct figure, has_net) },
+	{ FIELD("calls", struct figure, calls), FIELD_SUM },
+	{ FIELD("packets", struct figure, packets), FIELD_SUM },
+	{ FIELD("stretches", struct figure, partial_calls), FIELD_SUM | FIELD_OPTIONAL },
+	{ FIELD("noise", struct figure, noise), FIELD_SUM | FIELD_OPTIONAL },
 	{ }
 };
 
 const struct field regression_fields[] = {
-	{ FIELD("brackets", regression_sums, brackets), FIELD_SUM },
-	{ FIELD("packets", regression_sums, packets), FIELD_SUM },
-	{ FIELD("clocks", regression_sums, clocks), FIELD_SUM },
-	{ FIELD("packets_squared", regression_sums, packets_squared), FIELD_SUM },
-	{ FIELD("packets_by_clocks", regression_sums, packets_by_clocks), FIELD_SUM },
+	{ FIELD("brackets", struct regression_sums, brackets), FIELD_SUM },
+	{ FIELD("packets", struct regression_sums, packets), FIELD_SUM },
+	{ FIELD("clocks", struct regression_sums, clocks), FIELD_SUM },
+	{ FIELD("packets_squared", struct regression_sums, packets_squared), FIELD_SUM },
+	{ FIELD("packets_by_clocks", struct regression_sums, packets_by_clocks), FIELD_SUM },
 	{ }
 };
 
 const struct field slow_call_fields[] = {
-	{ FIELD("time_ns", slow_call, time_ns) },
-	{ FIELD("clocks", slow_call, clocks) },
-	{ FIELD("packets", slow_call, packets) },
+	{ FIELD("time_ns", struct slow_call, time_ns) },
+	{ FIELD("clocks", struct slow_call, clocks) },
+	{ FIELD("packets", struct slow_call, packets) },
 	{ }
 };
 
 const struct field node_fields[] = {
-	{ FIELD("name", node, name), FIELD_REQUIRED },
-	{ FIELD("calls", node, calls), FIELD_SUM | FIELD_REQUIRED },
-	{ FIELD("empty_calls", node, empty_calls), FIELD_SUM },
-	{ FIELD("packets", node, packets), FIELD_SUM },
-	{ FIELD("suspends", node, suspends), FIELD_SUM },
-	{ FIELD("dropped", node, dropped), FIELD_SUM },
-	{ FIELD("torn", node, torn), FIELD_OPTIONAL },
+	{ FIELD("name", struct node, name), FIELD_REQUIRED },
+	{ FIELD("calls", struct node, calls), FIELD_SUM | FIELD_REQUIRED },
+	{ FIELD("empty_calls", struct node, empty_calls), FIELD_SUM },
+	{ FIELD("packets", struct node, packets), FIELD_SUM },
+	{ FIELD("suspends", struct node, suspends), FIELD_SUM },
+	{ FIELD("dropped", struct node, dropped), FIELD_SUM },
+	{ FIELD("torn", struct node, torn), FIELD_OPTIONAL },
 	{ }
 };
 
 const struct field thread_fields[] = {
-	{ FIELD("name", thread, name), FIELD_REQUIRED },
-	{ FIELD("tid", thread, tid), FIELD_ZERO_NULL },
-	{ FIELD("program", thread, program) },
-	{ FIELD("pid", thread, pid), FIELD_ZERO_NULL },
-	{ FIELD("lost", thread, lost) },
-	{ FIELD("elapsed_ns", thread, elapsed_ns), FIELD_SUM },
-	{ FIELD("folded", thread, nr_folded), FIELD_OPTIONAL },
+	{ FIELD("name", struct thread, name), FIELD_REQUIRED },
+	{ FIELD("tid", struct thread, tid), FIELD_ZERO_NULL },
+	{ FIELD("program", struct thread, program) },
+	{ FIELD("pid", struct thread, pid), FIELD_ZERO_NULL },
+	{ FIELD("lost", struct thread, lost) },
+	{ FIELD("elapsed_ns", struct thread, elapsed_ns), FIELD_SUM },
+	{ FIELD("folded", struct thread, nr_folded), FIELD_OPTIONAL },
 	{ }
 };
 
 const struct field result_fields[] = {
-	{ FIELD("tsc_hz", result, tsc_hz), FIELD_ZERO_NULL },
-	{ FIELD("started_ns", result, started), FIELD_ZERO_NULL },
-	{ FIELD("elapsed_ns", result, elapsed_ns) },
-	{ FIELD("running", result, running) },
+	{ FIELD("tsc_hz", struct result, tsc_hz), FIELD_ZERO_NULL },
+	{ FIELD("started_ns", struct result, started), FIELD_ZERO_NULL },
+	{ FIELD("elapsed_ns", struct result, elapsed_ns) },
+	{ FIELD("running", struct result, running) },
 	{ }
 };
 
 const struct field machine_fields[] = {
-	{ FIELD("cpu", result, machine.cpu) },
-	{ FIELD("cpu_name", result, machine.cpu_name) },
-	{ FIELD("host", result, machine.host) },
-	{ FIELD("kernel", result, machine.kernel) },
-	{ FIELD("modelled", result, machine.modelled) },
+	{ FIELD("cpu", struct result, machine.cpu) },
+	{ FIELD("cpu_name", struct result, machine.cpu_name) },
+	{ FIELD("host", struct result, machine.host) },
+	{ FIELD("kernel", struct result, machine.kernel) },
+	{ FIELD("modelled", struct result, machine.modelled) },
 	{ }
 };
 
 const struct field selection_fields[] = {
-	{ FIELD("events", result, selection.events) },
-	{ FIELD("bundles", result, selection.bundles) },
-	{ FIELD("cpus", result, selection.cpus) },
-	{ FIELD("threads", result, selection.threads) },
-	{ FIELD("nodes", result, selection.nodes), FIELD_OPTIONAL },
-	{ FIELD("rotate_ns", result, selection.rotate_ns) },
-	{ FIELD("sample", result, selection.sample) },
-	{ FIELD("precise", result, selection.precise) },
-	{ FIELD("histogram", result, selection.histogram) },
+	{ FIELD("events", struct result, selection.events) },
+	{ FIELD("bundles", struct result, selection.bundles) },
+	{ FIELD("cpus", struct result, selection.cpus) },
+	{ FIELD("threads", struct result, selection.threads) },
+	{ FIELD("nodes", struct result, selection.nodes), FIELD_OPTIONAL },
+	{ FIELD("rotate_ns", struct result, selection.rotate_ns) },
+	{ FIELD("sample", struct result, selection.sample) },
+	{ FIELD("precise", struct result, selection.precise) },
+	{ FIELD("histogram", struct result, selection.histogram) },
 	{ }
 };
 
 void fields_copy(const struct field *table, struct result *owner, void *to, const void *from)
 {
-	for_each_field(field, table) {
+	for (const struct field *field = table; field->key; field++) {
 		size_t at = field->offset;
 
 		switch (field->type) {
@@ -116,7 +116,7 @@ bool fields_add(const struct field *table, void *sum, const void *other)
 {
 	bool overflow = false;
 
-	for_each_field(field, table) {
+	for (const struct field *field = table; field->key; field++) {
 		uint64_t *count = G_STRUCT_MEMBER_P(sum, field->offset);
 
 		if (!(field->flags & FIELD_SUM))
@@ -131,7 +131,7 @@ bool fields_add(const struct field *table, void *sum, const void *other)
 
 void fields_subtract(const struct field *table, void *sum, const void *other)
 {
-	for_each_field(field, table) {
+	for (const struct field *field = table; field->key; field++) {
 		uint64_t *count = G_STRUCT_MEMBER_P(sum, field->offset);
 
 		if (!(field->flags & FIELD_SUM))

@@ -41,9 +41,6 @@ struct field {
 extern const struct field figure_fields[], regression_fields[], slow_call_fields[],
 	node_fields[], thread_fields[], result_fields[], machine_fields[], selection_fields[];
 
-#define for_each_field(field, table) \
-	for (const struct field *field = (table); field->key; field++)
-
 /* The member of type @type at @offset in @object. */
 #define MEMBER(type, object, offset)	G_STRUCT_MEMBER(type, object, offset)
 

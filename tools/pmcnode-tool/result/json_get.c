@@ -132,7 +132,7 @@ const char *get_name(struct reader *r, struct json_object *object,
 void get_fields(struct reader *r, struct json_object *object,
 		const struct field *table, void *to)
 {
-	for_each_field(field, table) {
+	for (const struct field *field = table; field->key; field++) {
 		struct json_object *value = get_member(object, field->key);
 		const char *key = field->key;
 		size_t at = field->offset;

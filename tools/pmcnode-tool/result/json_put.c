@@ -86,7 +86,7 @@ static void put_number(struct writer *w, const struct field *field, uint64_t val
 
 void put_fields(struct writer *w, const struct field *table, const void *object)
 {
-	for_each_field(field, table) {
+	for (const struct field *field = table; field->key; field++) {
 		bool always = !(field->flags & FIELD_OPTIONAL);
 		bool known = field_is_known(field, object);
 		size_t at = field->offset;

@@ -85,6 +85,7 @@ static __always_inline void put_count(struct writer *w, const char *name,
 /* @string as JSON spells it. @w keeps that, so @string must last as long as @w. */
 const char *writer_quoted(struct writer *w, const char *string);
 
+/* *_value() write a bare value, and put_*() a member with its key. */
 void real_value(struct writer *w, double value);
 void quoted_key(struct writer *w, const char *name);
 void put_real(struct writer *w, const char *name, double value);

@@ -35,26 +35,19 @@ static unsigned int edit_distance(const char *a, size_t a_length,
 
 void nearest_consider(struct nearest *nearest, const char *candidate)
 {
-	size_t wanted = strlen(nearest->wanted), length = strlen(candidate);
+	size_t typed = strlen(nearest->typed), length = strlen(candidate);
 	unsigned int distance;
 
-	if (wanted > MAX_NAME_LENGTH || length > MAX_NAME_LENGTH)
+	if (typed > MAX_NAME_LENGTH || length > MAX_NAME_LENGTH)
 		return;
-	distance = edit_distance(nearest->wanted, wanted, candidate, length);
+	distance = edit_distance(nearest->typed, typed, candidate, length);
 
 	/* A piece of a longer name is a fair guess, though worse than a slip. */
-	if (distance > (wanted + 1) / 2 &&
-	    (wanted < 3 || !strcasestr(candidate, nearest->wanted)))
+	if (distance > (typed + 1) / 2 &&
+	    (typed < 3 || !strcasestr(candidate, nearest->typed)))
 		return;
-	if (nearest->best[0] && distance >= nearest->distance)
+	if (nearest->hint[0] && distance >= nearest->distance)
 		return;
-	g_strlcpy(nearest->best, candidate, sizeof(nearest->best));
+	g_snprintf(nearest->hint, sizeof(nearest->hint), " (did you mean '%s'?)", candidate);
 	nearest->distance = distance;
-}
-
-char *nearest_hint(const struct nearest *nearest)
-{
-	if (!nearest->best[0])
-		return g_strdup("");
-	return g_strdup_printf(" (did you mean '%s'?)", nearest->best);
 }

@@ -7,19 +7,16 @@
 
 /**
  * struct nearest - the search for it
- * @wanted: as it was typed; the rest starts as zero
- * @best: the nearest candidate so far, or empty
- * @distance: how far that is
+ * @typed: as it was typed; the rest starts as zero
+ * @distance: how far the nearest candidate so far is
+ * @hint: " (did you mean 'x'?)" for that one, to add to a message; or empty
  */
 struct nearest {
-	const char *wanted;
-	char best[MAX_NAME_LENGTH + 1];
+	const char *typed;
 	unsigned int distance;
+	char hint[MAX_NAME_LENGTH + sizeof(" (did you mean ''?)")];
 };
 
 void nearest_consider(struct nearest *nearest, const char *candidate);
-
-/* " (did you mean 'x'?)", or "" with nothing near. Free it with g_free(). */
-char *nearest_hint(const struct nearest *nearest);
 
 #endif /* UTIL_SPELLING_H */
