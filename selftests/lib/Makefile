@@ -1,2 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0
 include ../lib.mk
+
+vpath reference.c $(TOP)/tools/lib
+
+# Known lengths need an optimised call site.
+override CFLAGS += -O2 $(HARNESS_CFLAGS)
+
+delta_test reference_test signal_test: simulator.o
+reference_test: reference.o
+
+SUPPORT := $(patsubst %.c,%.o,$(notdir $(wildcard ../module/support/*.c)))
+vpath %.c ../module/support
+
+backward_test lifetime_test: $(SUPPORT) $(LIBTOOL)

@@ -1,53 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * The slow path's arithmetic, on seeded readings of counters of every width.
- * The test plays the module, in ordinary memory.
- */
+/* From two readings to a count: across wraps and switches, or not at all. */
 
-#include <sys/mman.h>
 #include <kselftest_harness.h>
 
-#include "internal.h"
+#include "simulator.h"
 
-#define RECORD_SIZE	128
-#define SIDE_SIZE	512
-#define GENERATION	2
+#define NODE	1
+#define TICKS	100
 
-FIXTURE(thread) {
-	struct pmcnode_state *state;
-	struct pmcnode_slot slot;
-	struct handle *self;
-	struct pmcnode_summary *summary;
-	struct pmcnode_record *record;
-	struct mark mark;
-};
+static struct mark played;
 
-FIXTURE_SETUP(thread)
+static struct pmcnode_record *record(uint32_t opener)
 {
-	char *memory = mmap(NULL, THREAD_SIZE, PROT_READ | PROT_WRITE,
-			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-
-	ASSERT_NE(MAP_FAILED, memory);
-	self->state = (void *)memory;
-	*self->state = (struct pmcnode_state){
-		.gate = GENERATION,
-		.generation = GENERATION,
-		.nr_nodes = 1,
-		.shape = { .side = SIDE_SIZE, .records = sizeof(*self->summary),
-			   .record = RECORD_SIZE, .nr_sets = 1 },
-	};
-	self->self = (void *)(memory + HANDLE_AT);
-	self->self->slots = &self->slot;
-	self->summary = (void *)(memory + RECORDS_AT + PMCNODE_PAGE_SIZE);
-	self->record = (void *)(self->summary + 1);
-	self->mark = (struct mark){
-		.gate = GENERATION, .end_generation = GENERATION, .packets = 1,
-	};
-	srand48(1);
+	return sim_record(NODE, 0, opener);
 }
 
-FIXTURE_TEARDOWN(thread)
+/* The first call is the slowest, so that later ones may take the fast path. */
+static void start(uint32_t nr_counters)
 {
+	sim_start(&(struct sim_config){ .nr_counters = { nr_counters }, .calibrated = true });
+	sim_call(NODE, 10 * TICKS);
+	memset(record(PMCNODE_FORM_BEGIN), 0, offsetof(struct pmcnode_record, limit));
+	memset(record(PMCNODE_FORM_BEGIN)->counts, 0, nr_counters * sizeof(uint64_t));
+	record(PMCNODE_FORM_NEXT)->limit = record(PMCNODE_FORM_BEGIN)->limit;
+	played = (struct mark){
+		.gate = sim.state->gate,
+		.end_generation = sim.state->generation,
+		.node = NODE,
+		.packets = 1,
+	};
 }
 
 /* Near 0, near the top, near a power of two, or anywhere. */
@@ -61,69 +42,157 @@ static uint64_t draw(unsigned int width)
 }
 
 /* A counter that reads @opening gains @first, is perhaps switched, gains @rest. */
-static void play(struct _test_data_thread *self, unsigned int lane, uint64_t opening,
-		 uint64_t first, bool switched, uint64_t rest)
+static void play(unsigned int i, uint64_t opening, uint64_t first, bool switched, uint64_t rest)
 {
-	uint64_t mask = UINT64_MAX >> (64 - self->slot.width[lane]);
+	uint64_t mask = UINT64_MAX >> (64 - sim.slot.width[i]);
 	uint64_t reading = (opening + first) & mask;
 
-	self->mark.base[lane] = self->state->base[lane];
-	self->mark.low[lane] = opening;
-	self->mark.high[lane] = opening >> 32;
+	played.base[i] = sim.state->base[i];
 	if (switched) {
-		self->state->base[lane] += reading;
+		sim.state->base[i] += reading;
 		reading = 0;
 	}
-	reading = (reading + rest) & mask;
-	self->mark.end_low[lane] = reading;
-	self->mark.end_high[lane] = reading >> 32;
+	played.opening[i] = opening;
+	played.closing[i] = (reading + rest) & mask;
 }
 
-TEST_F(thread, a_wrap_gives_the_true_count)
+TEST(a_wrap_gives_the_true_count)
 {
-	self->slot.nr_counters = 1;
-	self->slot.width[0] = 48;
-	play(self, 0, (1ULL << 48) - 10, 15, false, 0);
-	ASSERT_EQ(5, self->mark.end_low[0]);
-	pmcnode_close_slow(self->self, &self->mark);
-	EXPECT_EQ(15, self->record->counts[0]);
+	for (uint32_t n = 1; n <= PMCNODE_MAX_COUNTERS; n++) {
+		for (uint32_t i = 0; i < 2 * n; i++) {
+			start(n);
+			sim.counter[i / 2] = (1ULL << (i % 2 ? 48 : 32)) - 10;
+			sim_call(NODE, TICKS);
+			for (uint32_t j = 0; j < n; j++)
+				ASSERT_EQ((TICKS + SIM_BEGIN_TICKS) * (j + 1),
+					  record(PMCNODE_FORM_BEGIN)->counts[j]);
+		}
+	}
 }
 
-TEST_F(thread, any_readings_give_the_true_counts)
+/* Any count, that is, in the lower half of the counter's range. */
+TEST(any_readings_give_the_true_counts)
 {
-	uint64_t sums[MAX_LANES] = {};
+	uint64_t sums[PMCNODE_MAX_COUNTERS] = {};
 
+	start(PMCNODE_MAX_COUNTERS);
+	srand48(1);
 	for (uint64_t round = 1; round <= 100000; round++) {
 		bool switched = lrand48() % 2;
 
-		self->slot.nr_counters = lrand48() % (MAX_LANES + 1);
-		for (unsigned int lane = 0; lane < self->slot.nr_counters; lane++) {
+		sim.slot.nr_counters = lrand48() % (PMCNODE_MAX_COUNTERS + 1);
+		for (unsigned int i = 0; i < sim.slot.nr_counters; i++) {
 			unsigned int width = 32 + lrand48() % 33;
-			uint64_t first = draw(width - 1), rest = draw(width - 1);
+			uint64_t first = draw(width - 2), rest = draw(width - 2);
 
-			self->slot.width[lane] = width;
-			self->state->base[lane] = draw(64);
-			play(self, lane, draw(width), first, switched, rest);
-			sums[lane] += first + rest;
+			sim.slot.width[i] = width;
+			sim.state->base[i] = draw(64);
+			play(i, draw(width), first, switched, rest);
+			sums[i] += first + rest;
 		}
-		pmcnode_close_slow(self->self, &self->mark);
-		ASSERT_EQ(round * PMCNODE_STEP, self->record->brackets);
-		ASSERT_EQ(0, memcmp(sums, self->record->counts, sizeof(sums)));
+		pmcnode_close_slow(sim.handle, &played);
+		ASSERT_EQ(round * PMCNODE_STEP, record(PMCNODE_FORM_BEGIN)->brackets);
+		ASSERT_EQ(0, memcmp(sums, record(PMCNODE_FORM_BEGIN)->counts, sizeof(sums)));
 	}
 }
 
-TEST_F(thread, a_disturbed_reading_is_dropped)
+TEST(a_disturbed_reading_is_dropped)
 {
-	self->slot.nr_counters = 1;
-	self->slot.width[0] = 48;
-	play(self, 0, 100, 15, false, 0);
-	self->state->generation += 2;
-	pmcnode_close_slow(self->self, &self->mark);
-	self->mark.end_generation = self->state->generation;
-	self->state->counting_since = self->state->generation;
-	pmcnode_close_slow(self->self, &self->mark);
-	EXPECT_EQ(0, self->record->brackets);
-	EXPECT_EQ(2, self->summary->dropped);
+	start(1);
+	play(0, 100, 15, false, 0);
+	sim.state->generation += 2;
+	pmcnode_close_slow(sim.handle, &played);
+	played.end_generation = sim.state->generation;
+	sim.state->counting_since = sim.state->generation;
+	pmcnode_close_slow(sim.handle, &played);
+	EXPECT_EQ(0, record(PMCNODE_FORM_BEGIN)->brackets);
+	EXPECT_EQ(2, sim_summary(NODE)->dropped);
+}
+
+/* Three chained calls. In the second, @count of the @clocks go back by @distance. */
+static void walk_with_jump(uint64_t *clocks, uint32_t count, uint64_t distance, bool switched)
+{
+	struct pmcnode_mark mark;
+
+	pmcnode_begin(sim.thread, &mark);
+	for (int call = 0; call < 3; call++) {
+		sim_work(TICKS);
+		for (uint32_t i = 0; call == 1 && i < count; i++)
+			clocks[i] -= distance;
+		if (call == 1 && switched)
+			sim_switch();
+		pmcnode_next(sim.thread, &mark, NODE, 1);
+	}
+}
+
+static bool only_the_second_is_dropped(void)
+{
+	const __u64 *counts = record(PMCNODE_FORM_BEGIN)->counts;
+
+	for (uint32_t i = 0; i < sim.slot.nr_counters; i++)
+		if (counts[i] != 2 * (TICKS + SIM_BEGIN_TICKS) * (i + 1))
+			return false;
+	return sim_summary(NODE)->dropped == 1 && !record(PMCNODE_FORM_NEXT)->brackets &&
+	       record(PMCNODE_FORM_BEGIN)->brackets == 2 * PMCNODE_STEP;
+}
+
+/* Some of these leave the low half of a reading as it was. */
+static const uint64_t distances[] = { 2000, 1ULL << 31, 1ULL << 32, (3ULL << 32) - 5, 1ULL << 45 };
+
+/* From a counter that is near zero, the step goes round to the top. */
+TEST(a_counter_that_goes_backward_drops_its_bracket)
+{
+	for (uint32_t n = 1; n <= PMCNODE_MAX_COUNTERS; n++) {
+		for (uint32_t i = 0; i < 8 * n; i++) {
+			start(n);
+			sim.counter[i / 8] = i & 1 ? 1ULL << 45 : 0;
+			walk_with_jump(&sim.counter[i / 8], 1, distances[!(i & 2)], i & 4);
+			ASSERT_TRUE(only_the_second_is_dropped());
+		}
+	}
+}
+
+TEST(all_counters_may_go_backward_by_any_distance)
+{
+	for (uint32_t n = 1; n <= PMCNODE_MAX_COUNTERS; n++) {
+		for (uint32_t i = 0; i < 2 * ARRAY_SIZE(distances); i++) {
+			start(n);
+			sim_work(i & 1 ? 1ULL << 42 : 0);
+			walk_with_jump(sim.counter, n, distances[i / 2], false);
+			ASSERT_TRUE(only_the_second_is_dropped());
+		}
+	}
+}
+
+TEST(a_tsc_that_goes_backward_leaves_only_the_call)
+{
+	for (uint32_t i = 0; i < ARRAY_SIZE(distances); i++) {
+		start(4);
+		walk_with_jump(&sim.tsc, 1, distances[i], false);
+		ASSERT_EQ(PMCNODE_STEP, sim_summary(NODE)->skipped);
+		ASSERT_EQ(1, sim_summary(NODE)->skipped_packets);
+		ASSERT_EQ(0, record(PMCNODE_FORM_NEXT)->brackets);
+		ASSERT_EQ(2 * (TICKS + 1), record(PMCNODE_FORM_BEGIN)->clocks);
+		ASSERT_EQ(10 * TICKS + 1, sim_summary(NODE)->max);
+	}
+}
+
+/* The close reads the old counters, which are now someone else's. */
+TEST(a_move_to_other_counters_drops_the_open_bracket)
+{
+	struct pmcnode_mark mark;
+
+	for (uint32_t n = 1; n <= PMCNODE_MAX_COUNTERS; n++) {
+		start(n);
+		sim_switch();
+		pmcnode_begin(sim.thread, &mark);
+		sim_move_counters();
+		pmcnode_end(sim.thread, &mark, NODE, 1);
+		sim_call(NODE, TICKS);
+		ASSERT_EQ(1, sim_summary(NODE)->dropped);
+		ASSERT_EQ(PMCNODE_STEP, record(PMCNODE_FORM_BEGIN)->brackets);
+		ASSERT_EQ(TICKS + SIM_BEGIN_TICKS, record(PMCNODE_FORM_BEGIN)->counts[0]);
+	}
 }
 
 TEST_HARNESS_MAIN

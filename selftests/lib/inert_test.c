@@ -2,6 +2,8 @@
 /* With no module, or a mismatched header, a program runs on unharmed. */
 
 #include <errno.h>
+#include <setjmp.h>
+#include <sys/time.h>
 #include <linux/pmcnode.h>
 #include <pmcnode.h>
 #include <kselftest_harness.h>
@@ -62,6 +64,34 @@ TEST(names_and_ids)
 	memset(name, 'x', PMCNODE_NAME_SIZE);
 	EXPECT_EQ(-ENAMETOOLONG, pmcnode_node(graph, name));
 	EXPECT_EQ(2, pmcnode_node(graph, name + 1));
+}
+
+static sigjmp_buf escape;
+
+static void jump_out(int signal)
+{
+	siglongjmp(escape, 1);
+}
+
+static void add_nodes_until_a_signal(struct pmcnode *graph)
+{
+	if (sigsetjmp(escape, 1))
+		return;
+	setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = 200 }, NULL);
+	for (;;)
+		pmcnode_node(graph, "node");
+}
+
+/* With the lock left held, this would hang. */
+TEST(a_jump_out_of_a_handler_leaves_the_lock_free)
+{
+	struct pmcnode *graph = pmcnode_open("jumps");
+
+	ASSERT_EQ(0, pmcnode_node(graph, "node"));
+	signal(SIGALRM, jump_out);
+	for (int i = 0; i < 50; i++)
+		add_nodes_until_a_signal(graph);
+	EXPECT_EQ(1, pmcnode_node(graph, "another"));
 }
 
 TEST_HARNESS_MAIN

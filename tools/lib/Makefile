@@ -6,13 +6,19 @@ SHARED := libpmcnode.so.$(VERSION)
 
 # A bracket runs these, so they may not turn a loop into a call of libc. They
 # also need their tail calls, whatever CFLAGS says.
-BRACKET_OBJS := calibrate.o follow.o slow.o
+BRACKET_OBJS := calibrate.o refresh.o slow.o
 OBJS := $(BRACKET_OBJS) export.o fast.o graph.o thread.o
 
 override CFLAGS += -fPIC -fno-plt -fno-lto
 $(BRACKET_OBJS): override CFLAGS += -O2 -fno-builtin
 
 all: libpmcnode.a libpmcnode.so
+
+offsets.h: offsets.c internal.h pmcnode.h $(TOP)/uapi/pmcnode.h
+	$(CC) $(CFLAGS) $(filter-out -M%,$(CPPFLAGS)) -S -o offsets.s $<
+	sed -n 's/.*\.ascii[[:space:]]*"-> \(.*\)".*/#define \1/p' offsets.s > $@
+
+fast.o: offsets.h
 
 %.o: %.S
 	$(CC) $(CFLAGS) $(CPPFLAGS) -c -o $@ $<
@@ -50,7 +56,7 @@ uninstall:
 		$(SONAME) $(SHARED) pkgconfig/pmcnode.pc)
 
 clean:
-	$(RM) *.[oda] *.so *.so.*
+	$(RM) *.[oda] *.so *.so.* offsets.[hs]
 
 -include $(OBJS:.o=.d)
 

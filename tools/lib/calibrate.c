@@ -1,124 +1,127 @@
 // SPDX-License-Identifier: MIT
 /*
- * What an empty bracket counts. Each thread finds out for each set, when it
- * first meets it, by running the very code that the program runs.
+ * What an empty bracket counts. Each thread finds out for each event set, when
+ * it first meets it, by running the very code that the program runs.
+ *
+ * A signal handler that brackets meanwhile finds the cost unknown, and does the
+ * whole job itself. So nothing is lost if it never returns.
  */
 
 #include "internal.h"
 
-/* For the caches and predictors; and to spare, for probes that are dropped. */
+#define NR_SAMPLES	21
+
+/* To warm the caches and predictors; and to spare, for brackets that are dropped. */
 #define NR_WARM_UPS	3
-#define NR_ATTEMPTS	(NR_WARM_UPS + 2 * NR_PROBES)
+#define MAX_BRACKETS	(NR_WARM_UPS + 2 * NR_SAMPLES)
 
-/* After so many that were cut short, the set goes without a net count. */
-#define MAX_CALIBRATIONS	16
+/* After so many that were cut short, the event set goes without a net count. */
+#define MAX_ATTEMPTS	16
 
-static __bracket void insert_sorted(uint32_t *values, uint32_t count,
-				    uint32_t value)
+static __bracket struct pmcnode_cost *cost_of(const struct snapshot *now)
+{
+	return (struct pmcnode_cost *)(void *)now->buffer + now->state.set;
+}
+
+__bracket bool pmcnode_needs_calibration(const struct snapshot *now)
+{
+	return now->state.set != PMCNODE_NO_SET && now->state.nr_nodes &&
+	       !cost_of(now)->known && cost_of(now)->attempts < MAX_ATTEMPTS;
+}
+
+/* Send a fast close of node 0 to the spare node, which no report shows. */
+static __bracket void aim_at_spare(struct handle *self, const struct snapshot *now)
+{
+	char *record = stats_of(now, -1, false) + record_offset(now, PMCNODE_FORM_BEGIN);
+	struct mark *mark = (struct mark *)&self->calibration.mark;
+
+	WRITE_ONCE(((struct pmcnode_record *)(void *)record)->limit, SHORT_CLOCKS);
+	WRITE_ONCE(mark->offsets.record, (uint32_t)(record - (char *)self));
+	WRITE_ONCE(mark->offsets.histograms,
+		   self->fast.offsets[PMCNODE_FORM_BEGIN].histograms);
+}
+
+/* Return: true if its counts are in @self->calibration. */
+static __bracket bool run_bracket(struct handle *self, const struct snapshot *now,
+				  uint32_t opener)
+{
+	struct calibration *calibration = &self->calibration;
+	struct pmcnode_thread *thread = &self->fast.call_site;
+	bool chain = opener == PMCNODE_FORM_NEXT;
+
+	calibration->set = PMCNODE_NO_SET;
+	thread->skip = 0;
+	/* A chained bracket opens in the fast close of another. */
+	if (chain) {
+		pmcnode_begin(thread, &calibration->mark);
+		aim_at_spare(self, now);
+	}
+	/* There is no node -1, so the counts come back by the slow path. */
+	calibration->run(thread, &calibration->mark, -1, 1, chain);
+	return calibration->set == now->state.set && calibration->opener == opener;
+}
+
+static __bracket bool still_needed(const struct handle *self, const struct snapshot *now)
+{
+	const struct pmcnode_state *state = state_of(self);
+
+	return READ_ONCE(state->gate) && READ_ONCE(state->set) == now->state.set &&
+	       READ_ONCE(state->measurement) == now->state.measurement &&
+	       !READ_ONCE(cost_of(now)->known);
+}
+
+static __bracket void insert_sorted(uint32_t *values, uint32_t count, uint32_t value)
 {
 	for (; count && values[count - 1] > value; count--)
 		values[count] = values[count - 1];
 	values[count] = value;
 }
 
-/* A chained bracket opens in the fast close of another, on the spare node. */
-static __bracket void open_on_spare(struct handle *self, const struct view *view,
-				    struct pmcnode_mark *opaque)
+static __bracket bool find_cost(struct handle *self, const struct snapshot *now, uint32_t opener)
 {
-	struct mark *mark = (struct mark *)opaque;
-	struct pmcnode_record *record;
-
-	record = (void *)(node_of(view, -1) + record_at(view, PMCNODE_FORM_BEGIN));
-	WRITE_ONCE(record->limit, SHORT_CLOCKS);
-	pmcnode_begin(&self->hot, opaque);
-	mark->route.busy -= 2 * view->state.shape.side;
-}
-
-static __bracket bool probe(struct handle *self, const struct view *view,
-			    uint32_t form, struct pmcnode_mark *mark)
-{
-	self->probed = PMCNODE_NO_SET;
-	self->hot.skip = 0;
-	if (form == PMCNODE_FORM_NEXT)
-		open_on_spare(self, view, mark);
-	/* No such node, so the counts come back by the slow path. */
-	self->probe(&self->hot, mark, -1, 1, form == PMCNODE_FORM_NEXT);
-	return self->probed == view->state.set && self->probed_form == form;
-}
-
-static __bracket bool still_running(const struct handle *self,
-				    const struct view *view)
-{
-	const struct pmcnode_state *state = state_of(self);
-
-	return READ_ONCE(state->gate) &&
-	       READ_ONCE(state->set) == view->state.set &&
-	       READ_ONCE(state->measurement) == view->state.measurement;
-}
-
-static __bracket bool measure(struct handle *self, const struct view *view,
-			      uint32_t form, struct pmcnode_mark *mark,
-			      struct pmcnode_cost *cost)
-{
+	uint32_t sorted[PMCNODE_MAX_COUNTERS + 1][NR_SAMPLES];
+	struct pmcnode_cost *cost = cost_of(now);
 	uint32_t count = 0;
 
-	for (uint32_t attempt = 0; count < NR_PROBES; attempt++) {
-		bool good;
+	for (uint32_t brackets = 0; count < NR_SAMPLES; brackets++) {
+		bool counted;
 
-		if (attempt == NR_ATTEMPTS)
+		if (brackets == MAX_BRACKETS)
 			return false;
-		good = probe(self, view, form, mark);
-		if (!still_running(self, view))
+		counted = run_bracket(self, now, opener);
+		if (!still_needed(self, now))
 			return false;
-		if (!good || attempt < NR_WARM_UPS)
+		if (!counted || brackets < NR_WARM_UPS)
 			continue;
-		for (uint32_t lane = 0; lane <= MAX_LANES; lane++)
-			insert_sorted(self->probes[lane], count,
-				      self->probe_counts[lane]);
+		for (uint32_t i = 0; i <= PMCNODE_MAX_COUNTERS; i++)
+			insert_sorted(sorted[i], count, self->calibration.counts[i]);
 		count++;
 	}
-	for (uint32_t lane = 0; lane <= MAX_LANES; lane++) {
-		const uint32_t *sorted = self->probes[lane];
-
-		cost->typical[form][lane] = sorted[NR_PROBES / 2];
-		cost->spread[form][lane] = sorted[NR_PROBES * 9 / 10] -
-					   sorted[NR_PROBES / 10];
+	for (uint32_t i = 0; i <= PMCNODE_MAX_COUNTERS; i++) {
+		cost->typical[opener][i] = sorted[i][NR_SAMPLES / 2];
+		cost->spread[opener][i] = sorted[i][NR_SAMPLES * 9 / 10] -
+					  sorted[i][NR_SAMPLES / 10];
 	}
 	return true;
 }
 
-/*
- * Find the cost of the set in @view, if it is not known.
- *
- * Return: true if it ran brackets, after which @view is out of date.
- */
-__bracket bool pmcnode_calibrate(struct handle *self, const struct view *view)
+/* Find the cost of the event set in @now, which is out of date afterwards. */
+__bracket void pmcnode_calibrate(struct handle *self, const struct snapshot *now)
 {
-	const struct pmcnode_state *state = &view->state;
-	int64_t skip = self->hot.skip;
-	struct pmcnode_cost *cost;
-	struct pmcnode_mark mark;
-
-	if (state->set == PMCNODE_NO_SET || !state->nr_nodes || self->probing ||
-	    self->updating)
-		return false;
-	cost = (struct pmcnode_cost *)(void *)view->bank + state->set;
-	if (cost->known || cost->attempts >= MAX_CALIBRATIONS)
-		return false;
+	struct pmcnode_cost *cost = cost_of(now);
+	int64_t skip = self->fast.call_site.skip;
 
 	cost->attempts++;
-	self->probing = (const struct mark *)&mark;
-	pmcnode_forget(self);
-	pmcnode_barrier();
 	/* While sampling, no bracket is chained to another. */
-	if (measure(self, view, PMCNODE_FORM_BEGIN, &mark, cost) &&
-	    (state->sample > 1 ||
-	     measure(self, view, PMCNODE_FORM_NEXT, &mark, cost)))
+	if (find_cost(self, now, PMCNODE_FORM_BEGIN) &&
+	    (now->state.sample > 1 || find_cost(self, now, PMCNODE_FORM_NEXT)))
 		/* Pairs with a reader's acquire. */
 		__atomic_store_n(&cost->known, 1, __ATOMIC_RELEASE);
-	pmcnode_barrier();
-	self->probing = NULL;
-	self->hot.skip = skip;
-	pmcnode_forget(self);
-	return true;
+
+	/* A calibration that we interrupted must not close the mark on node 0. */
+	if (READ_ONCE(state_of(self)->measurement) == now->state.measurement)
+		aim_at_spare(self, now);
+	self->calibration.set = PMCNODE_NO_SET;
+	self->fast.call_site.skip = skip;
+	pmcnode_invalidate(self);
 }

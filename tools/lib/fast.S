@@ -1,20 +1,22 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The bracket's fast path, once for each number of counters. It is assembly so
- * that it costs the same under every compiler, and so that end and next run
- * the very same instructions up to each reading: the cost to subtract then
- * depends only on how a bracket was opened.
+ * The bracket's fast path, once for each number of counters. Read reference.c
+ * first: it does the same in C, and says why.
  *
- * It handles a short bracket in which nothing happened to the thread. A short
- * bracket cannot add 2^32 to any counter, so the low halves give its counts,
- * across a wrap too. All else goes to slow.c with both readings in the mark.
+ * This is assembly so that it costs the same under every compiler, and so that
+ * end and next run the very same instructions up to each reading. The cost to
+ * subtract then depends only on how a bracket was opened.
  *
- * %rdi is the handle and %rsi the mark throughout.
+ * %rdi is the handle and %rsi the mark throughout. offsets.c names the offsets.
  */
 
 #include <cet.h>
 
 #include "offsets.h"
+
+#define POSITIONS		0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11
+#define DOUBLE_FRACTION_BITS	52
+#define DOUBLE_BIAS		1023
 
 	.section pmcnode_text, "ax", @progbits
 
@@ -36,7 +38,6 @@
 	.hidden	\name
 .endm
 
-/* rdpmc and rdtsc do not wait for earlier instructions, or hold later ones. */
 .macro FENCE precise
 	.if \precise
 	lfence
@@ -54,72 +55,45 @@
 .endm
 
 /*
- * Expand \op for each of \n lanes, with the register that holds the low half
- * of its closing reading. The last stays where rdpmc left it. Lanes that get
- * no register wait in the mark, and pass through %edx.
+ * Expand \op for each of \n counters. It is given the counter's position, and
+ * both names of the register in which a close keeps the low half of its count.
+ * The .Llast stays where rdpmc left it. Those between the third and the last
+ * are .Lspilled: they wait in the mark, and borrow the third's register.
  */
-.macro EACH_LANE n, op, args:vararg
-	.set .Llane, 0
-	.rept \n
-	.if .Llane == \n - 1
-	\op	%eax, %rax, 0, \args
-	.elseif .Llane == 0
-	\op	%r8d, %r8, 0, \args
-	.elseif .Llane == 1
-	\op	%r9d, %r9, 0, \args
-	.elseif .Llane == 2
-	\op	%r10d, %r10, 0, \args
+.macro EACH_COUNTER n, op, args:vararg
+	.irp i, POSITIONS
+	.if \i < \n
+	.set .Llast, \i == \n - 1
+	.set .Lspilled, \i > 2 && \i < \n - 1
+	.if .Llast
+	\op	\i, %eax, %rax, \args
+	.elseif \i == 0
+	\op	\i, %r8d, %r8, \args
+	.elseif \i == 1
+	\op	\i, %r9d, %r9, \args
 	.else
-	\op	%edx, %rdx, 1, \args
+	\op	\i, %r10d, %r10, \args
 	.endif
-	.set .Llane, .Llane + 1
+	.endif
 	.endr
 .endm
 
-.macro READ_OPENING low, wide, spilled, unused
-	movl	SELF_INDEX + 4 * .Llane(%rdi), %ecx
+.macro READ_OPENING i, low, wide, unused
+	movl	SELF_INDEX + 4 * \i(%rdi), %ecx
 	rdpmc
-	movl	%eax, MARK_LOW + 4 * .Llane(%rsi)
-	movl	%edx, MARK_HIGH + 4 * .Llane(%rsi)
-.endm
-
-.macro READ_CLOSING low, wide, spilled, n
-	movl	SELF_INDEX + 4 * .Llane(%rdi), %ecx
-	rdpmc
-	movl	%edx, MARK_END_HIGH + 4 * .Llane(%rsi)
-	.if \spilled
-	movl	%eax, MARK_END_LOW + 4 * .Llane(%rsi)
-	.elseif .Llane < \n - 1
-	movl	%eax, \low
-	.endif
-.endm
-
-.macro SPILL low, wide, spilled, unused
-	.if !\spilled
-	movl	\low, MARK_END_LOW + 4 * .Llane(%rsi)
-	.endif
-.endm
-
-.macro ACCUMULATE low, wide, spilled, counts, chain
-	.if \spilled
-	movl	MARK_END_LOW + 4 * .Llane(%rsi), \low
-	.endif
-	subl	MARK_LOW + 4 * .Llane(%rsi), \low
-	addq	\wide, \counts + 8 * .Llane(%rdi, %rcx)
-	.if \chain
-	addl	\low, MARK_LOW + 4 * .Llane(%rsi)
-	.endif
+	movl	%eax, MARK_OPENING + 8 * \i(%rsi)
+	movl	%edx, MARK_OPENING + 8 * \i + 4(%rsi)
 .endm
 
 /* %rdx is the generation, which the caller has also put in the mark. */
 .macro BEGIN name, n, precise
 FUNCTION \name
-	cmpq	SELF_GENERATION(%rdi), %rdx
+	cmpq	SELF_GENERATION + 8 * \n(%rdi), %rdx
 	jne	pmcnode_begin_again
-	COPY	ROUTE_SIZE, SELF_ROUTES, %rdi, MARK_ROUTE, %rsi
+	COPY	OFFSETS_SIZE, SELF_BEGIN_OFFSETS, %rdi, MARK_OFFSETS, %rsi
 	COPY	(8 * \n), SELF_BASE, %rdi, MARK_BASE, %rsi
 	FENCE	\precise
-	EACH_LANE \n, READ_OPENING
+	EACH_COUNTER \n, READ_OPENING
 	rdtsc
 	movl	%eax, MARK_TSC(%rsi)
 	movl	%edx, MARK_TSC + 4(%rsi)
@@ -131,11 +105,72 @@ FUNCTION \name
 ENDFUNCTION \name
 .endm
 
+.macro READ_CLOSING i, low, wide, unused
+	movl	SELF_INDEX + 4 * \i(%rdi), %ecx
+	rdpmc
+	.if .Llast
+	subl	MARK_OPENING + 8 * \i(%rsi), %eax
+	sbbl	MARK_OPENING + 8 * \i + 4(%rsi), %edx
+	.elseif .Lspilled
+	movl	%edx, MARK_CLOSING + 8 * \i + 4(%rsi)
+	subl	MARK_OPENING + 8 * \i(%rsi), %eax
+	movl	%eax, MARK_CLOSING + 8 * \i(%rsi)
+	.else
+	movl	%edx, MARK_CLOSING + 8 * \i + 4(%rsi)
+	movl	%eax, \low
+	.endif
+.endm
+
+/* %ecx holds an index, which is not negative, and collects the sign bits. */
+.macro CHECK_SPILLED i, low, wide, unused
+	.if .Lspilled
+	orl	MARK_CLOSING + 8 * \i(%rsi), %ecx
+	.endif
+.endm
+
+/* A negative count leaves for FINISH_SUBTRACTING, at the same place. */
+.macro SUBTRACT i, low, wide, name
+	.if !.Lspilled && !.Llast
+	subl	MARK_OPENING + 8 * \i(%rsi), \low
+	js	.L\name\()_subtracted_\i
+	.endif
+.endm
+
+.macro FINISH_SUBTRACTING i, low, wide, name
+	.if !.Lspilled && !.Llast
+	subl	MARK_OPENING + 8 * \i(%rsi), \low
+.L\name\()_subtracted_\i:
+	.endif
+.endm
+
+/* Undo the subtraction, and leave the whole closing reading in the mark. */
+.macro SAVE_CLOSING i, low, wide, unused
+	.if .Lspilled
+	movl	MARK_CLOSING + 8 * \i(%rsi), \low
+	.endif
+	addl	MARK_OPENING + 8 * \i(%rsi), \low
+	movl	\low, MARK_CLOSING + 8 * \i(%rsi)
+	.if .Llast
+	adcl	MARK_OPENING + 8 * \i + 4(%rsi), %edx
+	movl	%edx, MARK_CLOSING + 8 * \i + 4(%rsi)
+	.endif
+.endm
+
+.macro ACCUMULATE i, low, wide, counts, chain
+	.if .Lspilled
+	movl	MARK_CLOSING + 8 * \i(%rsi), \low
+	.endif
+	addq	\wide, \counts + 8 * \i(%rdi, %rcx)
+	.if \chain
+	addq	\wide, MARK_OPENING + 8 * \i(%rsi)
+	.endif
+.endm
+
 /*
- * The sums for the fit, from the packets in %rdx, and both buckets. The top
- * bits of a double are pmcnode_log_bucket() plus the exponent's bias.
+ * The sums for the linear regression, from the clocks in %r11 and the packets
+ * in %rdx. It leaves what the two histograms take in %r8 and %r9.
  */
-.macro FIT
+.macro ADD_REGRESSION
 	leaq	1(%r11), %r8
 	leaq	1(%rdx, %rdx), %r9
 	imulq	%rdx, %r11
@@ -144,63 +179,77 @@ ENDFUNCTION \name
 	addq	%rdx, RECORD_COUNTS + 8(%rdi, %rcx)
 .endm
 
-.macro BUCKET value, bits, histogram
+/* The top bits of a double are pmcnode_log_bucket() plus the exponent's bias. */
+.macro ADD_TO_BUCKET value, bits, histogram
 	cvtsi2sdq \value, %xmm0
 	movq	%xmm0, %rax
-	shrq	$52 - \bits, %rax
-	incq	\histogram - 8 * (1023 << \bits)(%rcx, %rax, 8)
+	shrq	$DOUBLE_FRACTION_BITS - \bits, %rax
+	incq	\histogram - 8 * (DOUBLE_BIAS << \bits)(%rcx, %rax, 8)
 .endm
 
-/* With \chain the next bracket opens on this reading; with \reopen, afresh. */
+/*
+ * With \chain the next bracket opens on this reading; with \reopen, afresh.
+ * %r11 holds the clocks, and %rcx the record's offset from the handle.
+ */
 .macro CLOSE name, n, precise, histogram, chain=0, reopen=0
 FUNCTION \name
 	FENCE	\precise
-	/* For slow.c: were the counters disturbed while we read them? */
 	movq	STATE_GENERATION(%rdi), %xmm0
 	rdtsc
 	shlq	$32, %rdx
 	leaq	(%rax, %rdx), %r11
 	subq	MARK_TSC(%rsi), %r11
-	EACH_LANE \n, READ_CLOSING, \n
+	EACH_COUNTER \n, READ_CLOSING
+	.if \n > 4
+	EACH_COUNTER \n, CHECK_SPILLED
+	js	2f
+	.endif
+	EACH_COUNTER \n, SUBTRACT, \name
 
-	/* The generation vouches for the handle too, so it comes second. */
 	movl	MARK_NODE(%rsi), %ecx
 	cmpl	SELF_NR_NODES(%rdi), %ecx
-	jae	1f
-	imull	SELF_NODE_SIZE(%rdi), %ecx
+	jae	3f
+	/* 2 * node + !packets, with no branch: its misses would be counted. */
+	cmpl	$1, MARK_PACKETS(%rsi)
+	adcl	%ecx, %ecx
+	imull	SELF_STATS_SIZE(%rdi), %ecx
+	addl	MARK_RECORD(%rsi), %ecx
+
+	/*
+	 * One compare checks the generation and the last counter. The high half
+	 * of that counter's count is 0 in a short bracket, unless it went back.
+	 * A generation only grows, so the sum is the gate only if both are well.
+	 */
+	.if \n
+	addq	STATE_GENERATION(%rdi), %rdx
+	.else
 	movq	STATE_GENERATION(%rdi), %rdx
+	.endif
 	cmpq	MARK_GATE(%rsi), %rdx
 	jne	1f
-
-	/* No branch on the packets: its misses would be counted. */
-	movl	MARK_ROUTE + ROUTE_BUSY(%rsi), %edx
-	cmpl	$0, MARK_PACKETS(%rsi)
-	cmovel	MARK_ROUTE + ROUTE_EMPTY(%rsi), %edx
-	addl	%edx, %ecx
 	cmpq	RECORD_LIMIT(%rdi, %rcx), %r11
 	jae	1f
 
-	incq	RECORD_BRACKETS(%rdi, %rcx)
-	EACH_LANE \n, ACCUMULATE, (RECORD_COUNTS + 16 * \histogram), \chain
 	movl	MARK_PACKETS(%rsi), %edx
+	incq	RECORD_SEQUENCE(%rdi, %rcx)
 	addq	%rdx, RECORD_PACKETS(%rdi, %rcx)
 	addq	%r11, RECORD_CLOCKS(%rdi, %rcx)
 	.if \chain
 	addq	%r11, MARK_TSC(%rsi)
 	.endif
+	EACH_COUNTER \n, ACCUMULATE, (RECORD_COUNTS + 8 * REGRESSION_SUMS * \histogram), \chain
 	.if \histogram
-	FIT
+	ADD_REGRESSION
 	.endif
-	addq	$GUARD_STEP - 1, RECORD_BRACKETS(%rdi, %rcx)
+	addq	$SEQUENCE_STEP - 1, RECORD_SEQUENCE(%rdi, %rcx)
 
 	.if \histogram
-	addq	MARK_ROUTE + ROUTE_TAILS(%rsi), %rcx
-	BUCKET	%r8, 3, TAILS_CLOCKS
-	BUCKET	%r9, 2, TAILS_SIZES
+	addq	MARK_HISTOGRAMS(%rsi), %rcx
+	ADD_TO_BUCKET %r8, CLOCK_BUCKET_BITS, CLOCK_HISTOGRAM
+	ADD_TO_BUCKET %r9, SIZE_BUCKET_BITS, SIZE_HISTOGRAM
 	.endif
 	.if \chain
-	COPY	(4 * \n), MARK_END_HIGH, %rsi, MARK_HIGH, %rsi
-	COPY	ROUTE_SIZE, (SELF_ROUTES + ROUTE_SIZE), %rdi, MARK_ROUTE, %rsi
+	COPY	OFFSETS_SIZE, SELF_NEXT_OFFSETS, %rdi, MARK_OFFSETS, %rsi
 	FENCE	\precise
 	.endif
 	.if \reopen
@@ -209,7 +258,14 @@ FUNCTION \name
 	ret
 	.endif
 
-1:	EACH_LANE \n, SPILL
+	/*
+	 * The ways out to slow.c, which wants the readings in the mark. If the
+	 * generation has moved again since it was added, slow.c drops them.
+	 */
+1:	subq	STATE_GENERATION(%rdi), %rdx
+	jmp	3f
+2:	EACH_COUNTER \n, FINISH_SUBTRACTING, \name
+3:	EACH_COUNTER \n, SAVE_CLOSING
 	movq	%r11, MARK_CLOCKS(%rsi)
 	movq	%xmm0, MARK_END_GENERATION(%rsi)
 	.if \chain | \reopen
@@ -247,7 +303,7 @@ FUNCTION pmcnode_begin_again
 	movq	%rax, %rdx
 	movq	%rax, MARK_GATE(%rsi)
 	testq	%rax, %rax
-	jle	1f
+	jz	1f
 	jmp	*SELF_OPEN(%rdi)
 1:	ret
 ENDFUNCTION pmcnode_begin_again
@@ -257,18 +313,15 @@ FUNCTION pmcnode_next_slow
 	jmp	pmcnode_reopen
 ENDFUNCTION pmcnode_next_slow
 
-/*
- * This bracket is a sample. Draw the gap to the next evenly from 0 to 2N - 2:
- * its mean is right, and it falls into step with no walk.
- */
+/* This bracket is a sample: draw the gap to the next. */
 EXPORT pmcnode_begin_sample
 FUNCTION pmcnode_begin_sample
-	movabsq	$0xd1342543de82ef95, %rax
+	movabsq	$(RANDOM_HIGH << 32) | (RANDOM_LOW & 0xffffffff), %rax
 	imulq	SELF_RANDOM(%rdi), %rax
 	incq	%rax
 	movq	%rax, SELF_RANDOM(%rdi)
 	shrq	$32, %rax
-	imulq	SELF_GAPS(%rdi), %rax
+	imulq	SELF_NR_GAPS(%rdi), %rax
 	shrq	$32, %rax
 	movq	%rax, SELF_SKIP(%rdi)
 	negq	%rdx
@@ -279,25 +332,30 @@ ENDFUNCTION pmcnode_begin_sample
 /* A software event changes the generation, so only slow.c needs these. */
 EXPORT pmcnode_begin_software
 FUNCTION pmcnode_begin_software
-	COPY	48, STATE_SOFTWARE, %rdi, MARK_SOFTWARE, %rsi
+	COPY	SOFTWARE_SIZE, STATE_SOFTWARE, %rdi, MARK_SOFTWARE, %rsi
 	jmp	*SELF_READ(%rdi)
 ENDFUNCTION pmcnode_begin_software
 
-/* One struct variant for each number of counters, plain and precise. */
+/* A member of a struct variant. .org fails if the table has passed its place. */
+.macro MEMBER n, precise, offset, functions:vararg
+	.pushsection .data.rel.ro, "aw"
+	.org	pmcnode_variants + (2 * \n + \precise) * VARIANT_SIZE + \offset
+	.quad	\functions
+	.popsection
+.endm
+
+.macro CLOSES offset, name, n, precise, args:vararg
+	CLOSE	\name, \n, \precise, 0, \args
+	CLOSE	\name\()_histogram, \n, \precise, 1, \args
+	MEMBER	\n, \precise, \offset, \name, \name\()_histogram
+.endm
+
 .macro VARIANT n, precise, suffix
 	BEGIN	pmcnode_begin_\n\suffix, \n, \precise
-	CLOSE	pmcnode_end_\n\suffix, \n, \precise, 0
-	CLOSE	pmcnode_end_histogram_\n\suffix, \n, \precise, 1
-	CLOSE	pmcnode_next_\n\suffix, \n, \precise, 0, chain=1
-	CLOSE	pmcnode_next_histogram_\n\suffix, \n, \precise, 1, chain=1
-	CLOSE	pmcnode_sampled_\n\suffix, \n, \precise, 0, reopen=1
-	CLOSE	pmcnode_sampled_histogram_\n\suffix, \n, \precise, 1, reopen=1
-	.pushsection .data.rel.ro, "aw"
-	.quad	pmcnode_begin_\n\suffix
-	.quad	pmcnode_end_\n\suffix, pmcnode_end_histogram_\n\suffix
-	.quad	pmcnode_next_\n\suffix, pmcnode_next_histogram_\n\suffix
-	.quad	pmcnode_sampled_\n\suffix, pmcnode_sampled_histogram_\n\suffix
-	.popsection
+	MEMBER	\n, \precise, VARIANT_BEGIN, pmcnode_begin_\n\suffix
+	CLOSES	VARIANT_END, pmcnode_end_\n\suffix, \n, \precise, 0, 0
+	CLOSES	VARIANT_NEXT, pmcnode_next_\n\suffix, \n, \precise, 1, 0
+	CLOSES	VARIANT_SAMPLED_NEXT, pmcnode_sampled_next_\n\suffix, \n, \precise, 0, 1
 .endm
 
 	.pushsection .data.rel.ro, "aw"
@@ -306,7 +364,12 @@ EXPORT pmcnode_variants
 pmcnode_variants:
 	.popsection
 
-.irp count, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12
+.set .Lexpected, 0
+.irp count, POSITIONS, MAX_COUNTERS
+	.if \count != .Lexpected
+	.error "POSITIONS must run from 0 to MAX_COUNTERS - 1"
+	.endif
+	.set .Lexpected, .Lexpected + 1
 	VARIANT	\count, 0,
 	VARIANT	\count, 1, _precise
 .endr

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <search.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,20 +21,43 @@ struct node {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static sigset_t holder_mask;
+static int holder_cancel_state;
+
 static struct pmcnode *current;
 
 /* For when there cannot be a graph. These are never freed. */
 static struct pmcnode no_memory = { .fd = -1, .error = -ENOMEM };
 static struct pmcnode mismatch = { .fd = -1, .error = -EPROTO };
 
+/*
+ * The holder of the lock takes no signal and cannot be cancelled, since a
+ * siglongjmp() or a cancellation would leave it held for ever.
+ */
 void pmcnode_lock(void)
 {
+	static const int faults[] = { SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP };
+	sigset_t blocked, mask;
+	int cancel_state;
+
+	sigfillset(&blocked);
+	for (size_t i = 0; i < sizeof(faults) / sizeof(*faults); i++)
+		sigdelset(&blocked, faults[i]);
+	pthread_sigmask(SIG_BLOCK, &blocked, &mask);
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	pthread_mutex_lock(&lock);
+	holder_mask = mask;
+	holder_cancel_state = cancel_state;
 }
 
 void pmcnode_unlock(void)
 {
+	int cancel_state = holder_cancel_state;
+	sigset_t mask = holder_mask;
+
 	pthread_mutex_unlock(&lock);
+	pthread_setcancelstate(cancel_state, NULL);
+	pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }
 
 /* The module has made the child's brackets inert; it may open a new graph. */
@@ -179,7 +203,7 @@ static int compare_nodes(const void *a, const void *b)
 		      ((const struct node *)b)->name);
 }
 
-static int add_node(struct pmcnode *graph, const struct node *wanted)
+static int add_node(struct pmcnode *graph, const struct node *key)
 {
 	struct pmcnode_add_node add = { .size = sizeof(add) };
 	struct node *node;
@@ -190,7 +214,7 @@ static int add_node(struct pmcnode *graph, const struct node *wanted)
 	node = malloc(sizeof(*node));
 	if (!node)
 		return -ENOMEM;
-	*node = *wanted;
+	*node = *key;
 	if (!tsearch(node, &graph->nodes, compare_nodes)) {
 		free(node);
 		return -ENOMEM;
@@ -210,17 +234,17 @@ static int add_node(struct pmcnode *graph, const struct node *wanted)
 
 int pmcnode_node(struct pmcnode *graph, const char *name)
 {
-	struct node wanted = {}, **found;
+	struct node key = {}, **found;
 	int id;
 
 	if (!name || !*name)
 		return -EINVAL;
-	if (!memccpy(wanted.name, name, 0, sizeof(wanted.name)))
+	if (!memccpy(key.name, name, 0, sizeof(key.name)))
 		return -ENAMETOOLONG;
 
 	pmcnode_lock();
-	found = tfind(&wanted, &graph->nodes, compare_nodes);
-	id = found ? (*found)->id : add_node(graph, &wanted);
+	found = tfind(&key, &graph->nodes, compare_nodes);
+	id = found ? (*found)->id : add_node(graph, &key);
 	pmcnode_unlock();
 	return id;
 }

@@ -1,14 +1,16 @@
 /* SPDX-License-Identifier: MIT */
+/*
+ * The library's private types. To learn how a bracket works, read the inline
+ * calls in pmcnode.h, then reference.c, refresh.c and slow.c.
+ */
 #ifndef PMCNODE_INTERNAL_H
 #define PMCNODE_INTERNAL_H
 
 #include <assert.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include <sys/types.h>
 #include <linux/pmcnode.h>
 
-#include "offsets.h"
 #include "pmcnode.h"
 
 /*
@@ -21,23 +23,26 @@
 #define WRITE_ONCE(x, value)	__atomic_store_n(&(x), value, __ATOMIC_RELAXED)
 
 /*
- * The longest bracket for the fast path. A counter gains at most 255 in a
- * cycle, and no core runs four times as fast as its TSC.
+ * The longest bracket for the fast path: one that cannot add 2^32 to a counter.
+ * A counter gains at most 255 in a cycle, and no core runs four times as fast
+ * as its TSC.
  */
-#define SHORT_CLOCKS	(1U << 22)
+#define SHORT_CLOCKS		(1U << 22)
 
-#define NR_PROBES	21
+/* The generator that draws the gaps between samples. */
+#define RANDOM_MULTIPLIER	0xd1342543de82ef95
 
 /**
- * struct route - how the fast path gets from a node's id to its record
- * @busy: node 0's record for calls with packets, from the handle
- * @empty: the same for calls without
- * @tails: what turns either record's place into the address of its histograms
+ * struct record_offsets - where one event set's records are, for one opener
+ * @record: from the handle to the record in node 0's busy stats
+ * @opener: the PMCNODE_FORM_* that they are for
+ * @histograms: added to any such record's offset, gives the address of the
+ *		histograms in the same stats
  */
-struct route {
-	uint32_t busy;
-	uint32_t empty;
-	uint64_t tails;
+struct record_offsets {
+	uint32_t record;
+	uint32_t opener;
+	uint64_t histograms;
 };
 
 /**
@@ -45,102 +50,131 @@ struct route {
  * @gate: the generation in which it was opened; negated if nothing was read
  * @node: from the call that closes it
  * @packets: likewise
- * @tsc: at its opening
- * @clocks: its length; this and the other end_ fields are for the slow path
- * @route: for its set and form
- * @low: the halves of the opening reading
- * @high: likewise
- * @end_high: the halves of the closing reading
- * @end_low: likewise
- * @base: the module's, for the opening reading
- * @software: the module's at the opening, if any is wanted
- * @end_generation: just before the closing reading
+ * @tsc: at the opening
+ * @offsets: of the records that it belongs in
+ * @opening: each counter's reading then, by position in the event set
+ * @base: the module's bases for those readings
+ * @software: the software events at the opening, if any is selected
+ * @clocks: its length. The fast path leaves this and the rest for slow.c.
+ * @closing: each counter's reading at the close
+ * @end_generation: the generation just before the closing reading
  */
 struct mark {
 	int64_t gate;
 	uint32_t node;
 	uint32_t packets;
 	uint64_t tsc;
-	uint64_t clocks;
-	struct route route;
-	uint32_t low[MAX_LANES];
-	uint32_t high[MAX_LANES];
-	uint32_t end_high[MAX_LANES];
-	uint32_t end_low[MAX_LANES];
-	uint64_t base[MAX_LANES];
+	struct record_offsets offsets;
+	uint64_t opening[PMCNODE_MAX_COUNTERS];
+	uint64_t base[PMCNODE_MAX_COUNTERS];
 	uint64_t software[PMCNODE_NR_SOFTWARE];
+
+	uint64_t clocks;
+	uint64_t closing[PMCNODE_MAX_COUNTERS];
 	uint64_t end_generation;
 } __attribute__((__may_alias__));
 
+typedef void open_fn(struct pmcnode_thread *self, struct pmcnode_mark *mark, int64_t gate);
+typedef void close_fn(struct pmcnode_thread *self, struct pmcnode_mark *mark);
+
 /**
- * struct view - all that the module says, from one generation
- * @state: the thread's
- * @slot: that of its CPU
- * @bank: where the measurement's records are
+ * struct variant - the fast path for one number of counters
+ * @begin: see &struct pmcnode_thread
+ * @end: without and with histograms
+ * @next: likewise
+ * @sampled_next: as @next while sampling, when the next bracket is seldom read
  */
-struct view {
-	struct pmcnode_state state;
-	struct pmcnode_slot slot;
-	char *bank;
+struct variant {
+	open_fn *begin;
+	close_fn *end[2];
+	close_fn *next[2];
+	close_fn *sampled_next[2];
 };
 
 /**
- * struct handle - an attached thread, on the page after its state
- * @hot: for call sites
- * @generation: for which the fields down to @read hold; 0 if for none
- * @unused: padding
- * @index: for rdpmc, by lane
- * @routes: by form
- * @base: the module's
- * @open: all of a begin but the choice of sample
+ * struct fast_path - what the fast path caches of the module's state
+ * @call_site: the part that the inline calls use
+ * @open: all of a begin but the drawing of the next sample
  * @read: the part of that which reads the counters
- * @random: the sampler's generator
- * @gaps: how many lengths of gap it draws from
- * @measurement: that @hot.skip was drawn for
- * @updating: the fields above are being written, under a signal handler
+ * @nr_gaps: how many lengths of gap between samples there are to draw from
+ * @nr_counters: in the event set
+ * @stats_size: bytes in a node's busy stats, and in its empty stats
+ * @flags: the measurement's PMCNODE_START_*
+ * @software_mask: and its software events
+ * @offsets: by opener
+ * @index: for rdpmc, by position
+ * @base: the module's, by position
+ * @generation: entry @nr_counters has the generation for which all this holds,
+ *		and the others are 0. So a begin that was about to run the
+ *		variant for another number of counters finds it out of date.
+ */
+struct fast_path {
+	struct pmcnode_thread call_site;
+	open_fn *open;
+	open_fn *read;
+	uint64_t nr_gaps;
+	uint32_t nr_counters;
+	uint32_t stats_size;
+	uint32_t flags;
+	uint32_t software_mask;
+	struct record_offsets offsets[PMCNODE_NR_FORMS];
+	uint32_t index[PMCNODE_MAX_COUNTERS];
+	uint64_t base[PMCNODE_MAX_COUNTERS];
+	uint64_t generation[PMCNODE_MAX_COUNTERS + 1];
+};
+
+/**
+ * struct calibration - the empty brackets by which a thread learns their cost
+ * @run: runs one, as the program's compiler built it
+ * @mark: they all use this, and that is how the slow path knows them
+ * @set: the event set that the last one was read in, or PMCNODE_NO_SET
+ * @opener: what had opened it
+ * @counts: what it counted, by position, and then its clocks
+ */
+struct calibration {
+	void (*run)(struct pmcnode_thread *self, struct pmcnode_mark *mark, int node,
+		    unsigned int packets, int chain);
+	struct pmcnode_mark mark;
+	uint32_t set;
+	uint32_t opener;
+	uint32_t counts[PMCNODE_MAX_COUNTERS + 1];
+};
+
+/**
+ * struct handle - all that an attached thread's brackets need
+ * @fast: what they run with
+ * @random: the state of the sampler's generator
+ * @staged: the next @fast, while refresh.c builds it
+ * @measurement: the one that the countdown to the next sample is for
+ * @moved_at: the generation in which @fast.index last changed
  * @slots: the module's, by CPU
- * @probe: runs an empty bracket as the program would
- * @probing: the mark that it is running with, or NULL
- * @probed: the set that the last probe was read in, or PMCNODE_NO_SET
- * @probed_form: and how it had been opened
- * @probe_counts: and what it counted
- * @probes: what they all counted, by lane
  * @graph: that it is attached to
- * @link: the next handle of that graph
- * @references: attaches less detaches
- * @number: the module's index for it
- * @tid: its thread
+ * @calibration: see there
+ *
+ * Only the thread and its signal handlers use it. A handler may interrupt the
+ * library anywhere, and may never return, so there is no "busy" flag here.
  */
 struct handle {
-	struct pmcnode_thread hot;
-	uint64_t generation;
-	uint64_t unused;
-	uint32_t index[MAX_LANES];
-	struct route routes[PMCNODE_NR_FORMS];
-	uint64_t base[MAX_LANES];
-	void (*open)(struct pmcnode_thread *self, struct pmcnode_mark *mark,
-		     int64_t gate);
-	void (*read)(struct pmcnode_thread *self, struct pmcnode_mark *mark,
-		     int64_t gate);
+	struct fast_path fast;
 	uint64_t random;
-	uint64_t gaps;
+	struct fast_path staged;
 	uint64_t measurement;
-	bool updating;
+	uint64_t moved_at;
 	const struct pmcnode_slot *slots;
+	const struct pmcnode *graph;
+	struct calibration calibration;
+};
 
-	void (*probe)(struct pmcnode_thread *self, struct pmcnode_mark *mark,
-		      int node, unsigned int packets, int chain);
-	const struct mark *probing;
-	uint32_t probed;
-	uint32_t probed_form;
-	uint32_t probe_counts[MAX_LANES + 1];
-	uint32_t probes[MAX_LANES + 1][NR_PROBES];
-
-	struct pmcnode *graph;
-	struct handle *link;
-	unsigned int references;
-	uint32_t number;
-	pid_t tid;
+/**
+ * struct snapshot - all that the module says, from one generation
+ * @state: the thread's
+ * @slot: that of its CPU
+ * @buffer: the measurement's record buffer
+ */
+struct snapshot {
+	struct pmcnode_state state;
+	struct pmcnode_slot slot;
+	char *buffer;
 };
 
 /**
@@ -152,8 +186,6 @@ struct handle {
  * @slots_size: in bytes
  * @nodes: a tsearch() tree, by name
  * @nr_nodes: how many
- * @handles: a list
- * @nr_handles: how many
  */
 struct pmcnode {
 	int fd;
@@ -163,29 +195,23 @@ struct pmcnode {
 	size_t slots_size;
 	void *nodes;
 	uint32_t nr_nodes;
-	struct handle *handles;
-	unsigned int nr_handles;
 };
 
-/**
- * struct variant - the fast path for one number of counters
- * @begin: see &struct pmcnode_thread
- * @end: without and with histograms
- * @next: likewise
- * @sampled: as @next while sampling, when the next bracket is seldom read
+/*
+ * A thread's memory is one range, so that the handle's address finds it all:
+ *
+ *	0		struct pmcnode_state	the module's; read-only
+ *	HANDLE_AT	struct handle		private
+ *	RECORDS_AT	struct pmcnode_progress	shared with the module
+ *	BUFFERS_AT	two record buffers	likewise
  */
-struct variant {
-	void (*begin)(struct pmcnode_thread *self, struct pmcnode_mark *mark,
-		      int64_t gate);
-	void (*end[2])(struct pmcnode_thread *self, struct pmcnode_mark *mark);
-	void (*next[2])(struct pmcnode_thread *self, struct pmcnode_mark *mark);
-	void (*sampled[2])(struct pmcnode_thread *self, struct pmcnode_mark *mark);
-};
-
-/* A thread's memory: its state, its handle, its progress, its two banks. */
 #define HANDLE_AT	PMCNODE_PAGE_SIZE
-#define RECORDS_AT	(2 * PMCNODE_PAGE_SIZE)
+#define RECORDS_AT	(HANDLE_AT + PMCNODE_PAGE_SIZE)
+#define BUFFERS_AT	(RECORDS_AT + PMCNODE_PAGE_SIZE)
 #define THREAD_SIZE	((size_t)RECORDS_AT + PMCNODE_RECORDS_SIZE)
+
+static_assert(sizeof(struct handle) <= RECORDS_AT - HANDLE_AT, "the handle has a page");
+static_assert(sizeof(struct mark) <= sizeof(struct pmcnode_mark), "the mark fits");
 
 PMCNODE_INLINE const struct pmcnode_state *state_of(const struct handle *self)
 {
@@ -197,20 +223,41 @@ PMCNODE_INLINE struct pmcnode_progress *progress_of(struct handle *self)
 	return (void *)((uintptr_t)self - HANDLE_AT + RECORDS_AT);
 }
 
-/* The busy side of node @id; -1 is the spare node. */
-PMCNODE_INLINE char *node_of(const struct view *view, int64_t id)
+/* The busy or empty stats of @node; -1 is the spare node. */
+PMCNODE_INLINE char *stats_of(const struct snapshot *now, int64_t node, bool empty)
 {
-	return view->bank + view->state.shape.nodes +
-	       2 * id * view->state.shape.side;
+	return now->buffer + pmcnode_stats_offset(&now->state.shape, node, empty);
 }
 
-/* From a side to one of its records. */
-PMCNODE_INLINE uint32_t record_at(const struct view *view, uint32_t form)
+/* From any stats to the record of the event set that is counting. */
+PMCNODE_INLINE uint64_t record_offset(const struct snapshot *now, uint32_t opener)
 {
-	const struct pmcnode_shape *shape = &view->state.shape;
+	return pmcnode_record_offset(&now->state.shape,
+				     pmcnode_record_index(now->state.set, opener));
+}
 
-	return shape->records +
-	       (view->state.set * PMCNODE_NR_FORMS + form) * shape->record;
+/* Does the fast path read the counters on which the event set is now? */
+PMCNODE_INLINE bool reads_right_counters(const struct handle *self, const struct snapshot *now)
+{
+	for (uint32_t i = 0; i < now->slot.nr_counters; i++)
+		if (READ_ONCE(self->fast.index[i]) != now->slot.index[i])
+			return false;
+	return true;
+}
+
+/* The module waits for a bracket to close before it rotates the event sets. */
+PMCNODE_INLINE bool rotation_requested(struct handle *self, const struct snapshot *now)
+{
+	return now->state.knock && progress_of(self)->closed != now->state.turn;
+}
+
+/*
+ * One instruction, so that a signal handler cannot lose it. x86 makes stores
+ * visible in order, and the compiler keeps these in theirs.
+ */
+PMCNODE_INLINE void add(__u64 *sum, uint64_t value)
+{
+	__asm__ __volatile__("addq %1, %0" : "+m" (*sum) : "er" (value) : "cc");
 }
 
 /* For a struct that may change meanwhile, and with no call of memcpy(). */
@@ -221,8 +268,7 @@ struct word {
 	uint64_t value;
 } __attribute__((__may_alias__));
 
-PMCNODE_INLINE void copy_words(struct word *to, const struct word *from,
-			       size_t count)
+PMCNODE_INLINE void copy_words(struct word *to, const struct word *from, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
 		to[i].value = READ_ONCE(from[i].value);
@@ -234,27 +280,27 @@ PMCNODE_INLINE void copy_words(struct word *to, const struct word *from,
 extern const char text_start[] __asm__("__start_pmcnode_text");
 extern const char text_stop[] __asm__("__stop_pmcnode_text");
 
-/* fast.S */
-extern const struct variant pmcnode_variants[MAX_LANES + 1][2];
-void pmcnode_begin_again(struct pmcnode_thread *self, struct pmcnode_mark *mark,
-			 int64_t gate);
-void pmcnode_begin_sample(struct pmcnode_thread *self,
-			  struct pmcnode_mark *mark, int64_t gate);
-void pmcnode_begin_software(struct pmcnode_thread *self,
-			    struct pmcnode_mark *mark, int64_t gate);
+/* fast.S: by number of counters, and then without and with fences. */
+extern const struct variant pmcnode_variants[PMCNODE_MAX_COUNTERS + 1][2];
+open_fn pmcnode_begin_again, pmcnode_begin_sample, pmcnode_begin_software;
 
-/* follow.c */
-bool pmcnode_look(struct handle *self, struct view *view);
-void pmcnode_follow(struct handle *self, const struct view *view);
-void pmcnode_forget(struct handle *self);
-int64_t pmcnode_begin_slow(struct handle *self);
-void pmcnode_reopen(struct pmcnode_thread *self, struct pmcnode_mark *mark);
+/* reference.c, which only the tests link */
+open_fn pmcnode_reference_begin;
+close_fn pmcnode_reference_end, pmcnode_reference_next;
+
+/* refresh.c */
+bool pmcnode_snapshot(struct handle *self, struct snapshot *now);
+bool pmcnode_refresh(struct handle *self, struct snapshot *now);
+void pmcnode_invalidate(struct handle *self);
+int64_t pmcnode_begin_slow(struct handle *self, const struct pmcnode_mark *mark);
+close_fn pmcnode_reopen;
 
 /* slow.c */
 void pmcnode_close_slow(struct handle *self, const struct mark *mark);
 
 /* calibrate.c */
-bool pmcnode_calibrate(struct handle *self, const struct view *view);
+bool pmcnode_needs_calibration(const struct snapshot *now);
+void pmcnode_calibrate(struct handle *self, const struct snapshot *now);
 
 /* graph.c */
 void pmcnode_lock(void);
@@ -263,56 +309,5 @@ void pmcnode_release(struct pmcnode *graph);
 bool pmcnode_layout_matches(unsigned int layout);
 
 #pragma GCC visibility pop
-
-#define AT(type, field, offset) \
-	static_assert(offsetof(struct type, field) == (offset), #field)
-
-AT(pmcnode_state, gate, 0);
-AT(pmcnode_state, generation, HANDLE_AT + STATE_GENERATION);
-AT(pmcnode_state, software, HANDLE_AT + STATE_SOFTWARE);
-AT(handle, hot.skip, SELF_SKIP);
-AT(handle, hot.nr_nodes, SELF_NR_NODES);
-AT(handle, hot.node_size, SELF_NODE_SIZE);
-AT(handle, generation, SELF_GENERATION);
-AT(handle, index, SELF_INDEX);
-AT(handle, routes, SELF_ROUTES);
-AT(handle, base, SELF_BASE);
-AT(handle, open, SELF_OPEN);
-AT(handle, read, SELF_READ);
-AT(handle, random, SELF_RANDOM);
-AT(handle, gaps, SELF_GAPS);
-AT(route, busy, ROUTE_BUSY);
-AT(route, empty, ROUTE_EMPTY);
-AT(route, tails, ROUTE_TAILS);
-AT(pmcnode_mark, node, MARK_NODE);
-AT(pmcnode_mark, packets, MARK_PACKETS);
-AT(mark, gate, MARK_GATE);
-AT(mark, node, MARK_NODE);
-AT(mark, packets, MARK_PACKETS);
-AT(mark, tsc, MARK_TSC);
-AT(mark, clocks, MARK_CLOCKS);
-AT(mark, route, MARK_ROUTE);
-AT(mark, low, MARK_LOW);
-AT(mark, high, MARK_HIGH);
-AT(mark, end_high, MARK_END_HIGH);
-AT(mark, end_low, MARK_END_LOW);
-AT(mark, base, MARK_BASE);
-AT(mark, software, MARK_SOFTWARE);
-AT(mark, end_generation, MARK_END_GENERATION);
-AT(pmcnode_record, brackets, RECORD_BRACKETS);
-AT(pmcnode_record, packets, RECORD_PACKETS);
-AT(pmcnode_record, clocks, RECORD_CLOCKS);
-AT(pmcnode_record, limit, RECORD_LIMIT);
-AT(pmcnode_record, counts, RECORD_COUNTS);
-AT(pmcnode_tails, clocks, TAILS_CLOCKS);
-AT(pmcnode_tails, sizes, TAILS_SIZES);
-AT(pmcnode_summary, skipped, 0);
-AT(pmcnode_summary, skipped_packets, 8);
-
-static_assert(MAX_LANES == PMCNODE_MAX_COUNTERS, "lanes");
-static_assert(GUARD_STEP == PMCNODE_STEP, "guard");
-static_assert(sizeof(struct route) == ROUTE_SIZE, "route");
-static_assert(sizeof(struct mark) <= sizeof(struct pmcnode_mark), "mark");
-static_assert(sizeof(struct handle) <= PMCNODE_PAGE_SIZE, "handle");
 
 #endif /* PMCNODE_INTERNAL_H */

@@ -95,7 +95,10 @@ int pmcnode_node(struct pmcnode *graph, const char *name);
 PMCNODE_CALL struct pmcnode_thread *pmcnode_attach(struct pmcnode *graph,
 						   const char *name);
 
-/* From any thread, once @self's has ended its last bracket. Accepts NULL. */
+/*
+ * From any thread, once @self's has closed its last bracket. Accepts NULL. A
+ * thread may also end without it; its handle is then good only for this call.
+ */
 void pmcnode_detach(struct pmcnode_thread *self);
 
 /* Opens a bracket. Brackets nest, and an outer one includes the inner ones. */
@@ -112,7 +115,7 @@ PMCNODE_CALL void pmcnode_next(struct pmcnode_thread *self,
 			       struct pmcnode_mark *mark, int node,
 			       unsigned int packets);
 
-/* Closes it as a stretch of a node that will resume: a suspend, not a call. */
+/* Closes it as a partial call of a node that will resume; it counts as a suspend. */
 PMCNODE_CALL void pmcnode_suspend(struct pmcnode_thread *self,
 				  struct pmcnode_mark *mark, int node,
 				  unsigned int packets);
@@ -127,11 +130,16 @@ PMCNODE_CALL void pmcnode_suspend(struct pmcnode_thread *self,
 /* In &pmcnode_mark.node. */
 #define PMCNODE_SUSPENDED	0x40000000U
 
+/* The module's layout, against which the library's offsets.c asserts these. */
+#define PMCNODE_GATE_BEFORE		4096
+#define PMCNODE_UNSAMPLED_PACKETS	8
+#define PMCNODE_SEQUENCE_STEP		16
+
 /**
  * struct pmcnode_thread - the part of a handle that call sites use
  * @skip: brackets to go until the next sample
  * @tally_gate: the gate for which the three fields below hold
- * @tally: node 0's counts of calls that are not sampled, with packets and not
+ * @tally: node 0's counts of unsampled calls, in its busy and its empty stats
  * @nr_nodes: ids that are below this have memory
  * @node_size: bytes from one node to the next
  * @begin: reads as many counters as are in use, and no more
@@ -168,7 +176,7 @@ void pmcnode_next_unread(struct pmcnode_thread *self, struct pmcnode_mark *mark,
 
 PMCNODE_INLINE int64_t pmcnode_gate(const struct pmcnode_thread *self)
 {
-	return __atomic_load_n((const int64_t *)((uintptr_t)self - 4096),
+	return __atomic_load_n((const int64_t *)((uintptr_t)self - PMCNODE_GATE_BEFORE),
 			       __ATOMIC_RELAXED);
 }
 
@@ -186,21 +194,23 @@ PMCNODE_INLINE void pmcnode_pass(struct pmcnode_mark *mark, uint32_t node,
 	mark->packets = packets;
 }
 
-/* Counts a call in which nothing was read, under a guard that counts in 16s. */
+/* Counts an unsampled call. The count of them is also their sequence count. */
 PMCNODE_INLINE void pmcnode_tally(struct pmcnode_thread *self, uint32_t node,
 				  uint32_t packets)
 {
 	uint64_t at = node * self->node_size;
-	char *side = self->tally[0];
+	char *stats = self->tally[0];
 
 	/* The first instruction both tests the packets and widens them. */
 	__asm__ __volatile__("andl %[packets], %[packets]\n\t"
-			     "cmovzq %[empty], %[side]\n\t"
-			     "incq (%[side], %[at])\n\t"
-			     "addq %q[packets], 8(%[side], %[at])\n\t"
-			     "addq $15, (%[side], %[at])"
-			     : [side] "+&r" (side), [packets] "+&r" (packets)
-			     : [empty] "m" (self->tally[1]), [at] "r" (at)
+			     "cmovzq %[empty], %[stats]\n\t"
+			     "incq (%[stats], %[at])\n\t"
+			     "addq %q[packets], %c[sum](%[stats], %[at])\n\t"
+			     "addq %[close], (%[stats], %[at])"
+			     : [stats] "+&r" (stats), [packets] "+&r" (packets)
+			     : [empty] "m" (self->tally[1]), [at] "r" (at),
+			       [sum] "i" (PMCNODE_UNSAMPLED_PACKETS),
+			       [close] "i" (PMCNODE_SEQUENCE_STEP - 1)
 			     : "cc");
 }
 
@@ -208,18 +218,16 @@ PMCNODE_INLINE void pmcnode_finish(struct pmcnode_thread *self,
 				   struct pmcnode_mark *mark, uint32_t node,
 				   uint32_t packets)
 {
-	int64_t gate = mark->gate;
-
-	if (!gate)
-		return;
-	if (gate > 0) {
+	if (mark->gate > 0) {
 		pmcnode_pass(mark, node, packets);
 		self->end(self, mark);
-	} else if (__builtin_expect(gate == self->tally_gate &&
-				    node < self->nr_nodes, 1)) {
-		pmcnode_tally(self, node, packets);
-	} else {
-		pmcnode_close_unread(self, mark, node, packets);
+	} else if (mark->gate) {
+		/* Loading the gate again here keeps it out of a register above. */
+		pmcnode_barrier();
+		if (__builtin_expect(mark->gate == self->tally_gate && node < self->nr_nodes, 1))
+			pmcnode_tally(self, node, packets);
+		else
+			pmcnode_close_unread(self, mark, node, packets);
 	}
 }
 
@@ -229,7 +237,7 @@ PMCNODE_CALL void pmcnode_begin(struct pmcnode_thread *self,
 	int64_t gate = pmcnode_gate(self);
 
 	mark->gate = gate;
-	/* Open, shut, or counting down to a sample. Compilers spend a jump more. */
+	/* On, off, or counting down to a sample. Compilers spend a jump more. */
 	__asm__ goto("testq %[gate], %[gate]\n\t"
 		     "jg 1f\n\t"
 		     "je %l[unread]\n\t"
@@ -270,8 +278,8 @@ PMCNODE_CALL void pmcnode_suspend(struct pmcnode_thread *self,
 }
 
 /*
- * An empty bracket, which the library runs to learn its own cost. It is here
- * so that it is compiled as the program's own call sites are.
+ * The calibration bracket: an empty one, which the library runs to learn its
+ * own cost. It is here so that it is compiled as the program's call sites are.
  */
 static inline void pmcnode_probe(struct pmcnode_thread *self,
 				 struct pmcnode_mark *mark, int node,

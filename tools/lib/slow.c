@@ -1,228 +1,266 @@
 // SPDX-License-Identifier: MIT
 /*
  * Closing any bracket that the fast path will not: one that is long, slower
- * than the others, suspended, or in which the thread was switched, faulted or
- * had its counters changed. It trusts only the mark and a fresh view.
+ * than the others or a partial call, or in which the thread was switched,
+ * faulted or had its counters changed. It trusts only the mark and a snapshot.
  */
 
 #include "internal.h"
 
-/*
- * One instruction, so that a signal handler cannot lose it. x86 makes stores
- * visible in order, and the compiler keeps these in theirs.
- */
-PMCNODE_INLINE void add(__u64 *sum, uint64_t value)
-{
-	__asm__ __volatile__("addq %1, %0" : "+m" (*sum) : "er" (value) : "cc");
-}
-
 /**
  * struct bracket - a closed bracket
  * @call: what it counted; @call.set is PMCNODE_NO_SET if it is dropped
- * @form: how it was opened
- * @suspended: it is a stretch, not a call
- * @side: where it belongs
+ * @opener: its PMCNODE_FORM_*
+ * @partial: the node will resume
+ * @stats: the node's busy or empty stats, whichever it belongs in
  */
 struct bracket {
 	struct pmcnode_call call;
-	uint32_t form;
-	bool suspended;
-	char *side;
+	uint32_t opener;
+	bool partial;
+	char *stats;
 };
 
-/* Is the bracket, opened at @gate, one of the measurement that is running? */
-static __bracket bool look_since(struct handle *self, struct view *view,
-				 int64_t gate)
+/*
+ * The low bits of a sequence count are the updates under way. One that a signal
+ * handler jumped out of stays there, which tells a reader that the sums are
+ * torn. So that such updates do not add up until the bits wrap, we finish one
+ * of them in place of our own when there are more than handlers would nest.
+ */
+static __bracket void begin_update(__u64 *sequence)
 {
-	return pmcnode_look(self, view) &&
-	       (uint64_t)(gate < 0 ? -gate : gate) > view->state.first;
+	add(sequence, READ_ONCE(*sequence) % PMCNODE_STEP < PMCNODE_STEP / 4);
+	pmcnode_barrier();
 }
 
-static __bracket bool place(struct handle *self, const struct view *view,
-			    uint32_t node, uint32_t packets,
-			    struct bracket *bracket)
+static __bracket void end_update(__u64 *sequence)
+{
+	pmcnode_barrier();
+	add(sequence, PMCNODE_STEP - 1);
+}
+
+/* Return: false unless the bracket opened at @gate is in a running measurement. */
+static __bracket bool snapshot_for(struct handle *self, struct snapshot *now, int64_t gate)
+{
+	return pmcnode_snapshot(self, now) &&
+	       (uint64_t)(gate < 0 ? -gate : gate) > now->state.first;
+}
+
+static __bracket bool find_stats(struct handle *self, const struct snapshot *now,
+				 uint32_t node, uint32_t packets, struct bracket *bracket)
 {
 	uint32_t id = node & ~PMCNODE_SUSPENDED;
 
-	if (id >= view->state.nr_nodes) {
+	if (id >= now->state.nr_nodes) {
 		if (id < READ_ONCE(self->graph->nr_nodes))
-			WRITE_ONCE(progress_of(self)->unrecorded,
-				   view->state.measurement);
+			WRITE_ONCE(progress_of(self)->unrecorded, now->state.measurement);
 		return false;
 	}
-	bracket->suspended = node & PMCNODE_SUSPENDED;
+	bracket->partial = node & PMCNODE_SUSPENDED;
 	bracket->call.packets = packets;
-	bracket->side = node_of(view, id);
-	if (!packets && !bracket->suspended)
-		bracket->side += view->state.shape.side;
+	bracket->stats = stats_of(now, id, !packets && !bracket->partial);
 	return true;
 }
 
-static __bracket void add_unread(const struct bracket *bracket)
+static __bracket void add_unsampled(const struct bracket *bracket)
 {
-	struct pmcnode_summary *summary = (void *)bracket->side;
+	struct pmcnode_summary *summary = (void *)bracket->stats;
 
-	add(&summary->skipped, 1);
+	begin_update(&summary->skipped);
 	add(&summary->skipped_packets, bracket->call.packets);
-	add(&summary->skipped_stretches, bracket->suspended);
-	add(&summary->skipped, PMCNODE_STEP - 1);
+	add(&summary->skipped_stretches, bracket->partial);
+	end_update(&summary->skipped);
 }
 
-__bracket void pmcnode_close_unread(struct pmcnode_thread *thread,
-				    struct pmcnode_mark *mark, uint32_t node,
-				    uint32_t packets)
+__bracket void pmcnode_close_unread(struct pmcnode_thread *thread, struct pmcnode_mark *mark,
+				    uint32_t node, uint32_t packets)
 {
 	struct handle *self = (struct handle *)thread;
 	struct bracket bracket;
-	struct view view;
+	struct snapshot now;
 
-	if (!look_since(self, &view, mark->gate))
+	if (mark == &self->calibration.mark || !snapshot_for(self, &now, mark->gate))
 		return;
-	if (place(self, &view, node, packets, &bracket))
-		add_unread(&bracket);
-	if (self->generation == view.state.generation)
-		return;
-	pmcnode_follow(self, &view);
-	pmcnode_calibrate(self, &view);
+	if (find_stats(self, &now, node, packets, &bracket))
+		add_unsampled(&bracket);
+	if (thread->tally_gate != -(int64_t)now.state.generation &&
+	    pmcnode_refresh(self, &now) && pmcnode_needs_calibration(&now))
+		pmcnode_calibrate(self, &now);
 }
 
-static __bracket uint64_t join(uint64_t base, uint32_t high, uint32_t low)
+/* Do the two readings and the module's bases give the bracket's counts? */
+static __bracket bool readings_hold(const struct handle *self, const struct snapshot *now,
+				    const struct mark *mark)
 {
-	return base + ((uint64_t)high << 32 | low);
+	uint64_t opened = (uint64_t)mark->gate;
+
+	/* One event set must have counted throughout, */
+	if (now->state.set == PMCNODE_NO_SET || opened < now->state.counting_since)
+		return false;
+	if (!now->slot.nr_counters)
+		return true;
+	/* kept still during the closing reading, and been where that looked. */
+	return mark->end_generation == now->state.generation &&
+	       reads_right_counters(self, now) && opened >= READ_ONCE(self->moved_at);
 }
 
-static __bracket void subtract(const struct handle *self,
-			       const struct view *view, const struct mark *mark,
-			       struct bracket *bracket)
+/*
+ * Return: false if a counter went backward, as it may when a guest migrates.
+ * That gives a count in the upper half of the counter's range.
+ */
+static __bracket bool subtract_counters(const struct snapshot *now, const struct mark *mark,
+					struct pmcnode_call *call)
 {
-	const struct pmcnode_state *state = &view->state;
+	for (uint32_t i = 0; i < now->slot.nr_counters; i++) {
+		uint64_t mask = UINT64_MAX >> (64 - now->slot.width[i]);
+
+		call->counts[i] = ((now->state.base[i] + mark->closing[i]) -
+				   (mark->base[i] + mark->opening[i])) & mask;
+		if (call->counts[i] > mask / 2)
+			return false;
+	}
+	return true;
+}
+
+static __bracket void subtract(const struct handle *self, const struct snapshot *now,
+			       const struct mark *mark, struct bracket *bracket)
+{
+	const struct pmcnode_state *state = &now->state;
 	struct pmcnode_call *call = &bracket->call;
-	uint32_t lanes = view->slot.nr_counters;
+	bool counted = readings_hold(self, now, mark) && subtract_counters(now, mark, call);
 
-	call->clocks = mark->clocks;
-	call->tsc = mark->tsc + mark->clocks;
+	call->set = counted ? state->set : PMCNODE_NO_SET;
+	for (uint32_t i = counted ? now->slot.nr_counters : 0; i < PMCNODE_MAX_COUNTERS; i++)
+		WRITE_ONCE(call->counts[i], 0);
 	for (uint32_t i = 0; i < PMCNODE_NR_SOFTWARE; i++)
 		call->software[i] = state->software_mask & 1U << i ?
 				    state->software[i] - mark->software[i] : 0;
-
-	/* One set must have counted throughout, and kept still as we read. */
-	call->set = state->set;
-	if ((uint64_t)mark->gate < state->counting_since ||
-	    (lanes && mark->end_generation != state->generation))
-		call->set = PMCNODE_NO_SET;
-	if (call->set == PMCNODE_NO_SET)
-		lanes = 0;
-
-	for (uint32_t i = 0; i < MAX_LANES; i++)
-		call->counts[i] = i >= lanes ? 0 :
-			(join(state->base[i], mark->end_high[i], mark->end_low[i]) -
-			 join(mark->base[i], mark->high[i], mark->low[i])) &
-			UINT64_MAX >> (64 - view->slot.width[i]);
-
-	bracket->form = (const char *)self + mark->route.busy ==
-			node_of(view, 0) + record_at(view, PMCNODE_FORM_NEXT) ?
-			PMCNODE_FORM_NEXT : PMCNODE_FORM_BEGIN;
+	call->clocks = mark->clocks;
+	call->tsc = mark->tsc + mark->clocks;
+	bracket->opener = mark->offsets.opener % PMCNODE_NR_FORMS;
 }
 
-static __bracket struct pmcnode_record *add_record(const struct view *view,
+static __bracket struct pmcnode_record *add_record(const struct snapshot *now,
 						   const struct bracket *bracket)
 {
 	const struct pmcnode_call *call = &bracket->call;
-	uint64_t packets = call->packets;
+	const struct pmcnode_shape *layout = &now->state.shape;
+	uint32_t index = pmcnode_record_index(call->set, bracket->opener);
 	struct pmcnode_record *record;
-	__u64 *counts, *stretches;
+	uint64_t packets = call->packets;
+	__u64 *counts;
 
-	record = (void *)(bracket->side + record_at(view, bracket->form));
-	stretches = (void *)(bracket->side + view->state.shape.stretches);
+	record = (void *)(bracket->stats + pmcnode_record_offset(layout, index));
 	counts = record->counts;
 
-	add(&record->brackets, 1);
+	begin_update(&record->brackets);
 	add(&record->packets, packets);
+	if (bracket->partial)
+		add((void *)(bracket->stats + pmcnode_partial_offset(layout, index)), 1);
 	add(&record->clocks, call->clocks);
-	if (view->state.flags & PMCNODE_START_HISTOGRAM) {
+	if (now->state.flags & PMCNODE_START_HISTOGRAM) {
 		add(&counts[0], packets * call->clocks);
 		add(&counts[1], packets * packets);
 		counts += PMCNODE_FIT_SUMS;
 	}
-	for (uint32_t i = 0; i < view->slot.nr_counters; i++)
+	for (uint32_t i = 0; i < now->slot.nr_counters; i++)
 		add(&counts[i], call->counts[i]);
-	if (bracket->suspended)
-		add(&stretches[call->set * PMCNODE_NR_FORMS + bracket->form], 1);
-	add(&record->brackets, PMCNODE_STEP - 1);
+	end_update(&record->brackets);
 	return record;
 }
 
-static __bracket struct pmcnode_call *fastest(struct pmcnode_tails *tails)
+static __bracket struct pmcnode_call *least_slow(struct pmcnode_tails *histograms)
 {
-	struct pmcnode_call *found = &tails->slowest[0];
+	struct pmcnode_call *found = &histograms->slowest[0];
 
 	for (uint32_t i = 1; i < PMCNODE_SLOWEST; i++)
-		if (tails->slowest[i].clocks < found->clocks)
-			found = &tails->slowest[i];
+		if (histograms->slowest[i].clocks < found->clocks)
+			found = &histograms->slowest[i];
 	return found;
+}
+
+/* An entry with no clocks is not in use, so they are written last. */
+static __bracket void write_call(struct pmcnode_call *entry, const struct pmcnode_call *call)
+{
+	WRITE_ONCE(entry->clocks, 0);
+	pmcnode_barrier();
+	entry->tsc = call->tsc;
+	entry->packets = call->packets;
+	entry->set = call->set;
+	COPY_WORDS(entry->counts, call->counts);
+	COPY_WORDS(entry->software, call->software);
+	pmcnode_barrier();
+	WRITE_ONCE(entry->clocks, call->clocks);
 }
 
 /* Return: the clocks that a later call must exceed to be worth keeping. */
 static __bracket uint64_t keep_slowest(struct pmcnode_summary *summary,
-				       struct pmcnode_tails *tails,
-				       const struct pmcnode_call *call,
-				       uint32_t epoch)
+				       struct pmcnode_tails *histograms,
+				       const struct pmcnode_call *call, uint32_t epoch)
 {
+	struct pmcnode_call *entry;
+	uint64_t sequence;
+	bool slowest;
+
 	if (summary->epoch != epoch) {
-		summary->epoch = epoch;
 		summary->max = 0;
-		for (uint32_t i = 0; tails && i < PMCNODE_SLOWEST; i++)
-			tails->slowest[i].clocks = 0;
+		for (uint32_t i = 0; histograms && i < PMCNODE_SLOWEST; i++)
+			histograms->slowest[i].clocks = 0;
+		pmcnode_barrier();
+		summary->epoch = epoch;
 	}
-	if (call->clocks > summary->max) {
-		summary->max = call->clocks;
-		summary->packets_at_max = call->packets;
-	}
-	if (!tails)
-		return summary->max;
-	if (call->clocks > fastest(tails)->clocks)
-		COPY_WORDS(*fastest(tails), *call);
-	return fastest(tails)->clocks;
+	slowest = call->clocks > summary->max;
+	entry = histograms ? least_slow(histograms) : NULL;
+	if (entry && call->clocks <= entry->clocks)
+		entry = NULL;
+
+	/* If a signal handler wrote there meanwhile, do not leave a mix of two calls. */
+	do {
+		sequence = READ_ONCE(summary->guard);
+		pmcnode_barrier();
+		if (slowest) {
+			summary->max = call->clocks;
+			summary->packets_at_max = call->packets;
+		}
+		if (entry)
+			write_call(entry, call);
+		pmcnode_barrier();
+	} while (READ_ONCE(summary->guard) != sequence);
+
+	return histograms ? least_slow(histograms)->clocks : summary->max;
 }
 
-/* Return: as keep_slowest(), or 0 if that had to be left. */
-static __bracket uint64_t add_summary(const struct view *view,
-				      const struct bracket *bracket)
+/* Return: as keep_slowest(). */
+static __bracket uint64_t add_summary(const struct snapshot *now, const struct bracket *bracket)
 {
-	struct pmcnode_summary *summary = (void *)bracket->side;
+	struct pmcnode_summary *summary = (void *)bracket->stats;
 	const struct pmcnode_call *call = &bracket->call;
-	bool interrupted = READ_ONCE(summary->guard) % PMCNODE_STEP;
-	struct pmcnode_tails *tails = NULL;
-	uint64_t threshold = 0;
+	struct pmcnode_tails *histograms = NULL;
+	uint64_t threshold;
 
-	if (view->state.flags & PMCNODE_START_HISTOGRAM) {
-		tails = (void *)(summary + 1);
-		add(&tails->clocks[pmcnode_clock_bucket(call->clocks)], 1);
-		add(&tails->sizes[pmcnode_size_bucket(call->packets)], 1);
+	if (now->state.flags & PMCNODE_START_HISTOGRAM) {
+		histograms = (void *)(summary + 1);
+		add(&histograms->clocks[pmcnode_clock_bucket(call->clocks)], 1);
+		add(&histograms->sizes[pmcnode_size_bucket(call->packets)], 1);
 	}
 
-	add(&summary->guard, 1);
-	pmcnode_barrier();
+	begin_update(&summary->guard);
 	if (call->set == PMCNODE_NO_SET) {
 		add(&summary->dropped, 1);
-		add(&summary->dropped_stretches, bracket->suspended);
+		add(&summary->dropped_stretches, bracket->partial);
 		add(&summary->dropped_packets, call->packets);
 		add(&summary->dropped_clocks, call->clocks);
 	}
 	for (uint32_t i = 0; i < PMCNODE_NR_SOFTWARE; i++)
 		add(&summary->software[i], call->software[i]);
-	/* A signal handler must not mix its call with a half-written one. */
-	if (!interrupted)
-		threshold = keep_slowest(summary, tails, call,
-					 (uint32_t)view->state.epoch);
-	pmcnode_barrier();
-	add(&summary->guard, PMCNODE_STEP - 1);
+	threshold = keep_slowest(summary, histograms, call, (uint32_t)now->state.epoch);
+	end_update(&summary->guard);
 	return threshold;
 }
 
-static __bracket void raise_limit(struct handle *self, const struct view *view,
-				  struct pmcnode_record *record,
-				  uint64_t threshold)
+/* Let the fast path take this record's brackets of up to @threshold clocks. */
+static __bracket void raise_limit(struct handle *self, const struct snapshot *now,
+				  struct pmcnode_record *record, uint64_t threshold)
 {
 	uint64_t limit = threshold < SHORT_CLOCKS ? threshold + 1 : SHORT_CLOCKS;
 
@@ -230,63 +268,55 @@ static __bracket void raise_limit(struct handle *self, const struct view *view,
 		return;
 	/* A clear zeroes the limit after this store, or we see its epoch. */
 	__atomic_store_n(&record->limit, limit, __ATOMIC_SEQ_CST);
-	if (__atomic_load_n(&state_of(self)->epoch, __ATOMIC_SEQ_CST) !=
-	    view->state.epoch)
+	if (__atomic_load_n(&state_of(self)->epoch, __ATOMIC_SEQ_CST) != now->state.epoch)
 		WRITE_ONCE(record->limit, 0);
 }
 
-static __bracket void keep_probe(struct handle *self,
-				 const struct bracket *bracket)
+static __bracket void report_calibration(struct calibration *calibration,
+					 const struct bracket *bracket)
 {
-	self->probed = bracket->call.set;
-	self->probed_form = bracket->form;
-	for (uint32_t i = 0; i < MAX_LANES; i++)
-		self->probe_counts[i] = (uint32_t)bracket->call.counts[i];
-	self->probe_counts[PMCNODE_CLOCK_LANE] = (uint32_t)bracket->call.clocks;
-}
-
-/* The set has had its bracket, or cannot have one: its turn may end. */
-static __bracket void answer_knock(struct handle *self, const struct view *view,
-				   const struct bracket *bracket)
-{
-	struct pmcnode_progress *progress = progress_of(self);
-	const struct pmcnode_state *state = &view->state;
-
-	if (state->knock && progress->closed != state->turn &&
-	    bracket->call.set == state->set) {
-		WRITE_ONCE(progress->closed, state->turn);
-		pmcnode_forget(self);
-	}
+	calibration->set = bracket->call.set;
+	calibration->opener = bracket->opener;
+	for (uint32_t i = 0; i < PMCNODE_MAX_COUNTERS; i++)
+		calibration->counts[i] = (uint32_t)bracket->call.counts[i];
+	calibration->counts[PMCNODE_CLOCK_LANE] = (uint32_t)bracket->call.clocks;
 }
 
 __bracket void pmcnode_close_slow(struct handle *self, const struct mark *mark)
 {
 	struct pmcnode_record *record = NULL;
 	struct bracket bracket;
+	struct snapshot now;
 	uint64_t threshold;
-	struct view view;
 
-	if (!look_since(self, &view, mark->gate))
+	if (!snapshot_for(self, &now, mark->gate))
 		return;
-	subtract(self, &view, mark, &bracket);
-	if (mark == self->probing) {
-		if (mark->node & PMCNODE_SUSPENDED)
-			keep_probe(self, &bracket);
+	subtract(self, &now, mark, &bracket);
+	if (mark == (const struct mark *)&self->calibration.mark) {
+		if ((int32_t)mark->node < 0)
+			report_calibration(&self->calibration, &bracket);
 		return;
 	}
-	if (!place(self, &view, mark->node, mark->packets, &bracket))
+	/* A signal handler jumped out of a calibration: the next begin redoes it. */
+	if (pmcnode_needs_calibration(&now))
+		pmcnode_invalidate(self);
+	if (!find_stats(self, &now, mark->node, mark->packets, &bracket))
 		return;
 
-	/* The TSC was reset, or differs between CPUs: only the call is sure. */
-	if ((uint64_t)mark->gate < view.state.clock_since ||
-	    (int64_t)mark->clocks < 0) {
-		add_unread(&bracket);
+	/* The TSC was reset or went backward: only the call itself is sure. */
+	if ((uint64_t)mark->gate < now.state.clock_since || (int64_t)mark->clocks < 0) {
+		add_unsampled(&bracket);
 		return;
 	}
 	if (bracket.call.set != PMCNODE_NO_SET)
-		record = add_record(&view, &bracket);
-	threshold = add_summary(&view, &bracket);
+		record = add_record(&now, &bracket);
+	threshold = add_summary(&now, &bracket);
 	if (record)
-		raise_limit(self, &view, record, threshold);
-	answer_knock(self, &view, &bracket);
+		raise_limit(self, &now, record, threshold);
+
+	/* The event set has had its bracket, or cannot have one: its time slice may end. */
+	if (rotation_requested(self, &now) && bracket.call.set == now.state.set) {
+		WRITE_ONCE(progress_of(self)->closed, now.state.turn);
+		pmcnode_invalidate(self);
+	}
 }

@@ -1,29 +1,76 @@
 // SPDX-License-Identifier: MIT
-/* Attaching a thread: all the system calls and faults that a bracket lacks. */
+/*
+ * Attaching a thread: all the system calls and faults that a bracket lacks.
+ *
+ * A thread may end without detaching. A later attach then unmaps its memory,
+ * but the program may still pass its handle to pmcnode_detach(). So a handle is
+ * looked up by its address, which no other gets until it has been detached.
+ */
 
 #include <errno.h>
+#include <search.h>
+#include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/queue.h>
 #include <unistd.h>
 
 #include "internal.h"
 
-/* Threads that exit without detaching must not use up the process's maps. */
-#define MAX_HANDLES	4096
-
 /* More than the slow path needs. */
 #define STACK_RESERVE	4096
+
+/**
+ * struct attachment - what is known of a handle that has not been detached
+ * @handle: its address
+ * @graph: that it is attached to, and holds a reference of
+ * @references: attaches less detaches
+ * @index: the module's for the thread
+ * @tid: the thread, or 0 once its memory has been unmapped
+ * @link: in the list of those that are mapped
+ */
+struct attachment {
+	struct handle *handle;
+	struct pmcnode *graph;
+	unsigned int references;
+	uint32_t index;
+	pid_t tid;
+
+	LIST_ENTRY(attachment) link;
+};
+
+/* Under pmcnode_lock(): a tsearch() tree of them all, and those that are mapped. */
+static void *attachments;
+static LIST_HEAD(, attachment) mapped;
+static size_t nr_mapped, nr_unmapped;
+
+/* It may have been detached by another thread, so it is only a hint. */
+static __thread struct handle *own_handle;
 
 /* A gate that never opens, and the handle that follows it. */
 static struct {
 	char state[HANDLE_AT];
-	struct pmcnode_thread hot;
+	struct pmcnode_thread call_site;
 } inert;
 
-/* It may have been detached by another thread, so it is only a hint. */
-static __thread struct handle *attached;
+static int compare_handles(const void *a, const void *b)
+{
+	uintptr_t x = (uintptr_t)((const struct attachment *)a)->handle;
+	uintptr_t y = (uintptr_t)((const struct attachment *)b)->handle;
+
+	return (x > y) - (x < y);
+}
+
+static struct attachment *find_attachment(void *handle)
+{
+	struct attachment key = { .handle = handle };
+	struct attachment **found = tfind(&key, &attachments, compare_handles);
+
+	return found ? *found : NULL;
+}
 
 static void touch(const char *start, size_t size)
 {
@@ -39,130 +86,180 @@ static __attribute__((__noinline__)) void fault_in(const struct handle *self)
 	explicit_bzero(stack, sizeof(stack));
 	touch(text_start, (uintptr_t)text_stop - (uintptr_t)text_start);
 	touch((const char *)pmcnode_variants, sizeof(pmcnode_variants));
-	touch((const char *)self->probe, 1);
+	touch((const char *)self->calibration.run, 1);
 }
 
-/* Windows of one file must not share offsets, and addresses never do. */
-static int map_window(int fd, char *address, size_t size, int protection)
+/* Mappings of one file must not share offsets, and addresses never do. */
+static int map_device(int fd, char *address, size_t size, int protection)
 {
 	return mmap(address, size, protection, MAP_SHARED | MAP_FIXED, fd,
 		    (off_t)(PMCNODE_OFF_WINDOW + (uintptr_t)address)) ==
 	       MAP_FAILED;
 }
 
-static int new_handle(struct pmcnode *graph, const char *name,
-		      struct handle **handle)
+/*
+ * Reserve a thread's range at an address that no handle has. With a spare page
+ * for each handle that has been unmapped, there must be one.
+ */
+static char *reserve_range(void)
+{
+	size_t spare = nr_unmapped * PMCNODE_PAGE_SIZE, skipped = 0;
+	char *range = mmap(NULL, THREAD_SIZE + spare, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS,
+			   -1, 0);
+
+	if (range == MAP_FAILED)
+		return NULL;
+	while (skipped < spare && find_attachment(range + skipped + HANDLE_AT))
+		skipped += PMCNODE_PAGE_SIZE;
+	if (skipped)
+		munmap(range, skipped);
+	if (skipped < spare)
+		munmap(range + skipped + THREAD_SIZE, spare - skipped);
+	return range + skipped;
+}
+
+static int map_thread(struct attachment *attachment, const char *name)
 {
 	struct pmcnode_attach attach = { .size = sizeof(attach) };
-	char *memory;
+	int fd = attachment->graph->fd;
+	char *range = reserve_range();
 	int err;
 
-	if (graph->nr_handles == MAX_HANDLES)
-		return -ENOSPC;
-	memory = mmap(NULL, THREAD_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS,
-		      -1, 0);
-	if (memory == MAP_FAILED)
+	if (!range)
 		return -errno;
-
-	attach.state = (uintptr_t)memory;
-	attach.records = (uintptr_t)memory + RECORDS_AT;
-	snprintf(attach.name, sizeof(attach.name), "%s",
-		 name && *name ? name : "thread");
-	if (map_window(graph->fd, memory, PMCNODE_PAGE_SIZE, PROT_READ) ||
-	    mprotect(memory + HANDLE_AT, PMCNODE_PAGE_SIZE,
-		     PROT_READ | PROT_WRITE) ||
-	    map_window(graph->fd, memory + RECORDS_AT, PMCNODE_RECORDS_SIZE,
-		       PROT_READ | PROT_WRITE) ||
-	    ioctl(graph->fd, PMCNODE_ATTACH, &attach)) {
+	attach.state = (uintptr_t)range;
+	attach.records = (uintptr_t)range + RECORDS_AT;
+	snprintf(attach.name, sizeof(attach.name), "%s", name && *name ? name : "thread");
+	if (map_device(fd, range, PMCNODE_PAGE_SIZE, PROT_READ) ||
+	    mprotect(range + HANDLE_AT, PMCNODE_PAGE_SIZE, PROT_READ | PROT_WRITE) ||
+	    map_device(fd, range + RECORDS_AT, PMCNODE_RECORDS_SIZE, PROT_READ | PROT_WRITE) ||
+	    ioctl(fd, PMCNODE_ATTACH, &attach)) {
 		err = -errno;
-		munmap(memory, THREAD_SIZE);
+		munmap(range, THREAD_SIZE);
 		return err;
 	}
-	*handle = (void *)(memory + HANDLE_AT);
-	(*handle)->number = attach.out_index;
+	attachment->handle = (void *)(range + HANDLE_AT);
+	attachment->index = attach.out_index;
+	attachment->tid = gettid();
+	LIST_INSERT_HEAD(&mapped, attachment, link);
+	nr_mapped++;
 	return 0;
 }
 
-static void add_handle(struct pmcnode *graph, struct handle *self)
+static void unmap_thread(struct attachment *attachment)
 {
-	self->hot.begin = pmcnode_begin_again;
-	self->slots = graph->slots;
-	self->tid = gettid();
-	self->random = (uint64_t)self->tid;
-	self->graph = graph;
-	self->link = graph->handles;
-	graph->handles = self;
-	graph->nr_handles++;
-	graph->references++;
+	struct pmcnode_detach detach = { .size = sizeof(detach), .index = attachment->index };
+
+	/* This fails only if the module has seen the thread exit. */
+	if (attachment->graph->fd >= 0)
+		ioctl(attachment->graph->fd, PMCNODE_DETACH, &detach);
+	munmap((char *)attachment->handle - HANDLE_AT, THREAD_SIZE);
+	attachment->tid = 0;
+	LIST_REMOVE(attachment, link);
+	nr_mapped--;
 }
 
-/* The link that points at @self, or at the end of the list. */
-static struct handle **find_link(struct pmcnode *graph, const struct handle *self)
+/*
+ * Asking costs a system call for each thread, so it waits until their number
+ * has grown by an eighth. Handles from before a fork are left alone, since the
+ * child may still bracket with them.
+ */
+static void unmap_ended_threads(const struct pmcnode *graph)
 {
-	struct handle **link = &graph->handles;
+	struct attachment *attachment, *next;
+	static size_t nr_alive;
+	pid_t pid = getpid();
 
-	while (*link && *link != self)
-		link = &(*link)->link;
-	return link;
+	if (nr_alive > nr_mapped)
+		nr_alive = nr_mapped;
+	if (nr_mapped < nr_alive + nr_alive / 8)
+		return;
+	for (attachment = LIST_FIRST(&mapped); attachment; attachment = next) {
+		next = LIST_NEXT(attachment, link);
+		if (attachment->graph == graph && tgkill(pid, attachment->tid, 0) &&
+		    errno == ESRCH) {
+			unmap_thread(attachment);
+			nr_unmapped++;
+		}
+	}
+	nr_alive = nr_mapped;
+}
+
+static int new_attachment(struct pmcnode *graph, const char *name, struct attachment **made)
+{
+	struct attachment *attachment = calloc(1, sizeof(*attachment));
+	int err;
+
+	if (!attachment)
+		return -ENOMEM;
+	unmap_ended_threads(graph);
+	attachment->graph = graph;
+	err = map_thread(attachment, name);
+	if (!err && !tsearch(attachment, &attachments, compare_handles)) {
+		unmap_thread(attachment);
+		err = -ENOMEM;
+	}
+	if (err) {
+		free(attachment);
+		return err;
+	}
+	graph->references++;
+	*made = attachment;
+	return 0;
 }
 
 struct pmcnode_thread *
-pmcnode_attach_layout(struct pmcnode *graph, const char *name,
-		      unsigned int layout,
-		      void (*probe)(struct pmcnode_thread *self,
-				    struct pmcnode_mark *mark, int node,
-				    unsigned int packets, int chain))
+pmcnode_attach_layout(struct pmcnode *graph, const char *name, unsigned int layout,
+		      void (*probe)(struct pmcnode_thread *self, struct pmcnode_mark *mark,
+				    int node, unsigned int packets, int chain))
 {
+	struct attachment *attachment;
 	struct handle *self;
 	int err = 0;
 
 	pmcnode_lock();
-	self = *find_link(graph, attached);
-	if (self && self->tid != gettid())
-		self = NULL;
-
+	attachment = find_attachment(own_handle);
 	if (graph->fd < 0)
 		err = graph->error;
 	else if (!pmcnode_layout_matches(layout))
 		err = -EPROTO;
-	else if (!self)
-		err = new_handle(graph, name, &self);
-
+	else if (!attachment || attachment->graph != graph || attachment->tid != gettid())
+		err = new_attachment(graph, name, &attachment);
 	if (err) {
 		WRITE_ONCE(graph->error, err);
-	} else if (!self->references++) {
-		add_handle(graph, self);
-		self->probe = probe;
-		attached = self;
+		pmcnode_unlock();
+		touch(inert.state, 1);
+		return &inert.call_site;
+	}
+
+	self = attachment->handle;
+	if (!attachment->references++) {
+		self->fast.call_site.begin = pmcnode_begin_again;
+		self->random = (uint64_t)attachment->tid;
+		self->slots = graph->slots;
+		self->graph = graph;
+		self->calibration.run = probe;
+		own_handle = self;
 		fault_in(self);
 	}
 	pmcnode_unlock();
-
-	if (!err)
-		return &self->hot;
-	touch(inert.state, 1);
-	return &inert.hot;
+	return &self->fast.call_site;
 }
 
-void pmcnode_detach(struct pmcnode_thread *thread)
+void pmcnode_detach(struct pmcnode_thread *self)
 {
-	struct pmcnode_detach detach = { .size = sizeof(detach) };
-	struct handle *self = (struct handle *)thread;
-	struct pmcnode *graph;
+	struct attachment *attachment;
 
-	if (!thread || thread == &inert.hot)
-		return;
 	pmcnode_lock();
-	if (!--self->references) {
-		graph = self->graph;
-		/* This fails only if the module has seen the thread exit. */
-		detach.index = self->number;
-		if (graph->fd >= 0)
-			ioctl(graph->fd, PMCNODE_DETACH, &detach);
-		*find_link(graph, self) = self->link;
-		graph->nr_handles--;
-		munmap((char *)self - HANDLE_AT, THREAD_SIZE);
-		pmcnode_release(graph);
+	attachment = find_attachment(self);
+	if (attachment && !--attachment->references) {
+		if (attachment->tid)
+			unmap_thread(attachment);
+		else
+			nr_unmapped--;
+		tdelete(attachment, &attachments, compare_handles);
+		pmcnode_release(attachment->graph);
+		free(attachment);
 	}
 	pmcnode_unlock();
 }

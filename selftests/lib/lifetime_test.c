@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0
+// settings: guest=skylake
+/* Threads that end without detaching, and calls that never return. */
+
+#include <setjmp.h>
+#include <sys/time.h>
+
+#include "../module/support/fixture.h"
+
+#define NR_THREADS	(PMCNODE_MAX_TRACKS + 100)
+#define LOOPS		300
+
+static void *attach_and_end(void *graph)
+{
+	return pmcnode_attach(graph, "leaver");
+}
+
+static unsigned int count_mappings(void)
+{
+	g_autofree char *maps = NULL;
+	unsigned int lines = 0;
+
+	check(g_file_get_contents("/proc/self/maps", &maps, NULL, NULL));
+	for (const char *at = maps; *at; at++)
+		lines += *at == '\n';
+	return lines;
+}
+
+static void expect_measured(struct job *job, struct pmcnode_thread *thread)
+{
+	repeat(thread, node_id("after"), LOOPS, 100);
+	job_read(job);
+	expect_node(job, "main", "after", LOOPS, 100);
+	check(figure_of(job, node_named(job, "main", "after"), INSTRUCTIONS).has_net);
+}
+
+TEST_F(module, ended_threads_make_room_and_their_handles_stay_safe)
+{
+	g_autoptr(GHashTable) handles = g_hash_table_new(NULL, NULL);
+	struct pmcnode *graph = pmcnode_open("selftest");
+	unsigned int mappings = count_mappings();
+	struct job job = { .sets = "ib" };
+	struct pmcnode_thread *thread;
+
+	for (int i = 0; i < NR_THREADS; i++) {
+		pthread_t leaver;
+		void *handle;
+
+		ASSERT_EQ(0, pthread_create(&leaver, NULL, attach_and_end, graph));
+		ASSERT_EQ(0, pthread_join(leaver, &handle));
+		ASSERT_EQ(0, pmcnode_error(graph));
+		ASSERT_TRUE(g_hash_table_add(handles, handle));
+	}
+	/* Each thread had three. The last few may not have quite ended. */
+	EXPECT_LT(count_mappings(), mappings + 50);
+
+	/* None of the late detaches may hit the thread that is alive. */
+	thread = pmcnode_attach(graph, "main");
+	ASSERT_FALSE(g_hash_table_contains(handles, thread));
+	for (GList *handle = g_hash_table_get_keys(handles); handle; handle = handle->next)
+		pmcnode_detach(handle->data);
+	job_start(&job);
+	expect_measured(&job, thread);
+
+	/* They have let go of the graph too. */
+	pmcnode_detach(thread);
+	pmcnode_close(graph);
+	eventually(!find_program(job_fd(&job), getpid()).id);
+}
+
+static sigjmp_buf escape;
+
+static void jump_out(int signal)
+{
+	siglongjmp(escape, 1);
+}
+
+/* Run @work over and over, until a handler jumps out of it. */
+static void abandon(void (*work)(void *), void *data, long microseconds)
+{
+	signal(SIGALRM, jump_out);
+	if (sigsetjmp(escape, 1))
+		return;
+	check(!setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = microseconds },
+			 NULL));
+	for (;;)
+		work(data);
+}
+
+static void call_first_node(void *thread)
+{
+	dispatch(thread, 0, 1, PACKETS);
+}
+
+/* signal_test tries every instruction; this has the real module and signals. */
+TEST_F(module, a_thread_goes_on_after_a_jump_out_of_its_first_brackets)
+{
+	struct pmcnode_thread *thread = attach_self("main");
+
+	node_id("abandoned");
+	node_id("after");
+	for (long microseconds = 200; microseconds < 20000; microseconds *= 2) {
+		struct job job = { .sets = "ib" };
+
+		job_start(&job);
+		abandon(call_first_node, thread, microseconds);
+		expect_measured(&job, thread);
+		job_close(&job);
+	}
+}
+
+TEST_HARNESS_MAIN

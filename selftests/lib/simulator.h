@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The module and a PMU, played in ordinary memory for one thread, so that the
+ * library's own machine code runs on any host. rdpmc and rdtsc are made to
+ * fault, and a signal handler gives their results.
+ */
+#ifndef LIB_SIMULATOR_H
+#define LIB_SIMULATOR_H
+
+#include "internal.h"
+
+#define SIM_NODES	4
+#define SIM_SETS	2
+
+/*
+ * Time passes in ticks: in sim_work(), and one at each rdtsc. A tick is one
+ * clock, and N + 1 counts of the event in position N. So an empty bracket counts
+ * a known number of ticks.
+ */
+#define SIM_BEGIN_TICKS	2
+#define SIM_NEXT_TICKS	1
+
+/**
+ * struct sim_config - a measurement
+ * @nr_counters: in each event set
+ * @flags: PMCNODE_START_*
+ * @sample: 0 for every bracket
+ * @software_mask: its software events
+ * @calibrated: the cost of a bracket is marked as known from the start
+ */
+struct sim_config {
+	uint32_t nr_counters[SIM_SETS];
+	uint32_t flags;
+	uint32_t sample;
+	uint32_t software_mask;
+	bool calibrated;
+};
+
+/**
+ * struct simulator - the whole machine
+ * @state: the thread's
+ * @handle: likewise
+ * @thread: that, for the inline calls
+ * @slot: of the one CPU
+ * @counter: by position; 48 bits wide
+ * @tsc: the clock
+ * @config: as started
+ * @graph: for the handle
+ * @trace: a letter for each rdpmc (a to l, or ? for a counter that is not ours),
+ *	   rdtsc (t) and, while stepping, lfence (|)
+ */
+struct simulator {
+	struct pmcnode_state *state;
+	struct handle *handle;
+	struct pmcnode_thread *thread;
+	struct pmcnode_slot slot;
+	uint64_t counter[PMCNODE_MAX_COUNTERS];
+	uint64_t tsc;
+	struct sim_config config;
+	struct pmcnode graph;
+	char trace[256];
+};
+
+extern struct simulator sim;
+
+#define SIM_COUNTER_MASK	((1ULL << 48) - 1)
+
+/* A new thread, at the same address each time, that is being measured. */
+void sim_start(const struct sim_config *config);
+void sim_work(uint64_t ticks);
+
+/* Each of these moves the generation on, as the module would. */
+void sim_switch(void);
+void sim_move_counters(void);
+void sim_rotate(void);
+void sim_request_rotation(void);
+void sim_clear(void);
+
+/* One call of @node that takes @ticks, with one packet. */
+void sim_call(int node, uint64_t ticks);
+
+/* Calls @step in a signal handler, between any two instructions of @code. */
+void sim_single_step(void (*code)(void), void (*step)(void));
+/* From @step: let the rest of the code run freely. */
+void sim_stop_stepping(void);
+
+char *sim_buffer(void);
+size_t sim_buffer_size(void);
+struct pmcnode_cost *sim_cost(uint32_t set);
+
+/* In the busy stats of @node. */
+struct pmcnode_summary *sim_summary(int node);
+struct pmcnode_record *sim_record(int node, uint32_t set, uint32_t opener);
+__u64 *sim_counts(struct pmcnode_record *record);
+
+#endif /* LIB_SIMULATOR_H */
