@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The time that show takes, from the banks to the output, with no module. That
- * leaves out only the ioctls that list and map the banks.
+ * The time that show takes, from the buffers to the output, with no module. That
+ * leaves out only the ioctls that list and map the buffers.
  */
 
 #include <stdlib.h>
@@ -11,44 +11,35 @@
 
 #define THREADS		64
 #define RUNS		5
-#define LINE_SIZE	64
+#define COUNTERS	4
 
-/* As the module lays out one set of up to four counters. */
-static const struct pmcnode_shape shape = {
-	.nodes = 4 * LINE_SIZE + 10 * LINE_SIZE,
-	.side = 5 * LINE_SIZE,
-	.records = 2 * LINE_SIZE,
-	.record = LINE_SIZE,
-	.stretches = 4 * LINE_SIZE,
-	.nr_sets = 1,
-};
-
-static void *new_bank(GRand *random, unsigned int nodes)
+static void *new_buffer(GRand *random, unsigned int nodes)
 {
-	char *bank = g_malloc0(shape.nodes + 2 * nodes * shape.side);
-	struct pmcnode_cost *cost = (void *)bank;
+	struct pmcnode_shape layout = pmcnode_shape_for(1, COUNTERS, false);
+	char *buffer = g_malloc0(pmcnode_stats_offset(&layout, nodes, false));
+	struct pmcnode_cost *cost = (void *)buffer;
 
 	cost->known = 1;
-	for (unsigned int lane = 0; lane <= PMCNODE_CLOCK_LANE; lane++)
-		cost->typical[PMCNODE_FORM_BEGIN][lane] = 30;
+	for (unsigned int i = 0; i <= PMCNODE_CLOCK_LANE; i++)
+		cost->typical[PMCNODE_FORM_BEGIN][i] = 30;
 
 	for (unsigned int node = 0; node < nodes; node++) {
-		char *side = bank + shape.nodes + 2 * node * shape.side;
-		struct pmcnode_record *record = (void *)(side + shape.records);
+		char *stats = buffer + pmcnode_stats_offset(&layout, node, false);
+		struct pmcnode_record *record = (void *)(stats + pmcnode_record_offset(&layout, 0));
 		uint64_t calls = g_rand_int_range(random, 1000, 1000000);
 
 		record->brackets = calls * PMCNODE_STEP;
 		record->packets = calls * g_rand_int_range(random, 1, 256);
 		record->clocks = record->packets * g_rand_int_range(random, 40, 400);
-		for (unsigned int lane = 0; lane < 4; lane++)
-			record->counts[lane] = record->packets *
+		for (unsigned int i = 0; i < COUNTERS; i++)
+			record->counts[i] = record->packets *
 					       g_rand_int_range(random, 40, 400);
-		((struct pmcnode_summary *)side)->max = 2 * record->clocks / calls;
+		((struct pmcnode_summary *)stats)->max = 2 * record->clocks / calls;
 	}
-	return bank;
+	return buffer;
 }
 
-static double time_show(const struct plan *plan, void **banks,
+static double time_show(const struct plan *plan, void **buffers,
 			const char (*names)[PMCNODE_NAME_SIZE], unsigned int nodes,
 			bool json)
 {
@@ -56,7 +47,10 @@ static double time_show(const struct plan *plan, void **banks,
 	int64_t began = g_get_monotonic_time();
 	struct result *result = result_new();
 	struct pmcnode_cost cost;
-	struct record_reader reader = { .layout = shape, .costs = &cost };
+	struct record_reader reader = {
+		.layout = pmcnode_shape_for(1, COUNTERS, false),
+		.costs = &cost,
+	};
 	g_autofree void *copy = g_malloc(records_node_size(&reader));
 	GError *error = NULL;
 
@@ -64,7 +58,7 @@ static double time_show(const struct plan *plan, void **banks,
 	for (unsigned int i = 0; i < THREADS; i++) {
 		struct thread *thread = result_add_thread(result, "worker");
 
-		records_open(&reader, banks[i], &(struct pmcnode_track_info){});
+		records_open(&reader, buffers[i], &(struct pmcnode_track_info){});
 		for (uint32_t id = 0; id < nodes; id++) {
 			if (records_copy(&reader, id, copy) != NODE_COPIED)
 				g_error("the bench's own records were refused");
@@ -83,22 +77,22 @@ static void bench(const struct plan *plan, unsigned int nodes)
 	g_autofree char (*names)[PMCNODE_NAME_SIZE] = g_malloc(nodes * sizeof(*names));
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
 	double best[2] = { G_MAXDOUBLE, G_MAXDOUBLE };
-	void *banks[THREADS];
+	void *buffers[THREADS];
 
 	for (unsigned int node = 0; node < nodes; node++)
 		snprintf(names[node], sizeof(*names), "node-%u", node);
 	for (unsigned int i = 0; i < THREADS; i++)
-		banks[i] = new_bank(random, nodes);
+		buffers[i] = new_buffer(random, nodes);
 
 	for (unsigned int run = 0; run < 2 * RUNS; run++) {
-		double ms = time_show(plan, banks, (const void *)names, nodes, run % 2);
+		double ms = time_show(plan, buffers, (const void *)names, nodes, run % 2);
 
 		best[run % 2] = MIN(best[run % 2], ms);
 	}
 	printf("show, %u threads of %5u nodes: tables %5.0f ms, JSON %5.0f ms\n",
 	       THREADS, nodes, best[0], best[1]);
 	for (unsigned int i = 0; i < THREADS; i++)
-		g_free(banks[i]);
+		g_free(buffers[i]);
 }
 
 int main(void)

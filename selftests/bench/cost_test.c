@@ -19,10 +19,10 @@ static const struct budget {
 	double reads;
 } budgets[] = {
 	{ "measuring off", { .form = FORM_PAIR }, 8, 0 },
-	{ "begin and end", { .form = FORM_PAIR, .events = 4 }, 100, 8 },
-	{ "next", { .form = FORM_NEXT, .events = 4 }, 75, 4 },
-	{ "--sample 16", { .form = FORM_PAIR, .events = 4, .sample = 16 }, 30, 0.5 },
-	{ "next, --sample 16", { .form = FORM_NEXT, .events = 4, .sample = 16 }, 50, 0.5 },
+	{ "begin and end", { .form = FORM_PAIR, .events = 4 }, 94, 8 },
+	{ "next", { .form = FORM_NEXT, .events = 4 }, 64, 4 },
+	{ "--sample 16", { .form = FORM_PAIR, .events = 4, .sample = 16 }, 29.5, 0.5 },
+	{ "next, --sample 16", { .form = FORM_NEXT, .events = 4, .sample = 16 }, 48.5, 0.5 },
 };
 
 static const struct compiled *const compilers[] = { &forms_gcc, &forms_clang };
@@ -42,7 +42,7 @@ static void test_budget(const struct compiled *compiled, struct dispatch *dispat
 	double cost = instructions(compiled, dispatch, &budget->setup);
 
 	ksft_test_result(cost > 0 && cost <= budget->instructions,
-			 "%s: %s: %.1f instructions, at most %.0f\n",
+			 "%s: %s: %.1f instructions, at most %g\n",
 			 compiled->compiler, budget->name, cost, budget->instructions);
 }
 
@@ -60,6 +60,27 @@ static void test_reads(struct dispatch *dispatch, const struct budget *budget)
 	ksft_test_result(fabs(reads - budget->reads) <= budget->reads / 16 && !calls,
 			 "%s: %.2f rdpmc and %.0f system calls\n", budget->name,
 			 reads, calls);
+}
+
+static void call_the_kernel(const struct dispatch *dispatch)
+{
+	for (unsigned long left = dispatch->rounds; left; left--)
+		getppid();
+}
+
+/* A meter that saw nothing would pass every "0 system calls" above. */
+static void test_system_call_meter(struct dispatch *dispatch)
+{
+	struct compiled control = { .loops = { forms_gcc.loops[FORM_BARE], call_the_kernel } };
+	struct setup on = { .form = FORM_PAIR, .events = 4 }, off = { .form = FORM_PAIR };
+
+	if (!is_modelled()) {
+		ksft_test_result_skip("only the model counts system calls\n");
+		return;
+	}
+	ksft_test_result(pmcnode_cost(&control, dispatch, &on, METER_SYSCALLS) == 1 &&
+			 pmcnode_cost(&control, dispatch, &off, METER_SYSCALLS) == 1,
+			 "the meter sees a system call\n");
 }
 
 static void test_histogram(struct dispatch *dispatch, enum form form)
@@ -132,12 +153,13 @@ int main(void)
 		ksft_exit_skip("this CPU has fewer than four counters\n");
 	close(fd);
 
-	ksft_set_plan(ARRAY_SIZE(budgets) * (ARRAY_SIZE(compilers) + 1) + 4);
+	ksft_set_plan(ARRAY_SIZE(budgets) * (ARRAY_SIZE(compilers) + 1) + 5);
 	for (size_t i = 0; i < ARRAY_SIZE(budgets); i++) {
 		for (size_t c = 0; c < ARRAY_SIZE(compilers); c++)
 			test_budget(compilers[c], &dispatch, &budgets[i]);
 		test_reads(&dispatch, &budgets[i]);
 	}
+	test_system_call_meter(&dispatch);
 	test_histogram(&dispatch, FORM_PAIR);
 	test_histogram(&dispatch, FORM_NEXT);
 	test_many_nodes(graph, &dispatch);

@@ -12,9 +12,9 @@
 #include "switch_meter.h"
 
 /*
- * perf cannot count on a claimed CPU, and the module's counters stop at the
+ * A perf event would add to the switch, and the module's counters stop at the
  * very switch that we want to count. So the model's last general counter is
- * programmed by hand. The sets that are measured here leave it alone.
+ * programmed by hand. The event sets that are measured here leave it alone.
  */
 #define MSR_SELECT_7	0x18d
 #define MSR_COUNTER_7	0xc8
