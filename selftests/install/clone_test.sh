@@ -62,9 +62,36 @@ pages_have_every_option()
 	[ -s options ]
 }
 
+# finds_its_bundles BINDIR [SYSTEM-DATADIR]
 finds_its_bundles()
 {
-	"$1/bin/pmcnode-tool" list bundles --cpu GenuineIntel-6-8F | grep -q '^load-blocks'
+	XDG_DATA_DIRS=${2:-/nowhere} "$1/pmcnode-tool" list bundles --cpu GenuineIntel-6-8F |
+		grep -q '^load-blocks'
+}
+
+# The tool was built for /usr/local.
+moves_without_a_rebuild()
+{
+	touch built && in_clone install-tools PREFIX=/usr DESTDIR="$work/moved" &&
+		! find clone -name '*.o' -newer built | grep . && finds_its_bundles moved/usr/bin
+}
+
+follows_its_directories()
+{
+	in_clone install-tools PREFIX="$work/odd" BINDIR="$work/odd/a/b" DATADIR="$work/odd/data" &&
+		finds_its_bundles odd/a/b
+}
+
+works_when_copied_alone()
+{
+	install -D -t alone/bin moved/usr/bin/pmcnode-tool && ! finds_its_bundles alone/bin 2>log &&
+		grep -qF "$work/alone/share/pmcnode/bundles" log &&
+		finds_its_bundles alone/bin "$work/moved/usr/share"
+}
+
+all_may_read()
+{
+	[ -d "$prefix" ] && ! find "$root"/* ! -perm -444 -o -type d ! -perm -111 | grep .
 }
 
 refuses_bad_kdir()
@@ -83,7 +110,7 @@ stays_in_prefix()
 {
 	in_clone install PREFIX="$work/opt" && quietly ls opt/lib/modules/*/updates/pmcnode.ko &&
 		grep -q "^ExecStart=$work/opt/bin/pmcnode-tool " opt/lib/systemd/system/*.service &&
-		finds_its_bundles "$work/opt"
+		finds_its_bundles "$work/opt/bin"
 }
 
 check "clone" git clone -q "file://$top" clone
@@ -91,20 +118,23 @@ umask 077
 check "make install, with DESTDIR" in_clone install DESTDIR="$root"
 umask 022
 check "every file is in its place" has_every_file
-check "everyone may read them, whatever the umask" test -z "$(find "$root"/* ! -perm -444)"
+check "everyone may read them, whatever the umask" all_may_read
 check "the shared library and its symbols have versions" is_versioned
 check "the manual pages are well formed" pages_are_well_formed
 check "they have every option of every command" pages_have_every_option
-check "the tool finds its bundles" finds_its_bundles "$prefix"
+check "the tool finds its bundles" finds_its_bundles "$prefix/bin"
 check "a program builds with pkg-config alone" build_user "$root" "$out/user"
 check "and statically" build_user "$root" "$out/user-static" -static
 check "make uninstall leaves no file" leaves_nothing "$root" DESTDIR="$root"
+check "installed with PREFIX=/usr, the same build finds its bundles" moves_without_a_rebuild
+check "a copy of the tool alone uses the system's bundles" works_when_copied_alone
 check "an install into another PREFIX stays there" stays_in_prefix
 check "and is removed from there" leaves_nothing opt PREFIX="$work/opt"
+check "the tool follows BINDIR and DATADIR" follows_its_directories
 check "a KDIR with no headers is refused before anything is installed" refuses_bad_kdir
 
 need_throwaway_root
-check "make install, for real" quietly inside make -C "$work/clone" install KDIR="$kdir"
+check "make install, for real" quietly inside make -C "$work/clone" install CFLAGS=-O0 KDIR="$kdir"
 save_root "$out/root.tar"
 check "make uninstall, for real" quietly inside make -C "$work/clone" uninstall
 check "it leaves no file" root_is_clean

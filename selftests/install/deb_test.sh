@@ -39,7 +39,13 @@ purge()
 tools_need_no_dpdk()
 {
 	quietly ls root/usr/lib/*/pmcnode/libpmcnode-dpdk.so &&
-		! dpkg-deb -f "$out"/pmcnode-tools_*.deb Depends | grep librte
+		dpkg-deb -f "$out"/pmcnode-tools_*.deb Depends >depends &&
+		grep -q libglib depends && ! grep librte depends
+}
+
+exporter_is_disabled()
+{
+	[ "$(inside systemctl is-enabled pmcnode-serve.service)" = disabled ]
 }
 
 check "make deb" quietly make -C "$top" deb DEB_DIR="$out"
@@ -52,8 +58,7 @@ check "a program builds with pkg-config alone" build_user "$work/root" "$out/use
 need_throwaway_root
 check "dpkg installs them" install_packages
 check "DKMS has built and installed the module" dkms_has_installed
-check "the exporter is not enabled" inside test ! -L \
-	/etc/systemd/system/multi-user.target.wants/pmcnode-serve.service
+check "the exporter is not enabled" exporter_is_disabled
 save_root "$out/root.tar"
 check "purging leaves no file" purge
 done_testing

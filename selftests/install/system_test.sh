@@ -43,6 +43,13 @@ is_measured()
 	return 1
 }
 
+# preloads_its_adapter TOOL: the one among the installed files, wherever LIBDIR was.
+preloads_its_adapter()
+{
+	"$1" stat --dpdk -o result.json -- printenv LD_PRELOAD >said 2>log
+	[ "$(<said)" = "/$(grep 'libpmcnode-dpdk.so$' files)" ] || ! sed 's/^/# /' said log
+}
+
 outsider_runs_unmeasured()
 {
 	[ "$(setpriv --reuid=nobody --regid=nogroup --clear-groups ./user)" = \
@@ -64,13 +71,11 @@ try_install()
 		check "$1: a member's program is measured: $program" \
 			is_measured "$2/pmcnode-tool" "$out/$1/$program"
 	done
+	check "$1: --dpdk finds the adapter" preloads_its_adapter "$2/pmcnode-tool"
 	check "$1: anyone else's runs unmeasured" outsider_runs_unmeasured
 	grep ^usr files | (cd / && xargs rm)
 }
 
 try_install deb /usr/bin dkms user
 try_install clone /usr/local/bin updates user user-static
-
-# The tests that follow get the module as the rig loaded it.
-rmmod pmcnode && insmod "$PMCNODE_KO"
 done_testing
