@@ -48,9 +48,12 @@ exporter_is_disabled()
 	[ "$(inside systemctl is-enabled pmcnode-serve.service)" = disabled ]
 }
 
-check "make deb" quietly make -C "$top" deb DEB_DIR="$out"
+check "make deb" quietly env DEBFULLNAME="Test build" DEBEMAIL=test@packages.invalid \
+	make -C "$top" deb DEB_DIR="$out"
 [ "$tap_failed" -eq 0 ] || done_testing
 check "it makes the four packages" unpack
+check "their maintainer is whoever built them" test \
+	"$(dpkg-deb -f "$out"/pmcnode-dkms_*.deb Maintainer)" = "Test build <test@packages.invalid>"
 check "lintian has no error or warning" lintian --allow-root --fail-on error,warning "$out"/*.deb
 check "the tools have the DPDK adapter, and do not depend on DPDK" tools_need_no_dpdk
 check "a program builds with pkg-config alone" build_user "$work/root" "$out/user"
