@@ -158,7 +158,8 @@ static struct table *metrics_table(const struct comparison *c,
 				   &change, metric->decimals, verdict(&change));
 	}
 	add_regression_row(table, "regression: fixed clocks", old.per_call, new.per_call);
-	add_regression_row(table, "regression: clocks for each packet", old.per_packet, new.per_packet);
+	add_regression_row(table, "regression: clocks for each packet", old.per_packet,
+			   new.per_packet);
 	return table;
 }
 
