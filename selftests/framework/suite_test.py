@@ -75,8 +75,8 @@ class Suite(ToolCase):
 
     def test_settings_say_where_a_test_runs(self):
         self.save("area/settings", "# The defaults\nguest=skylake\ncore=skylake\n")
-        for name, settings in dict(a="guest=skylake,zen4/4 debug=v2", b="core=", c="guest= core=",
-                                   d="alone=yes core=").items():
+        for name, settings in dict(a="guest=skylake debug=v2\n# settings: guest=zen4/4",
+                                   b="core=", c="guest= core=", d="alone=yes core=").items():
             self.script(f"area/{name}_test.sh", f"# settings: {settings}")
         self.assertEqual(self.suite("--list", "--core", "6.1", status=0).splitlines(), [
             "the host: area/c_test.sh",

@@ -17,10 +17,10 @@ if [ ! -e "$top/.git" ]; then
 	done_testing
 fi
 
-# Unoptimised, to save time.
+# Unoptimised and with no debug information, to save time.
 in_clone()
 {
-	quietly make -j"$(nproc)" -C clone CFLAGS=-O0 KDIR="$kdir" "$@"
+	quietly make -j"$(nproc)" -C clone CFLAGS=-O0 KCFLAGS=-g0 KDIR="$kdir" "$@"
 }
 
 has_every_file()
@@ -134,7 +134,8 @@ check "the tool follows BINDIR and DATADIR" follows_its_directories
 check "a KDIR with no headers is refused before anything is installed" refuses_bad_kdir
 
 need_throwaway_root
-check "make install, for real" quietly inside make -C "$work/clone" install CFLAGS=-O0 KDIR="$kdir"
+check "make install, for real" quietly inside \
+	make -C "$work/clone" install CFLAGS=-O0 KCFLAGS=-g0 KDIR="$kdir"
 save_root "$out/root.tar"
 check "make uninstall, for real" quietly inside make -C "$work/clone" uninstall
 check "it leaves no file" root_is_clean

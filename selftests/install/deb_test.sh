@@ -22,7 +22,7 @@ unpack()
 install_packages()
 {
 	cp "$out"/*.deb . && quietly apt-get download dkms &&
-		quietly inside dpkg -i "$work"/*.deb
+		quietly inside env KCFLAGS=-g0 dpkg -i "$work"/*.deb
 }
 
 dkms_has_installed()
