@@ -148,9 +148,9 @@ class Router(unittest.TestCase):
             self.assertTrue(all(figures[0] for figures in rows.values()))
 
     def test_slow_node_changes_no_count(self):
-        self.assertEqual(
-            parse_counts(self.run_router("--passes=2", "--slow=IP4-lookup").stdout),
-            parse_counts(self.run_router("--passes=2").stdout))
+        slowed = parse_counts(self.run_router("--passes=2", "--slow=IP4-lookup").stdout)
+        self.assertEqual(slowed["worker-0"]["pcap-input"][0], 8192)
+        self.assertEqual(slowed, parse_counts(self.run_router("--passes=2").stdout))
 
     def test_seconds_end_the_run(self):
         result = self.run_router("--seconds=0.2")

@@ -42,7 +42,7 @@ class Names(ReportCase):
         for shown in HOSTILE.values():
             self.assertEqual(row_of(text, shown)[:3], ["100", "0", "1000"])
         rows = [line for line in text.splitlines() if line.endswith(" 9.00")]
-        self.assertEqual(len({columns(row) for row in rows}), 1)
+        self.assertEqual((len(rows), len({columns(row) for row in rows})), (len(HOSTILE), 1))
 
     def test_names_stay_text_in_csv(self):
         rows = csv_rows(self.report(self.document, "--csv"))
@@ -69,7 +69,9 @@ class Names(ReportCase):
                           machine={"cpu": bad, "cpu_name": bad, "host": bad})
         document["threads"][0].update(name=bad, program=bad, lost=bad)
         for options in FORMATS:
-            self.assertNotIn("\x1b", self.report(document, *options), options)
+            text = self.report(document, *options)
+            self.assertIn("[2J", text, options)
+            self.assertNotIn("\x1b", text, options)
         self.assertEqual(Page(self.report(document, "--html")).tags["script"], 0)
         self.assertNotIn("\x1b", self.tool("diff", "in.json", "in.json", "--metric", bad))
 
@@ -145,6 +147,7 @@ class Layout(ReportCase):
 
         wide = self.tool("report", SAVED, "--max")
         self.assertGreater(max(map(columns, wide.splitlines())), 80)
+        self.assertGreater(len(numbers(wide)), 30)
         for width in 80, 40:
             text = self.tool("report", SAVED, "--max", "--width", str(width))
             self.assertLessEqual(max(map(columns, text.splitlines())), width)

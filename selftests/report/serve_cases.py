@@ -135,6 +135,11 @@ class Serve(LiveCase):
         self.assertIn("\npmcnode_series_left_out 0\n", text)
         self.assertEqual(re.findall(r"^pmcnode_packets_total.* (\d+)$", text, re.M), 1000 * ["64"])
 
+        self.start_server("--max-size", "1", "--by-thread")
+        text = self.scrape()
+        self.assertTrue(1 << 19 < len(text) < 1 << 20, len(text))
+        self.assertRegex(text, r"\npmcnode_series_left_out [1-9]")
+
     def start_prometheus(self):
         self.save("prometheus.yml", json.dumps({"scrape_configs": [{
             "job_name": "pmcnode", "scrape_interval": "1s",
@@ -171,6 +176,7 @@ class Serve(LiveCase):
         port = self.start_prometheus()
         manual = (TOP / "Documentation/serve.md").read_text()
         per_packet, *others = re.findall(r"```promql\n(.*?)```", manual, re.S)
+        self.assertTrue(others)
 
         def ask():
             self.tell(*calls)

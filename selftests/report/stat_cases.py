@@ -27,6 +27,8 @@ class Stat(LiveCase):
             self.assertLess(node["clocks"][key], 1.07 * sorted(around)[rank - 1])
 
         self.assertEqual(len(node["slowest"]), 4)
+        # A reading is dropped only if the thread is switched out in the middle of it.
+        self.assertLessEqual(node["dropped"], 3)
         self.assertEqual(node["slowest"][0]["clocks"], node["clocks"]["max"])
         for rank, call in enumerate(node["slowest"], 1):
             self.assertTrue(sorted(inside)[-rank] <= call["clocks"] <= sorted(around)[-rank])

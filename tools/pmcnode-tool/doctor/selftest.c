@@ -225,8 +225,8 @@ static bool print_cost(struct subject *subject, GError **error)
 
 	outer = subject_node(result, NODE_OUTER);
 	if (outer && !isnan(per_call(outer, &outer->busy.parts[0])))
-		printf("  A bracket of %u counters takes %.0f instructions and %.0f clocks.\n",
-		       set.nr_counters,
+		printf("  A bracket of %u counter%s takes %.0f instructions and %.0f clocks.\n",
+		       set.nr_counters, plural(set.nr_counters),
 		       per_call(outer, &outer->busy.parts[0]) / INNER_BRACKETS -
 		       INNER_LOOP_INSTRUCTIONS,
 		       per_call(outer, &outer->busy.clocks) / INNER_BRACKETS);
@@ -264,8 +264,8 @@ static bool try_machine(struct self_test *test, GError **error)
 	if (!test->nr_rows)
 		return fail(error, "no counter is free to test; see 'pmcnode-tool doctor'");
 	if (test->nr_wrong)
-		printf("\nFAILED: %u of %u rows are wrong. Please put this report in a bug.\n",
-		       test->nr_wrong, test->nr_rows);
+		printf("\nFAILED: %u of %u rows %s wrong. Please put this report in a bug.\n",
+		       test->nr_wrong, test->nr_rows, test->nr_wrong == 1 ? "is" : "are");
 	else
 		printf("\nPassed: all %u rows are right.\n", test->nr_rows);
 	return !test->nr_wrong;
