@@ -25,8 +25,8 @@ struct catalog {
 /* "event=0x03,umask=0x08 on skylake ice-lake" */
 static bool parse_code(struct catalog *catalog, const char *terms, char *rest, GError **error)
 {
-	g_autofree char *text = g_strconcat("cpu/", terms, "/", NULL);
 	const struct core *core = catalog->target->core;
+	g_autofree char *text = NULL;
 	struct event_spec *spec;
 	bool ours = false;
 
@@ -39,13 +39,16 @@ static bool parse_code(struct catalog *catalog, const char *terms, char *rest, G
 			return false;
 		ours |= core_is(core, catalog->cpu, name);
 	}
+	if (!ours)
+		return true;
+	text = g_strconcat("cpu/", terms, "/", NULL);
 	spec = spec_parse(text, error);
 	if (!spec)
 		return false;
 
-	if (ours && catalog->errata) {
+	if (catalog->errata) {
 		target_add_errata(catalog->target, spec->select, catalog->errata);
-	} else if (ours) {
+	} else {
 		catalog->event->present = true;
 		catalog->event->encoding = core_encode(core, spec->select);
 		/* On an unknown core only the architectural events get here. */
