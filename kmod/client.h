@@ -24,6 +24,7 @@ struct listed_buffers {
  * @mutex: over the next two
  * @program: what it registered, or NULL. Set once, so it is read with no lock.
  * @listed: what PMCNODE_MAP goes by, or NULL
+ * @last_read: what read() last gave
  */
 struct client {
 	struct mapper *mapper;
@@ -31,7 +32,14 @@ struct client {
 	struct mutex mutex;	/* see above */
 	struct program *program;
 	struct listed_buffers *listed;
+	atomic64_t last_read;
 };
+
+static inline struct program *client_program(struct client *client)
+{
+	/* Pairs with the store in control_register(). */
+	return smp_load_acquire(&client->program);
+}
 
 /* control.c: the ioctls that change something. */
 int control_register(struct client *client, void *arg);

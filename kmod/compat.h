@@ -81,4 +81,13 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set,
 }
 #endif
 
+/* set_active_memcg() for a task. Linux 5.10 does not export all that it needs. */
+static inline struct mem_cgroup *set_task_memcg(struct mem_cgroup *memcg)
+{
+#ifdef CONFIG_MEMCG
+	swap(current->active_memcg, memcg);
+#endif
+	return memcg;
+}
+
 #endif /* PMCNODE_COMPAT_H */

@@ -18,33 +18,27 @@ int control_register(struct client *client, void *arg)
 	if (!client->program)
 		program = program_register(client->mapper, cmd);
 	if (!IS_ERR(program))
-		/* Pairs with the load in program_of(). */
+		/* Pairs with the load in client_program(). */
 		smp_store_release(&client->program, program);
 	mutex_unlock(&client->mutex);
 	return PTR_ERR_OR_ZERO(program);
 }
 
-static struct program *program_of(struct client *client)
-{
-	/* Pairs with the store in control_register(). */
-	return smp_load_acquire(&client->program);
-}
-
 int control_add_node(struct client *client, void *arg)
 {
-	return program_add_node(program_of(client), arg);
+	return program_add_node(client_program(client), arg);
 }
 
 int control_attach(struct client *client, void *arg)
 {
-	return program_attach(program_of(client), arg);
+	return program_attach(client_program(client), arg);
 }
 
 int control_detach(struct client *client, void *arg)
 {
 	struct pmcnode_detach *cmd = arg;
 
-	return program_detach(program_of(client), cmd->index);
+	return program_detach(client_program(client), cmd->index);
 }
 
 static int start_program(struct client *client, struct config *config,

@@ -17,6 +17,7 @@ struct graph *graph_new(struct mapper *mapper, const char *name)
 	graph->mapper = mapper;
 	kref_get(&mapper->ref);
 	xa_init_flags(&graph->nodes, XA_FLAGS_ACCOUNT);
+	init_waitqueue_head(&graph->changed);
 	strscpy(graph->name, name, sizeof(graph->name));
 	return graph;
 }
@@ -60,4 +61,10 @@ int graph_add_node(struct graph *graph, const char *name)
 	/* Pairs with the load in graph_nr_nodes(). */
 	smp_store_release(&graph->nr_nodes, id + 1);
 	return id;
+}
+
+void graph_set_measured_by(struct graph *graph, u64 id)
+{
+	WRITE_ONCE(graph->measured_by, id);
+	wake_up_interruptible(&graph->changed);
 }

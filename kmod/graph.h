@@ -3,6 +3,7 @@
 #ifndef PMCNODE_GRAPH_H
 #define PMCNODE_GRAPH_H
 
+#include <linux/wait.h>
 #include <linux/xarray.h>
 
 #include "mapping.h"
@@ -14,6 +15,8 @@
  * @mapper: of the file that it registered with
  * @nodes: their names, by id; only ever added to, under the program's mutex
  * @nr_nodes: how many; read with graph_nr_nodes()
+ * @measured_by: the id of the measurement that is running, or 0
+ * @changed: woken when that changes
  * @name: as it registered
  */
 struct graph {
@@ -22,12 +25,15 @@ struct graph {
 	struct mapper *mapper;
 	struct xarray nodes;
 	u32 nr_nodes;
+	u64 measured_by;
+	wait_queue_head_t changed;
 	char name[PMCNODE_NAME_SIZE];
 };
 
 struct graph *graph_new(struct mapper *mapper, const char *name);
 void graph_put(struct graph *graph);
 int graph_add_node(struct graph *graph, const char *name);
+void graph_set_measured_by(struct graph *graph, u64 id);
 
 static inline u32 graph_nr_nodes(const struct graph *graph)
 {

@@ -7,6 +7,7 @@
 #include <linux/miscdevice.h>
 #include <linux/module.h>
 #include <linux/nospec.h>
+#include <linux/poll.h>
 #include <linux/uaccess.h>
 
 #include "cpu.h"
@@ -110,6 +111,46 @@ static long pmcnode_ioctl(struct file *file, unsigned int number,
 	return copy_to_user(user, &arg, size) ? -EFAULT : err;
 }
 
+static bool has_news(struct client *client, const struct graph *graph)
+{
+	return READ_ONCE(graph->measured_by) != atomic64_read(&client->last_read);
+}
+
+static ssize_t pmcnode_read(struct file *file, char __user *to, size_t size,
+			    loff_t *offset)
+{
+	struct client *client = file->private_data;
+	struct program *program = client_program(client);
+	u64 id;
+
+	if (!program)
+		return -ESRCH;
+	if (size < sizeof(id))
+		return -EINVAL;
+	if (file->f_flags & O_NONBLOCK && !has_news(client, program->graph))
+		return -EAGAIN;
+	if (wait_event_interruptible(program->graph->changed,
+				     has_news(client, program->graph)))
+		return -ERESTARTSYS;
+
+	id = READ_ONCE(program->graph->measured_by);
+	if (copy_to_user(to, &id, sizeof(id)))
+		return -EFAULT;
+	atomic64_set(&client->last_read, id);
+	return sizeof(id);
+}
+
+static __poll_t pmcnode_poll(struct file *file, poll_table *wait)
+{
+	struct client *client = file->private_data;
+	struct program *program = client_program(client);
+
+	if (!program)
+		return EPOLLERR;
+	poll_wait(file, &program->graph->changed, wait);
+	return has_news(client, program->graph) ? EPOLLIN | EPOLLRDNORM : 0;
+}
+
 static int pmcnode_open(struct inode *inode, struct file *file)
 {
 	struct client *client = kzalloc(sizeof(*client), GFP_PMCNODE);
@@ -156,6 +197,8 @@ static const struct file_operations pmcnode_fops = {
 	.owner = THIS_MODULE,
 	.open = pmcnode_open,
 	.release = pmcnode_release,
+	.read = pmcnode_read,
+	.poll = pmcnode_poll,
 	.unlocked_ioctl = pmcnode_ioctl,
 	.mmap = mapper_mmap,
 };

@@ -3,7 +3,6 @@
 
 #include "measurement.h"
 
-#include <linux/sched/mm.h>
 #include <linux/timekeeping.h>
 
 #include "faults.h"
@@ -198,6 +197,7 @@ static void stop_locked(struct measurement *m)
 	list_for_each_entry_safe(ctx, next, &m->running_contexts, running_node)
 		stop_context(m, ctx);
 	m->stop_ns = ktime_get_ns();
+	graph_set_measured_by(m->graph, 0);
 	/* Pairs with the load in measure_locked(). */
 	smp_store_release(&m->running, false);
 	probes_put(m->config);
@@ -339,10 +339,12 @@ struct measurement *measurement_start(struct graph *graph, struct config *config
 		m->running = true;
 		err = (threads ? prepare_contexts(m, threads) : 0) ?:
 		      start_contexts(m, failed);
-		if (err)
+		if (err) {
 			undo_start(m);
-		else
+		} else {
+			graph_set_measured_by(graph, m->id);
 			log_start(m);
+		}
 	}
 	mutex_unlock(&m->mutex);
 
@@ -360,12 +362,12 @@ struct measurement *measurement_start(struct graph *graph, struct config *config
 static struct mem_cgroup *lock_and_charge_starter(struct measurement *m)
 {
 	mutex_lock(&m->mutex);
-	return set_active_memcg(m->config->memcg);
+	return set_task_memcg(m->config->memcg);
 }
 
 static void unlock_and_charge(struct measurement *m, struct mem_cgroup *memcg)
 {
-	set_active_memcg(memcg);
+	set_task_memcg(memcg);
 	mutex_unlock(&m->mutex);
 }
 

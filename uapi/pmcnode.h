@@ -515,6 +515,12 @@ struct pmcnode_attach {
 	char name[PMCNODE_NAME_SIZE];
 };
 
+/*
+ * A program may read() its file, or poll() it, to learn when it is measured.
+ * A read gives a __u64: the id of the measurement that is running, or 0. It
+ * waits until that differs from what the last read gave, which was 0 at first.
+ */
+
 /**
  * struct pmcnode_detach - PMCNODE_DETACH
  * @size: of this struct

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* How a measurement begins and ends, and that it gives back all that it took. */
 
+#include <poll.h>
+
 #include "support/fixture.h"
 
 TEST_F(module, clocks_and_software_events_take_no_counter)
@@ -204,6 +206,33 @@ TEST_F(module, a_watch_measures_descendants_from_their_first_bracket)
 
 	EXPECT_EQ(1, count_listed(job_fd(&job), PMCNODE_LIST_OWNED, 0));
 	expect_worker(&job, after, 10);
+}
+
+/* Return: what a read gives, or -1 if it would wait. */
+static int64_t news(int fd)
+{
+	struct pollfd readable = { .fd = fd, .events = POLLIN };
+	int64_t id = -1;
+
+	if (poll(&readable, 1, 0))
+		check(read(fd, &id, sizeof(id)) == sizeof(id));
+	return id;
+}
+
+TEST_F(module, a_program_hears_of_a_start_and_a_stop)
+{
+	struct job job = {};
+	struct raw raw;
+
+	raw_attach(&raw);
+	EXPECT_EQ(-1, news(raw.fd));
+	job_start(&job);
+	EXPECT_EQ(job.id, news(raw.fd));
+	EXPECT_EQ(-1, news(raw.fd));
+	job_stop(&job);
+	EXPECT_EQ(0, news(raw.fd));
+	EXPECT_EQ(-1, news(raw.fd));
+	raw_close(&raw);
 }
 
 TEST_HARNESS_MAIN
