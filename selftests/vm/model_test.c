@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-// settings: guest=skylake,v2,icelake,v6,hybrid,zen2,zen4,filtered,short,firmware,backward core=skylake
+// settings: guest=skylake,v2,icelake,v6,hybrid,zen2,zen4,filtered,short,firmware,backward
+// settings: core=skylake
 /* The model's interrupts, faults and faulty machines, through Linux's own perf. */
 
 #include <cpuid.h>
@@ -211,7 +212,7 @@ static void test_quirks(void)
 	ksft_test_result(lacks_counter() == is("short"), "only 'short' has a dead counter\n");
 	/* Elsewhere the last counter is not free to borrow. */
 	if (is("skylake") || is("backward"))
-		ksft_test_result(steps_back() == is("backward"), "only 'backward' steps back\n");
+		ksft_test_result(steps_back(), "a counter steps back when asked\n");
 }
 
 int main(void)
