@@ -4,12 +4,14 @@
 """start, stop, clear, show and status."""
 
 import signal
+from pathlib import Path
 
 import tap
 from harness import by_name
 from known import Case, nodes
 
 COUNT = ("-e", "instructions")
+MEMORY_LIMIT = Path("/sys/module/pmcnode/parameters/memory_limit_mib")
 
 
 class Control(Case):
@@ -17,6 +19,7 @@ class Control(Case):
         program = self.known()
         program.order("run=5")
         self.assert_refused(["show"], "has not been measured", f"start -p {program.pid}")
+        self.tool("clear")
         self.tool("start", *COUNT)
         program.order("run=10")
         self.assert_lengths(nodes(self.json("show")), 10)
@@ -73,6 +76,33 @@ class Control(Case):
         self.assertRegex(status, rf"pid {first.pid}\): 5 nodes, 2 threads, measuring .*inst-and")
         self.assertRegex(status, rf"pid {second.pid}\): .*not measured")
         self.assertIn("worker-1", status)
+        [program] = self.json("status", "-p", first.pid)["programs"]
+        self.assertEqual([program["name"], program["nodes"], program["measurement"]["running"]],
+                         ["known", 5, True])
+        self.assertEqual([(thread["index"], thread["measured"]) for thread in program["threads"]],
+                         [(0, True), (1, True)])
+
+    def test_ended_threads_are_folded_and_no_call_is_lost(self):
+        """Under this memory limit, some 20 ended threads are enough to start the folding."""
+        def light(result):
+            figures = [node["events"]["instructions"] for thread in result["threads"]
+                       for node in thread["nodes"]]
+            return [sum(figure[key] for figure in figures) for key in ("calls", "net")]
+
+        self.addCleanup(MEMORY_LIMIT.write_text, MEMORY_LIMIT.read_text())
+        MEMORY_LIMIT.write_text("4")
+        program = self.known()
+        self.tool("start", *COUNT, "--histogram")
+        program.order("churn=30")
+        self.tool("clear")
+        program.order("churn=30")
+        result = self.json("show")
+        self.assertGreater(result["threads"][0]["folded"], 0)
+        self.assertEqual(len(result["threads"]) - 1 + result["threads"][0]["folded"], 61)
+        calls, net = light(result)
+        self.assertEqual(calls, 30)
+        self.assertAlmostEqual(net / calls, 1001, delta=3)
+        self.assertIn(f"{result['threads'][0]['folded']} threads", self.tool("show"))
 
     def test_a_stopped_program_can_be_read(self):
         program = self.known()

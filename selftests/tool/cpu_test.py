@@ -20,6 +20,7 @@ class WithPmu(Case):
         program.order("steady")
         result = self.json("show")
         planned = {part["event"] for part in result["parts"] if part["set"] is not None}
+        self.assertGreater(len(planned), 2)
 
         def counted():
             result.update(self.json("show"))

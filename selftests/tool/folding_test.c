@@ -63,6 +63,8 @@ static void check_sums(const struct result *result, const struct sums *expected)
 	struct sums found[FAKE_NODES] = {};
 
 	g_assert_null(all->lost);
+	g_assert_cmpuint(all->nr_folded, ==,
+			 ((struct fake_thread *)fake.threads->pdata[0])->info.nr_folded);
 	for (unsigned int i = 0; i < all->nodes->len; i++) {
 		const struct node *node = all->nodes->pdata[i];
 		const struct figure *clocks = &node->busy.clocks, *event = node->busy.parts;

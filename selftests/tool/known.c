@@ -7,6 +7,7 @@
  *	steady		they walk it until the next order
  *	spike		one call of "light" that is very long, with 7 packets
  *	faults=N	one call of "toucher" that takes N page faults and a nap
+ *	churn=N		N threads in turn attach, make one call of "light" and end
  *	node=NAME	one call of a node of that name
  *	cpu=N		bind them to CPU N; "cpu=own" binds worker i to CPU i
  *	hang		say so, and stay in an open bracket
@@ -52,7 +53,7 @@ static bool steady;
 	close(thread, &mark, node, packets);				\
 } while (0)
 
-/* harness.py has these figures too. */
+/* known.py has these figures too. */
 static void walk(struct pmcnode_thread *self)
 {
 	CALL(pmcnode_end, self, LIGHT, 500, 4);
@@ -79,6 +80,24 @@ static void take_faults(struct pmcnode_thread *self, size_t count)
 	usleep(20000);
 	pmcnode_end(self, &mark, node, 1);
 	munmap(pages, size);
+}
+
+static void *live_briefly(void *unused)
+{
+	struct pmcnode_thread *self = pmcnode_attach(graph, "brief");
+
+	CALL(pmcnode_end, self, LIGHT, 500, 4);
+	pmcnode_detach(self);
+	return unused;
+}
+
+static void churn(unsigned int count)
+{
+	pthread_t thread;
+
+	while (count--)
+		if (pthread_create(&thread, NULL, live_briefly, NULL) || pthread_join(thread, NULL))
+			error(EXIT_FAILURE, 0, "cannot run a thread");
 }
 
 static void bind_to(unsigned int cpu)
@@ -123,6 +142,8 @@ static void obey(struct pmcnode_thread *self, unsigned int index)
 		CALL(pmcnode_end, self, LIGHT, 20000000, 7);
 	} else if (sscanf(order, "faults=%u", &number) == 1) {
 		take_faults(self, number);
+	} else if (sscanf(order, "churn=%u", &number) == 1) {
+		churn(number);
 	} else if (!strncmp(order, "node=", strlen("node="))) {
 		int node = pmcnode_node(graph, order + strlen("node="));
 

@@ -35,8 +35,11 @@ class Case(ToolCase):
         self.addCleanup(program.kill)
         return program
 
-    def assert_lengths(self, graph, calls=None):
-        """Net instructions are within 3 a call; silicon adds some for interrupts."""
+    def assert_lengths(self, graph, calls=None, sampled=False):
+        """Net instructions are within 3 a call, or 5 on silicon, which counts interrupts.
+
+        Given the number of calls, each must have been read, unless they were sampled.
+        """
         for name, (length, packets) in LENGTHS.items():
             figure = graph[name]["events"]["instructions"]
             self.assertAlmostEqual(figure["net"] / figure["calls"], length,
@@ -44,3 +47,5 @@ class Case(ToolCase):
             self.assertEqual(figure["packets"], figure["calls"] * packets)
             if calls is not None:
                 self.assertEqual(graph[name]["packets"], calls * packets)
+                if not sampled:
+                    self.assertEqual(figure["calls"], calls, name)

@@ -3,18 +3,30 @@
 # settings: guest=skylake
 """What stands in the way of a measurement gets its cause and its remedy."""
 
+import ctypes
 import os
+import struct
 import subprocess
 from pathlib import Path
 
 import tap
-from harness import TOOL, eventually
+from harness import MODEL, TOOL, eventually
 from known import KNOWN, Case, nodes
 
 WATCHDOG = Path("/proc/sys/kernel/nmi_watchdog")
 RDPMC = Path("/sys/bus/event_source/devices/cpu/rdpmc")
 STAT = ("stat", "-e", "instructions")
 COMMAND = ("--", KNOWN, 1, "run=10")
+
+
+def pin_instructions(cpu):
+    """Opens a pinned perf event, as 'perf stat -C CPU -e instructions:D' would."""
+    hardware, size, instructions, pinned = 0, 64, 1, 1 << 2
+    attributes = struct.pack("IIQ24xQ16x", hardware, size, instructions, pinned)
+    perf_event_open = 298
+    event = ctypes.CDLL(None).syscall(perf_event_open, attributes, -1, cpu, -1, ctypes.c_ulong(0))
+    assert event >= 0
+    return event
 
 
 def watchdog():
@@ -28,19 +40,29 @@ class Obstacles(Case):
         self.addCleanup(path.write_text, path.read_text())
         path.write_text(value)
 
-    def assert_doctor_says(self, *words):
-        text = " ".join(self.tool("doctor", status=1).split())
+    def assert_doctor_says(self, *words, status=1):
+        text = " ".join(self.tool("doctor", status=status).split())
         for word in words:
             self.assertIn(word, text)
 
     def test_nothing(self):
         self.assertIn("Nothing stands in the way", self.tool("doctor"))
 
-    def test_the_watchdog(self):
+    def test_the_watchdog_is_worked_around(self):
         self.change(WATCHDOG, "1")
-        self.assert_refused([*STAT, *COMMAND], "NMI watchdog", "--pause-watchdog")
-        self.assert_doctor_says("sysctl kernel.nmi_watchdog=0")
-        self.assert_lengths(nodes(self.json(*STAT, "--pause-watchdog", *COMMAND)), 10)
+        graph = nodes(self.json("stat", "-b", "inst-and-clock,load-blocks", *COMMAND))
+        self.assert_lengths(graph, 10)
+        self.assertGreater(graph["heavy"]["events"]["cpu-cycles"]["count"], 0)
+        self.assertIn("taken: the NMI watchdog has", self.tool("stat", "--dry-run"))
+        self.assert_doctor_says("The NMI watchdog has", status=0)
+
+    def test_pausing_the_watchdog_gains_a_counter(self):
+        if MODEL != "skylake":
+            self.skipTest("the group is sized for four general counters")
+        self.change(WATCHDOG, "1")
+        group = ("-e", "{cycles,r01c4,r02c4,r08c4,r10c4}")
+        self.assert_refused([*STAT, *group, *COMMAND], "NMI watchdog", "--pause-watchdog")
+        self.assert_lengths(nodes(self.json(*STAT, *group, "--pause-watchdog", *COMMAND)), 10)
         self.assertEqual(watchdog(), "1")
 
     def test_the_watchdog_comes_back_however_measuring_ends(self):
@@ -58,13 +80,16 @@ class Obstacles(Case):
             end()
             eventually(lambda: watchdog() == "1")
 
-    def test_a_pinned_perf(self):
-        perf = self.enterContext(subprocess.Popen(
-            ["perf", "stat", "-a", "-e", "instructions:D", "-o", "/dev/null", "--",
-             "sh", "-c", "echo; read _"], stdin=subprocess.PIPE, stdout=subprocess.PIPE))
-        perf.stdout.readline()
-        self.assert_refused([*STAT, *COMMAND], "is busy", str(perf.pid), "kill")
-        self.assert_doctor_says(str(perf.pid))
+    def test_a_pinned_perf_event_is_worked_around(self):
+        self.addCleanup(os.close, pin_instructions(1))
+        self.assert_lengths(nodes(self.json(*STAT, "--", KNOWN, 1, "cpu=1", "run=10")), 10)
+        self.assert_doctor_says("A pinned perf event has", "on CPU 1.", f"(pid {os.getpid()})",
+                                status=0)
+        program = self.known()
+        for cpu, is_in_the_way in (0, False), (1, True):
+            program.order(f"cpu={cpu}")
+            plan = self.tool("start", "--dry-run", "-p", program.pid)
+            self.assertEqual("taken: a pinned perf event" in plan, is_in_the_way, plan)
 
     def test_sysfs_rdpmc(self):
         self.change(RDPMC, "0")

@@ -152,7 +152,7 @@ static void check_figure(const struct world *world, uint32_t node, bool empty,
 }
 
 static void check_stats(const struct world *world, uint32_t node, bool empty,
-		       const struct stats *stats)
+			const struct stats *stats)
 {
 	const struct result *description = world->description;
 	uint64_t buckets[PMCNODE_CLOCK_BUCKETS] = {};
@@ -177,7 +177,8 @@ static void check_stats(const struct world *world, uint32_t node, bool empty,
 	}
 	g_assert_cmpuint(stats->max, ==, max);
 	g_assert_cmpuint(stats->packets_at_max, ==, packets_at_max);
-	g_assert_cmpint(!!stats->histograms, ==, max && fake.info.out_flags & PMCNODE_START_HISTOGRAM);
+	g_assert_cmpint(!!stats->histograms, ==,
+			max && fake.info.out_flags & PMCNODE_START_HISTOGRAM);
 	if (stats->histograms)
 		g_assert_cmpmem(stats->histograms->clocks, sizeof(buckets), buckets,
 				sizeof(buckets));

@@ -84,7 +84,7 @@ class Stat(Case):
 
     def test_sampling_keeps_calls_and_packets_exact(self):
         graph = nodes(self.json("stat", *COUNT, "--sample", 16, "--", KNOWN, 1, "run=800"))
-        self.assert_lengths(graph, 800)
+        self.assert_lengths(graph, 800, sampled=True)
         self.assertLess(graph["light"]["clocks"]["calls"], 100)
 
     def test_precise(self):
@@ -95,6 +95,15 @@ class Stat(Case):
     def test_verbose_says_what_is_programmed_where(self):
         done = self.run_tool("stat", "-v", "-e", "r01c4", "--", KNOWN, 1, "run=1")
         self.assertRegex(done.stderr, r"general \d +r01c4")
+
+    def test_why_nothing_was_measured(self):
+        for why, *arguments in [
+                ("no thread called pmcnode_attach()", "--", KNOWN, 0, "run=1"),
+                ("no thread matched -t nobody", "-t", "nobody", "--", KNOWN, 1, "run=1"),
+                ("but no node ran", "--", KNOWN, 1, "run=0"),
+                ("no node ran on the CPUs of -C 1", "-C", 1, "--", KNOWN, 1, "cpu=0", "run=1")]:
+            self.assertIn(why, self.run_tool("stat", *arguments).stderr)
+        self.assertEqual(self.run_tool("stat", "--", KNOWN, 1, "run=1").stderr, "")
 
     def test_a_command_that_never_attaches(self):
         self.assertIn("no program attached", self.run_tool("stat", "--", "true").stderr)

@@ -16,10 +16,11 @@
 #define GENERAL(n)	counter_bit(n)
 #define FIXED(n)	counter_bit(PMCNODE_FIXED | (n))
 
-#define assert_has(text, part)	G_STMT_START {					\
-	if (!strstr(text, part))						\
-		g_test_fail_printf("no '%s' in: %s", part, text);		\
-} G_STMT_END
+static void assert_has(const char *text, const char *part)
+{
+	if (!strstr(text, part))
+		g_test_fail_printf("no '%s' in: %s", part, text);
+}
 
 /* What the module says of a CPU of this model, given who has taken what. */
 static struct pmcnode_pmu pmu_of(const char *model, struct pmcnode_pmu pmu)
@@ -35,13 +36,17 @@ static struct pmcnode_pmu pmu_of(const char *model, struct pmcnode_pmu pmu)
 	pmu.out_select_mask = free.pmus[0].select_mask;
 	pmu.out_flags = free.pmus[0].flags;
 	if (taken & counter_bit(pmu.out_anchor))
+		pmu.out_general &= pmu.out_general - 1;
+	if (taken & FIXED(2))
 		pmu.out_flags &= ~PMCNODE_PMU_ANCHOR;
+	if (taken & FIXED(3))
+		pmu.out_flags &= ~(PMCNODE_PMU_METRICS | PMCNODE_PMU_METRICS_L2);
 	return pmu;
 }
 
 #define PMU(model, ...)	pmu_of(model, (struct pmcnode_pmu){ __VA_ARGS__ })
 
-/* Plans for one such CPU, and checks that no taken counter is used. */
+/* Plans for one such CPU, and checks that only what it offers is used. */
 static struct plan *plan_for(const char *model, struct pmcnode_pmu pmu, const char *events,
 			     const char *bundles, GError **error)
 {
@@ -49,6 +54,8 @@ static struct plan *plan_for(const char *model, struct pmcnode_pmu pmu, const ch
 		.events = (char *[]){ (char *)events, NULL },
 		.bundles = (char *[]){ (char *)bundles, NULL },
 	};
+	uint64_t usable = pmu.out_general | (uint64_t)pmu.out_fixed << FIRST_FIXED_BIT |
+			  (pmu.out_flags & PMCNODE_PMU_ANCHOR ? counter_bit(pmu.out_anchor) : 0);
 	struct machine machine;
 	struct plan *plan;
 
@@ -58,9 +65,8 @@ static struct plan *plan_for(const char *model, struct pmcnode_pmu pmu, const ch
 	plan = plan_new(&machine, &request, error);
 	for (unsigned int set = 0; plan && set < plan->nr_sets; set++)
 		for (unsigned int i = 0; i < plan->sets[set].nr_counters; i++)
-			g_assert_cmphex(counter_bit(plan->sets[set].counters[i].index) &
-					(pmu.out_watchdog | pmu.out_pinned | pmu.out_firmware |
-					 pmu.out_broken), ==, 0);
+			g_assert_cmphex(counter_bit(plan->sets[set].counters[i].index) & ~usable,
+					==, 0);
 	return plan;
 }
 
@@ -171,6 +177,18 @@ static void a_refusal_names_who_has_what(void)
 	g_assert_null(strstr(too_big, "watchdog"));
 }
 
+static void the_watchdog_costs_amd_one_counter(void)
+{
+	struct pmcnode_pmu pmu = PMU(ZEN4, .out_watchdog = GENERAL(0));
+	struct plan *plan = plan_for(ZEN4, pmu, "{cycles,r00c0,r00c1,r00c2,r00c3}", NULL, NULL);
+	g_autofree char *text = text_of(plan);
+	g_autoptr(GError) error = NULL;
+
+	assert_has(text, "(moved)     cpu-cycles\n");
+	g_assert_null(plan_for(ZEN4, pmu, "{r00c0,r00c1,r00c2,r00c3,r00c4}", NULL, &error));
+	assert_has(error->message, "--pause-watchdog");
+}
+
 static void constraints_are_each_events_own(void)
 {
 	struct plan *plan = plan_for(SKYLAKE, PMU(SKYLAKE, .out_pinned = GENERAL(0)),
@@ -182,16 +200,16 @@ static void constraints_are_each_events_own(void)
 	plan_free(plan);
 }
 
-#define NR_CPUS	64
+#define ALL_CPUS	64
 
-static struct pmcnode_pmu pmus[NR_CPUS];
+static struct pmcnode_pmu pmus[ALL_CPUS];
 
 /* CPU n has the watchdog, and general counter n % 2 is pinned there. */
 static struct device *open_machine(void)
 {
-	for (unsigned int cpu = 0; cpu < NR_CPUS; cpu++)
+	for (unsigned int cpu = 0; cpu < ALL_CPUS; cpu++)
 		pmus[cpu] = PMU(SKYLAKE, .out_watchdog = FIXED(1), .out_pinned = GENERAL(cpu % 2));
-	fake = (struct fake_module){ .pmus = pmus, .nr_cpus = NR_CPUS };
+	fake = (struct fake_module){ .pmus = pmus, .nr_cpus = ALL_CPUS };
 	return device_open(NULL);
 }
 
@@ -260,6 +278,7 @@ static void a_late_taker_is_named(void)
 	assert_has(error->message, "CPU 0 has too few free counters");
 	assert_has(error->message, "--pause-watchdog");
 	g_assert_cmpuint(fake.started.constraints, !=, 0);
+	g_assert_cmphex(fake.started.flags, ==, PMCNODE_START_FOLD);
 }
 
 int main(int argc, char **argv)
@@ -270,6 +289,7 @@ int main(int argc, char **argv)
 	g_test_add_func("/taken/every-bundle", every_bundle_works_beside_the_watchdog);
 	g_test_add_func("/taken/topdown", topdown_does_without_the_slots_counter);
 	g_test_add_func("/taken/refusal", a_refusal_names_who_has_what);
+	g_test_add_func("/taken/amd", the_watchdog_costs_amd_one_counter);
 	g_test_add_func("/taken/constraints", constraints_are_each_events_own);
 	g_test_add_func("/taken/selected-cpus", only_the_selected_cpus_count);
 	g_test_add_func("/taken/threads-cpus", only_the_threads_cpus_count);

@@ -5,7 +5,6 @@
 
 #include "commands/commands.h"
 #include "doctor/diagnosis.h"
-#include "doctor/selftest.h"
 
 static bool parse(int argc, char **argv, gboolean *test, gboolean *pause_watchdog,
 		  GError **error)

@@ -2,11 +2,11 @@
 /* status: attached programs, their threads and what is being measured. */
 
 #include <stdlib.h>
-#include <json.h>
 
 #include "commands/commands.h"
 #include "live/device.h"
 #include "live/selection.h"
+#include "util/json_tree.h"
 #include "util/printable.h"
 
 /**
@@ -76,55 +76,38 @@ static void put_number(json_object *object, const char *key, uint64_t value)
 	json_object_object_add(object, key, json_object_new_uint64(value));
 }
 
-static void put_flag(json_object *object, const char *key, bool value)
+static void add_json(json_object *programs, const struct status *status)
 {
-	json_object_object_add(object, key, json_object_new_boolean(value));
-}
+	json_object *program = tree_add_named(programs, status->program->name);
+	json_object *measurement = status->selection ? json_object_new_object() : NULL;
+	json_object *threads;
 
-static void put_text(json_object *object, const char *key, const char *text)
-{
-	g_autofree char *valid = g_utf8_make_valid(text, -1);
-
-	json_object_object_add(object, key, json_object_new_string(valid));
-}
-
-static json_object *status_json(const struct status *status)
-{
-	json_object *program = json_object_new_object();
-	json_object *threads = json_object_new_array();
-	json_object *measurement = NULL;
-
-	put_text(program, "name", status->program->name);
 	put_number(program, "pid", status->program->pid);
 	put_number(program, "nodes", status->program->nr_nodes);
-	if (status->selection) {
-		measurement = json_object_new_object();
-		put_flag(measurement, "running", status->measurement.out_running);
-		put_text(measurement, "selection", status->selection);
+	json_object_object_add(program, "measurement", measurement);
+	if (measurement) {
+		tree_set_flag(measurement, "running", status->measurement.out_running);
+		tree_set_string(measurement, "selection", status->selection);
 		put_number(measurement, "elapsed_ns", status->measurement.out_elapsed_ns);
 	}
-	json_object_object_add(program, "measurement", measurement);
 
+	threads = tree_set_array(program, "threads");
 	for (unsigned int i = 0; i < status->threads->len; i++) {
 		const struct pmcnode_thread_info *info = thread_at(status, i);
-		json_object *thread = json_object_new_object();
+		json_object *thread = tree_add_named(threads, info->name);
 
-		put_text(thread, "name", info->name);
 		put_number(thread, "index", info->index);
 		put_number(thread, "tid", info->tid);
 		put_number(thread, "cpu", info->cpu);
-		put_flag(thread, "measured", info->measured);
-		json_object_array_add(threads, thread);
+		tree_set_flag(thread, "measured", info->measured);
 	}
-	json_object_object_add(program, "threads", threads);
-	return program;
 }
 
 static void list_programs(struct device *device, const GArray *programs,
 			  uint32_t pid, bool json)
 {
 	json_object *document = json_object_new_object();
-	json_object *all = json_object_new_array();
+	json_object *all = tree_set_array(document, "programs");
 	unsigned int shown = 0;
 
 	for (unsigned int i = 0; i < programs->len; i++) {
@@ -136,7 +119,7 @@ static void list_programs(struct device *device, const GArray *programs,
 		    !read_status(device, &status))
 			continue;
 		if (json)
-			json_object_array_add(all, status_json(&status));
+			add_json(all, &status);
 		else
 			print_status(&status);
 		shown++;
@@ -144,7 +127,6 @@ static void list_programs(struct device *device, const GArray *programs,
 		g_free(status.selection);
 	}
 
-	json_object_object_add(document, "programs", all);
 	if (json)
 		puts(json_object_to_json_string(document));
 	else if (!shown)

@@ -41,10 +41,13 @@ enum taker {
 /**
  * struct taken - the counters that one taker has
  * @counters: on any CPU, as a mask of counter_bit()
+ * @anchor_moved_to: if the anchor's counter is among those, the one that the
+ *		     anchor has instead, which is then lost too
  * @cpus: where it has some
  */
 struct taken {
 	uint64_t counters;
+	uint64_t anchor_moved_to;
 	struct cpu_mask cpus;
 };
 
@@ -84,7 +87,7 @@ struct core_pmu *machine_find_pmu(struct machine *machine, uint32_t core_type);
 /* Adds what the module says of one CPU. What is taken there counts for all. */
 void machine_add_cpu(struct machine *machine, const struct pmcnode_pmu *cpu);
 
-/* All counters that are taken, as a mask of counter_bit(). */
+/* All counters that a set cannot have, as a mask of counter_bit(). */
 uint64_t machine_taken(const struct machine *machine);
 
 /* Such as "the NMI watchdog has fixed counter 1 on CPUs 0-7", or NULL. Free it. */

@@ -2,7 +2,7 @@
 /* The counters that this machine's CPUs have, and those that others have taken. */
 #include <string.h>
 
-#include "cpu/encoding.h"
+#include "cpu/machine.h"
 #include "util/ranges.h"
 
 struct core_pmu *machine_find_pmu(struct machine *machine, uint32_t core_type)
@@ -13,10 +13,25 @@ struct core_pmu *machine_find_pmu(struct machine *machine, uint32_t core_type)
 	return NULL;
 }
 
+static uint64_t counters_in_use(const struct pmcnode_pmu *cpu)
+{
+	return cpu->out_watchdog | cpu->out_pinned | cpu->out_firmware;
+}
+
+/* An anchor whose counter is taken gets the lowest general one that is free. */
+static uint64_t anchor_moved_to(const struct pmcnode_pmu *cpu)
+{
+	uint64_t listed = cpu->out_general | counters_in_use(cpu) | cpu->out_broken;
+
+	if (!(counters_in_use(cpu) & counter_bit(cpu->out_anchor)) || !cpu->out_general)
+		return 0;
+	return ~listed & (listed + 1);
+}
+
 /* The module leaves taken counters out. Events are resolved as if they were free. */
 static struct core_pmu describe_pmu(const struct pmcnode_pmu *cpu)
 {
-	uint64_t in_use = cpu->out_watchdog | cpu->out_pinned | cpu->out_firmware;
+	uint64_t in_use = counters_in_use(cpu) | anchor_moved_to(cpu);
 	uint64_t anchor = counter_bit(cpu->out_anchor);
 	struct core_pmu pmu = {
 		.core_type = cpu->out_core_type,
@@ -28,11 +43,8 @@ static struct core_pmu describe_pmu(const struct pmcnode_pmu *cpu)
 		.flags = cpu->out_flags & ~PMCNODE_PMU_CLAIMED,
 	};
 
-	if (in_use & anchor)
+	if (in_use & anchor && cpu->out_anchor & PMCNODE_FIXED)
 		pmu.flags |= PMCNODE_PMU_ANCHOR;
-	/* Top-down bundles have events to stand in for PERF_METRICS. */
-	if ((in_use | cpu->out_broken) & counter_bit(PMCNODE_FIXED | FIXED_SLOTS))
-		pmu.flags &= ~(PMCNODE_PMU_METRICS | PMCNODE_PMU_METRICS_L2);
 	return pmu;
 }
 
@@ -68,6 +80,8 @@ void machine_add_cpu(struct machine *machine, const struct pmcnode_pmu *cpu)
 	add_pmu(machine, &pmu);
 	for (enum taker taker = 0; taker < NR_TAKERS; taker++) {
 		machine->taken[taker].counters |= taken[taker];
+		if (taken[taker] & counter_bit(cpu->out_anchor))
+			machine->taken[taker].anchor_moved_to |= anchor_moved_to(cpu);
 		if (taken[taker])
 			cpu_mask_add(&machine->taken[taker].cpus, cpu->cpu);
 	}
@@ -78,7 +92,7 @@ uint64_t machine_taken(const struct machine *machine)
 	uint64_t counters = 0;
 
 	for (enum taker taker = 0; taker < NR_TAKERS; taker++)
-		counters |= machine->taken[taker].counters;
+		counters |= machine->taken[taker].counters | machine->taken[taker].anchor_moved_to;
 	return counters;
 }
 
@@ -99,7 +113,7 @@ static const struct {
 } takers[NR_TAKERS] = {
 	[TAKEN_BY_WATCHDOG] = { "the NMI watchdog has", "--pause-watchdog frees it" },
 	[TAKEN_BY_PINNED_EVENT] = { "a pinned perf event has",
-				    "'pmcnode-tool doctor' finds its process, and -C chooses other CPUs" },
+				    "'pmcnode-tool doctor' finds it; -C picks other CPUs" },
 	[TAKEN_BY_FIRMWARE] = { "firmware has", "a BIOS setting may free it" },
 	[TAKEN_BROKEN] = { "nothing is counted by", "see 'pmcnode-tool doctor'" },
 };

@@ -65,7 +65,7 @@ static bool check_presence(struct diagnosis *d)
 
 	if (pmu->in_perf) {
 		tell(d, VERDICT_PROBLEM, "counters",
-		     "This PMU is not one that the module can use: that takes Intel's perfmon 2 or later, or AMD's core counter extension (QEMU: -cpu host). "
+		     "This PMU is not one that the module can use: that takes Intel's perfmon 2 or later, or AMD's core counter extension, with MSRs that do not fault (QEMU: -cpu host). "
 		     STILL_WORKS);
 	} else if (survey->in_guest) {
 		tell(d, VERDICT_PROBLEM, "counters",

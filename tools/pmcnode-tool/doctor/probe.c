@@ -6,7 +6,6 @@
 #include <sys/mman.h>
 #include <x86intrin.h>
 
-#include "doctor/probe.h"
 #include "doctor/survey.h"
 #include "live/host.h"
 #include "live/start.h"

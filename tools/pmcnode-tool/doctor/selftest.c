@@ -7,9 +7,8 @@
 #include <math.h>
 
 #include "cpu/cores.h"
-#include "doctor/probe.h"
-#include "doctor/selftest.h"
 #include "doctor/subject.h"
+#include "doctor/survey.h"
 #include "live/host.h"
 
 #define COST_COUNTERS	4

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The facts that doctor judges. Gathering them never fails. */
+/* The facts that doctor judges, and the trials that give them. */
 #ifndef DOCTOR_SURVEY_H
 #define DOCTOR_SURVEY_H
 
@@ -126,5 +126,15 @@ void survey_files(struct survey *survey, const char *root, const char *user);
 void survey_live(struct survey *survey);
 
 void survey_clear(struct survey *survey);
+
+/* The clocks that rdpmc takes for counter @index; 0 if it faults, -1 if unknown. */
+double probe_rdpmc(struct device *device, uint32_t index);
+
+/*
+ * Measures this very thread on each type of core and each counter, and prints
+ * the report. Returns whether all was right; @error is set only if the test
+ * could not be finished.
+ */
+bool self_test(const struct survey *survey, bool pause_watchdog, GError **error);
 
 #endif /* DOCTOR_SURVEY_H */

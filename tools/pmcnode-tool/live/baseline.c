@@ -127,7 +127,9 @@ void baseline_close(struct baseline *baseline)
 void baseline_subtract_thread(const struct baseline *baseline, uint32_t index,
 			      struct pmcnode_track_info *thread)
 {
-	for (GSList *item = baseline->earlier->pdata[index]; item; item = item->next) {
+	const GSList *item;
+
+	for (item = baseline->earlier->pdata[index]; item; item = item->next) {
 		const struct earlier_thread *then = item->data;
 
 		thread->elapsed_ns -= then->info->elapsed_ns;
@@ -144,8 +146,9 @@ enum node_copy baseline_subtract_node(struct baseline *baseline, uint32_t index,
 				      void *copy, enum node_copy state)
 {
 	bool has_run = state == NODE_COPIED;
+	const GSList *item;
 
-	for (GSList *item = baseline->earlier->pdata[index]; item; item = item->next) {
+	for (item = baseline->earlier->pdata[index]; item; item = item->next) {
 		struct earlier_thread *then = item->data;
 		const void *earlier = take(&then->nodes, ENTRY_NODE, id,
 					   records_node_size(reader));

@@ -148,7 +148,7 @@ static struct figure decode_part(const struct record_reader *reader,
 }
 
 static void decode_regression(const struct record_reader *reader, const char *stats,
-		       struct histograms *histograms)
+			      struct histograms *histograms)
 {
 	uint64_t largest = 1;
 
@@ -201,7 +201,7 @@ static int slowest_first(const void *a, const void *b)
 }
 
 static void decode_histograms(const struct record_reader *reader, const char *stats,
-			 struct result *result, struct stats *out)
+			      struct result *result, struct stats *out)
 {
 	const struct pmcnode_tails *from =
 		(const void *)(stats + sizeof(struct pmcnode_summary));
@@ -223,8 +223,8 @@ static void decode_histograms(const struct record_reader *reader, const char *st
 
 /* Return: the calls of these stats. The rest of their totals go to @node. */
 static uint64_t decode_stats(const struct record_reader *reader, const char *stats,
-			    struct result *result, struct node *node,
-			    struct stats *out)
+			     struct result *result, struct node *node,
+			     struct stats *out)
 {
 	const struct pmcnode_summary *summary = (const void *)stats;
 	uint64_t skipped = seq_updates(summary->skipped);

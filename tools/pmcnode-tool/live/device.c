@@ -72,9 +72,10 @@ bool device_machine(struct device *device, const struct cpu_mask *cpus,
 		if (cpus && !cpu_mask_has(cpus, cpu))
 			continue;
 		err = device->backend->get_pmu(device, &pmu);
+		/* A CPU that is offline, or whose MSRs fault, has no counters to give. */
 		if (!err)
 			machine_add_cpu(machine, &pmu);
-		else if (err != -ENODEV)
+		else if (err != -ENODEV && err != -EIO)
 			return device_fail(err, "query the PMU", error);
 	}
 

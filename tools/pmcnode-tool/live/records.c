@@ -12,7 +12,7 @@
 bool records_have_parts(const struct record_reader *reader, const struct result *result)
 {
 	uint32_t positions = MIN(nr_sums(reader) - first_counter(reader),
-			     PMCNODE_MAX_COUNTERS);
+				 PMCNODE_MAX_COUNTERS);
 
 	for (unsigned int i = 0; i < result->parts->len; i++) {
 		const struct part *part = result_part(result, i);
@@ -58,7 +58,7 @@ struct span {
  * count is left open.
  */
 static void copy_consistent(struct record_reader *reader, const char *stats,
-			 char *copy, struct span first, struct span second)
+			    char *copy, struct span first, struct span second)
 {
 	uint64_t seq, waited;
 	int64_t since = 0;
@@ -102,7 +102,7 @@ static void copy_stats(struct record_reader *reader, const char *stats, char *co
 	}
 	copy_consistent(reader, stats, copy, (struct span){ 0, seq }, none);
 	copy_consistent(reader, stats, copy, (struct span){ seq, histograms - seq },
-		     slowest);
+			slowest);
 
 	for (uint32_t i = 0; i < nr_records(reader); i++) {
 		struct span record = { record_at(reader, i), reader->layout.record };
@@ -208,7 +208,7 @@ static bool subtract_seq(char *stats, const char *earlier, size_t at)
 #define RECORD(field)	offsetof(struct pmcnode_record, field)
 
 static bool subtract_stats(const struct record_reader *reader, char *stats,
-			  const char *earlier)
+			   const char *earlier)
 {
 	size_t histograms = sizeof(struct pmcnode_summary);
 	bool sound = subtract_seq(stats, earlier, SUMMARY(skipped)) &&
@@ -241,7 +241,7 @@ enum node_copy records_subtract(const struct record_reader *reader, void *copy,
 
 	for (size_t at = 0; at < 2 * size; at += size) {
 		if (!subtract_stats(reader, (char *)copy + at,
-				   (const char *)earlier + at))
+				    (const char *)earlier + at))
 			return NODE_GARBAGE;
 		idle = idle && stats_are_idle(reader, (char *)copy + at);
 	}

@@ -79,7 +79,7 @@ bool device_start(struct device *device, struct pmcnode_start *request, GError *
 	case E2BIG:
 	case EOPNOTSUPP:
 		return fail(error,
-			    "the module refused: either it has just found a counter that perf keeps switched off, and the command will work if run again, or it is older than this tool; then load the new one with 'sudo rmmod pmcnode && sudo modprobe pmcnode'");
+			    "the module does not support this request, and is probably older than the tool; load the one that came with it: 'sudo rmmod pmcnode && sudo modprobe pmcnode'");
 	case EIO:
 		return fail(error,
 			    "a counter's MSR faulted on CPU %u, as under a hypervisor that only claims to have a PMU; have it pass the PMU through (QEMU: -cpu host,pmu=on), or measure on bare metal",

@@ -3,6 +3,7 @@
 
 #include "live/selection.h"
 #include "util/printable.h"
+#include "util/ranges.h"
 
 #define DEFAULT_ROTATE_NS	(100 * NSEC_PER_MSEC)
 
@@ -56,48 +57,38 @@ void selection_clear(struct selection *selection)
 	g_free(selection->cpu);
 }
 
-/* Reads "7" or "2-5". */
-static bool parse_range(const char *text, guint64 max, uint32_t *first,
-			uint32_t *last)
-{
-	g_auto(GStrv) ends = g_strsplit(text, "-", 2);
-	guint64 low, high;
-
-	if (!ends[0] ||
-	    !g_ascii_string_to_unsigned(ends[0], 10, 0, max, &low, NULL) ||
-	    !g_ascii_string_to_unsigned(ends[1] ?: ends[0], 10, low, max, &high,
-					NULL))
-		return false;
-	*first = low;
-	*last = high;
-	return true;
-}
-
 static bool parse_cpus(struct scope *scope, const char *text, GError **error)
 {
-	g_auto(GStrv) items = g_strsplit(text, ",", -1);
-	uint32_t first, last;
+	g_autoptr(GArray) cpus = parse_ranges(text, ",", MAX_CPUS - 1);
 
-	if (!*items)
-		return fail_usage(error, "-C: the list is empty; write it as 0,2-3");
-	for (char **item = items; *item; item++) {
-		if (!parse_range(g_strstrip(*item), MAX_CPUS - 1, &first, &last))
-			return fail_usage(error,
-					  "-C: '%s' is not a CPU below %u or a rising range of them; write the list as 0,2-3",
-					  *item, MAX_CPUS);
-		for (uint32_t cpu = first; cpu <= last; cpu++)
-			cpu_mask_add(&scope->cpus, cpu);
-		scope->nr_cpus = MAX(scope->nr_cpus, last + 1);
+	if (!cpus)
+		return fail_usage(error,
+				  "-C: '%s' is not a list of CPUs below %u and rising ranges of them; write it as 0,2-3",
+				  text, MAX_CPUS);
+	for (unsigned int i = 0; i < cpus->len; i++) {
+		unsigned int cpu = g_array_index(cpus, unsigned int, i);
+
+		cpu_mask_add(&scope->cpus, cpu);
+		scope->nr_cpus = MAX(scope->nr_cpus, cpu + 1);
 	}
 	return true;
 }
 
+/* Reads "worker-0", "7" or "2-5". */
 static bool parse_thread(const char *item, struct pmcnode_selector *selector)
 {
+	g_auto(GStrv) ends = g_strsplit(item, "-", 2);
+	guint64 first, last;
+
 	if (item[strspn(item, "0123456789-")])
 		return g_strlcpy(selector->name, item, sizeof(selector->name)) <
 		       sizeof(selector->name);
-	return parse_range(item, INT32_MAX, &selector->first, &selector->last);
+	if (!ends[0] || !g_ascii_string_to_unsigned(ends[0], 10, 0, INT32_MAX, &first, NULL) ||
+	    !g_ascii_string_to_unsigned(ends[1] ?: ends[0], 10, first, INT32_MAX, &last, NULL))
+		return false;
+	selector->first = first;
+	selector->last = last;
+	return true;
 }
 
 static bool parse_threads(struct scope *scope, const char *text, GError **error)

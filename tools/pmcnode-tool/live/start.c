@@ -104,7 +104,7 @@ static bool plan_for_cpus(struct start *start, const struct cpu_mask *cpus,
 	if (!device_machine(start->device, cpus, &machine, error))
 		return false;
 	if (if_paused)
-		machine.taken[TAKEN_BY_WATCHDOG].counters = 0;
+		machine.taken[TAKEN_BY_WATCHDOG] = (struct taken){};
 	plan_free(start->plan);
 	start->plan = plan_new(&machine, &start->selection->request, error);
 	return start->plan;
@@ -157,7 +157,8 @@ bool start_submit(const struct start *start, bool persist, uint64_t *measurement
 	const struct scope *scope = &start->scope;
 	struct pmcnode_start request = {
 		.size = sizeof(request),
-		.flags = (persist ? PMCNODE_START_PERSIST : 0) |
+		.flags = PMCNODE_START_FOLD |
+			 (persist ? PMCNODE_START_PERSIST : 0) |
 			 (start->program ? 0 : PMCNODE_START_WATCH) |
 			 (selection->precise ? PMCNODE_START_PRECISE : 0) |
 			 (selection->histogram ? PMCNODE_START_HISTOGRAM : 0),

@@ -30,7 +30,8 @@ static void tell_why_no_program(const struct stat_outcome *outcome)
 		notice(NO_PROGRAM "'%s' has libpmcnode; see that it calls pmcnode_open(), as a user who may open %s. pmcnode_error() tells it why that failed",
 		       name, PMCNODE_DEVICE);
 	else if (mentions(file, "libvlib.so"))
-		notice(NO_PROGRAM "'%s' is VPP; add the directory of pmcnode_plugin.so to its plugin path, in startup.conf", name);
+		notice(NO_PROGRAM "'%s' is VPP; add the directory of pmcnode_plugin.so to its plugin path, in startup.conf",
+		       name);
 	else if (shared_dpdk && !outcome->dpdk)
 		notice(NO_PROGRAM "'%s' is a DPDK program; add --dpdk", name);
 	else if (!shared_dpdk && mentions(file, "rte_eal_init"))

@@ -287,8 +287,12 @@ bool assign_counters(struct plan *plan, unsigned int target, uint64_t taken,
 	struct assignment work = {
 		plan->selected, target, taken, all, by_event, dedicated, general, masks,
 	};
+	const struct core_pmu *pmu = &plan->selected->names->targets[target].pmu;
 	g_autoptr(GArray) packed = NULL;
 
+	/* On AMD a set reads the anchor by the same index, wherever that has moved. */
+	if (pmu->flags & PMCNODE_PMU_AMD)
+		work.taken &= ~counter_bit(pmu->anchor);
 	find_hw_events(&work);
 	/* User mode has first choice, which PERF_METRICS relies on. */
 	give_dedicated_counters(&work, true);

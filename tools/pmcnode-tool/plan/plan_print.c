@@ -6,7 +6,7 @@
 
 /* Ends a line with the names of the events at one position of a set. */
 static void print_events(const struct plan *plan, int set, unsigned int position,
-		       FILE *out)
+			 FILE *out)
 {
 	const char *separator = "";
 
@@ -38,6 +38,9 @@ static void print_set(const struct plan *plan, unsigned int number, FILE *out)
 		if (counter->select)
 			snprintf(select, sizeof(select), "r%04" PRIx64,
 				 (uint64_t)counter->select);
+		/* Only the anchor can have the index of a taken counter. */
+		if (machine_taken(&plan->selected->names->machine) & counter_bit(counter->index))
+			strcpy(select, "(moved)");
 		fprintf(out, "  %-7s %-2u %-11s ",
 			counter->index & PMCNODE_FIXED ? "fixed" : "general",
 			counter->index & ~PMCNODE_FIXED, select);

@@ -13,7 +13,7 @@ static GArray *new_members(void)
 }
 
 static void add_group(struct selected *selected, unsigned int target,
-		     enum group_need need, GArray *events)
+		      enum group_need need, GArray *events)
 {
 	struct event_group group = { target, need, g_array_ref(events) };
 
@@ -34,7 +34,7 @@ static bool same_event(const struct event *a, const struct event *b,
 
 /* Adds @event, or what it has for further targets, and its place to @members. */
 static bool select_event(struct selected *selected, const struct event *event,
-		       GArray *members, GError **error)
+			 GArray *members, GError **error)
 {
 	unsigned int place = GPOINTER_TO_UINT(g_hash_table_lookup(selected->by_key,
 								  event->key));
@@ -63,7 +63,7 @@ static bool select_event(struct selected *selected, const struct event *event,
 }
 
 static bool select_symbols(struct selected *selected, const struct resolved_core *core,
-			 uint64_t symbols, GArray *members, GError **error)
+			   uint64_t symbols, GArray *members, GError **error)
 {
 	for (int symbol = -1; next_bit(symbols, &symbol);)
 		if (!select_event(selected, core->events[symbol], members, error))
@@ -73,8 +73,8 @@ static bool select_symbols(struct selected *selected, const struct resolved_core
 
 /* @symbols have all been selected before, so this cannot fail. */
 static void group_symbols(struct selected *selected, const struct resolved_core *core,
-			 unsigned int target, uint64_t symbols,
-			 enum group_need need)
+			  unsigned int target, uint64_t symbols,
+			  enum group_need need)
 {
 	g_autoptr(GArray) members = new_members();
 
@@ -83,7 +83,7 @@ static void group_symbols(struct selected *selected, const struct resolved_core 
 }
 
 static void group_columns(struct selected *selected, const struct resolved_bundle *resolved,
-			 unsigned int target)
+			  unsigned int target)
 {
 	const struct resolved_core *core = &resolved->on[target];
 	uint64_t stack = 0;
@@ -93,13 +93,13 @@ static void group_columns(struct selected *selected, const struct resolved_bundl
 			continue;
 		for (int view = 0; view < NR_VIEWS; view++)
 			group_symbols(selected, core, target, core->columns[i][view],
-				     GROUP_IF_FITS);
+				      GROUP_IF_FITS);
 		if (core->variant.columns[i]->stacked)
 			stack |= core->columns[i][VIEW_PLAIN];
 	}
 	group_symbols(selected, core, target, stack, GROUP_IF_FITS);
 	group_symbols(selected, core, target, core->counted,
-		     resolved->file->ratio ? GROUP_ALWAYS : GROUP_IF_FREE);
+		      resolved->file->ratio ? GROUP_ALWAYS : GROUP_IF_FREE);
 }
 
 /* Takes @resolved over. The places of its events go in @members, if given. */
@@ -144,7 +144,7 @@ static bool refuse_without_pmu(const struct selected *selected,
 }
 
 static bool select_ratio(struct selected *selected, const struct event_spec *spec,
-		       GArray *members, GError **error)
+			 GArray *members, GError **error)
 {
 	const struct builtin_event *ratio = find_ratio(spec);
 	g_autoptr(GString) text = g_string_new(NULL);
@@ -166,7 +166,7 @@ static bool select_ratio(struct selected *selected, const struct event_spec *spe
 }
 
 static bool select_spec(struct selected *selected, const struct event_spec *spec,
-		      GArray *members, GError **error)
+			GArray *members, GError **error)
 {
 	struct event *event;
 	bool good;
@@ -229,7 +229,7 @@ static bool select_all(struct selected *selected, uint32_t modes, GError **error
 
 /* One that is @optional is passed over if this machine cannot count it. */
 static bool select_bundle(struct selected *selected, const char *name, uint32_t modes,
-			bool optional, GError **error)
+			  bool optional, GError **error)
 {
 	struct resolved_bundle *resolved = resolved_open(selected->names, name, modes, error);
 
@@ -306,7 +306,7 @@ static void free_bundle(void *resolved)
 }
 
 bool selected_init(struct selected *selected, const struct machine *machine,
-		const struct request *request, GError **error)
+		   const struct request *request, GError **error)
 {
 	bool empty = !(request->events && *request->events) &&
 		     !(request->bundles && *request->bundles);
@@ -320,7 +320,7 @@ bool selected_init(struct selected *selected, const struct machine *machine,
 	};
 	g_array_set_clear_func(selected->groups, clear_group);
 	selected->names = names_new(machine, request->event_tables, selected->notices,
-				 error);
+				    error);
 	if (!selected->names || !select_events(selected, request->events, error))
 		return false;
 	for (char **list = request->bundles; list && *list; list++)

@@ -111,6 +111,7 @@ struct result *result_totals(const struct result *result)
 		const struct thread *thread = result->threads->pdata[i];
 
 		thread_add(totals, sum, nodes, thread);
+		sum->nr_folded += thread->nr_folded;
 		longest = MAX(longest, time_covered(result, thread));
 		sum->lost = sum->lost ?: result_string(totals, thread->lost);
 		if (thread->pid != sum->pid) {
