@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// settings: guest=backward
+// settings: guest=skylake
 /* Counters that step back in the middle of a node, as when a guest migrates. */
 
 #include <cpuid.h>
@@ -29,8 +29,7 @@ TEST_F(module, a_bracket_that_goes_backward_is_dropped)
 	uint64_t counted;
 	int id;
 
-	if (g_strcmp0(model(), "backward"))
-		skip_test("only the model's backward profile can step a counter back");
+	need_model("only the model can step a counter back");
 	thread = attach_self("main");
 	id = node_id("node");
 	job_start(&job);

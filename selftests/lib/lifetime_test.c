@@ -7,8 +7,7 @@
 
 #include "../module/support/fixture.h"
 
-#define NR_THREADS	(PMCNODE_MAX_TRACKS + 100)
-#define LOOPS		300
+#define LOOPS	300
 
 static void *attach_and_end(void *graph)
 {
@@ -39,10 +38,11 @@ TEST_F(module, ended_threads_make_room_and_their_handles_stay_safe)
 	g_autoptr(GHashTable) handles = g_hash_table_new(NULL, NULL);
 	struct pmcnode *graph = pmcnode_open("selftest");
 	unsigned int mappings = count_mappings();
+	uint64_t nr_threads = tunable("PMCNODE_THREADS", PMCNODE_MAX_THREADS + 100);
 	struct job job = { .sets = "ib" };
 	struct pmcnode_thread *thread;
 
-	for (int i = 0; i < NR_THREADS; i++) {
+	while (nr_threads--) {
 		pthread_t leaver;
 		void *handle;
 
