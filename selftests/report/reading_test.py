@@ -39,6 +39,13 @@ class Threads(ReportCase):
             rows = csv_rows(self.report(self.document, "--csv", *options))
             self.assertEqual([row["calls"] for row in rows], calls)
 
+    def test_threads_that_ended_are_counted(self):
+        document = threads([node("n")], [node("n")])
+        for count, words in (1, "1 ended thread,"), (40, "40 ended threads,"):
+            document["threads"][1]["folded"] = count
+            self.assertEqual(self.report(document).count(words), 1)
+            self.assertEqual(self.report(document, "--per-thread").count(words), 2)
+
     def test_the_sum_tells_what_each_thread_lost(self):
         document = threads(*8 * [[node("n")]])
         for thread, reason in zip(document["threads"][1:], "aabcdef"):
@@ -57,8 +64,8 @@ class Choice(ReportCase):
 
     def order(self, *options):
         """The nodes, which must be the same in every format."""
-        def made(*form):
-            return self.report(self.document, *options, *form)
+        def made(*output):
+            return self.report(self.document, *options, *output)
 
         names = [row["node"] for row in csv_rows(made("--csv"))]
         self.assertEqual(re.findall(r"^(\S+) +\d+ ", made(), re.M), names)
@@ -80,6 +87,8 @@ class Choice(ReportCase):
     def test_a_file_saved_with_some_nodes_says_so(self):
         saved = self.report(self.document, "--node", "ip4-*", "--json")
         self.assertIn("only those that match ip4-* were saved", self.report(saved))
+        self.tool("report", SAVED, "--node", "input", "-o", "input.json")
+        self.assertIn("vanished nodes", self.tool("diff", SAVED, "input.json"))
 
     def test_sorting(self):
         for column, order in (("calls", ["out[0]", "ip4-a", "ip4-b"]),

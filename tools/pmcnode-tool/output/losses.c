@@ -19,6 +19,11 @@
 /* The coverage of more events than this is given as a range. */
 #define MAX_LISTED_EVENTS	8
 
+static bool is_sum(const struct result *result, const struct thread *thread)
+{
+	return !g_ptr_array_find(result->threads, thread, NULL);
+}
+
 static double node_readings(const struct node *node)
 {
 	return figure_readings(&node->busy.clocks) + figure_readings(&node->empty.clocks);
@@ -72,7 +77,7 @@ void notes_add_warnings(GPtrArray *lines, const struct result *result,
 
 	g_autoptr(GString) suspects = g_string_new(NULL);
 
-	if (!g_ptr_array_find(result->threads, thread, NULL))
+	if (is_sum(result, thread))
 		add_lost_threads(lines, result->threads);
 	else if (thread->lost)
 		notes_add(lines, "Warning: counts were lost: %s", thread->lost);
@@ -140,6 +145,19 @@ static void add_event_shares(GPtrArray *lines, const struct metrics *metrics,
 	name_list_note(&unseen, lines, "Not measured in any call:");
 }
 
+static void add_ended_threads(GPtrArray *lines, const struct result *result,
+			      const struct thread *thread)
+{
+	bool sum = is_sum(result, thread);
+	uint64_t ended = sum ? 0 : thread->nr_folded;
+
+	for (unsigned int i = 0; sum && i < result->threads->len; i++)
+		ended += ((struct thread *)result->threads->pdata[i])->nr_folded;
+	if (ended)
+		notes_add(lines, "This includes %" PRIu64 " ended thread%s, kept only as a sum.",
+			  ended, plural(ended));
+}
+
 void notes_add_coverage(GPtrArray *lines, const struct result *result,
 			const struct metrics *metrics, const struct thread *thread)
 {
@@ -152,9 +170,7 @@ void notes_add_coverage(GPtrArray *lines, const struct result *result,
 		calls += (double)node->calls + node->suspends;
 		dropped += node->dropped;
 	}
-	if (thread->nr_folded)
-		notes_add(lines, "This includes %" PRIu64 " thread%s that had ended.",
-			  thread->nr_folded, plural(thread->nr_folded));
+	add_ended_threads(lines, result, thread);
 	if (count_event_sets(result) > 1 || result->selection.sample > 1)
 		add_event_shares(lines, metrics, thread, calls);
 	else if (dropped)
