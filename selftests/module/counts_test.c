@@ -64,7 +64,7 @@ TEST_F(module, next_leaves_nothing_between_nodes)
 		node = node_named(&job, "main", i ? "second" : "first");
 		figure = figure_of(&job, node, INSTRUCTIONS);
 		EXPECT_EQ(CALLS, node->calls);
-		EXPECT_EQ(CALLS, figure.calls + node->dropped);
+		expect_accounted(&job, "main", node, figure.calls, CALLS, 2);
 		ASSERT_TRUE(figure.has_net);
 		/* The walk's own few instructions go to the next node. */
 		EXPECT_GE(figure.net / figure.calls, (i ? 2700 : 300) - NET_TOLERANCE);
@@ -88,7 +88,8 @@ TEST_F(module, a_suspended_stretch_is_no_call_and_never_empty)
 	EXPECT_EQ(CALLS, node->suspends);
 	EXPECT_EQ(CALLS / 2, node->packets);
 	EXPECT_FALSE(node->empty.clocks.measured);
-	EXPECT_EQ(CALLS, expect_length(&job, node, &node->busy, 500) + node->dropped);
+	expect_accounted(&job, "main", node, expect_length(&job, node, &node->busy, 500),
+			 CALLS, 1);
 
 	dispatch(thread, id, 500, 7);
 	job_read(&job);
@@ -104,6 +105,7 @@ TEST_F(module, an_outer_bracket_includes_the_inner)
 	int outer = node_id("outer"), inner = node_id("inner");
 	struct job job = { .sets = "ib" };
 	struct pmcnode_mark mark;
+	const struct node *node;
 	struct figure figure;
 
 	job_start(&job);
@@ -115,8 +117,9 @@ TEST_F(module, an_outer_bracket_includes_the_inner)
 	}
 	job_read(&job);
 	expect_node(&job, "main", "inner", 20000, CALLS);
-	figure = figure_of(&job, node_named(&job, "main", "outer"), INSTRUCTIONS);
-	ASSERT_GT(figure.calls, CALLS / 2);
+	node = node_named(&job, "main", "outer");
+	figure = figure_of(&job, node, INSTRUCTIONS);
+	expect_accounted(&job, "main", node, figure.calls, CALLS, 1);
 	/* The inner bracket's own cost is in it too, at times the slow path's. */
 	EXPECT_GT(figure.net / figure.calls, 30000 * LOOP_INSTRUCTIONS);
 	EXPECT_LT(figure.net / figure.calls, 30000 * LOOP_INSTRUCTIONS + 2000);
@@ -145,7 +148,8 @@ TEST_F(module, empty_calls_are_kept_apart)
 	EXPECT_EQ(2 * CALLS, node->empty.clocks.calls);
 	counted = expect_length(&job, node, &node->busy, 700) +
 		  expect_length(&job, node, &node->empty, 20);
-	EXPECT_EQ(3 * CALLS, counted + node->dropped);
+	expect_accounted(&job, "main", node, counted, 3 * CALLS, 1);
+	EXPECT_TRUE(node->busy.parts->measured && node->empty.parts->measured);
 }
 
 TEST_F(module, packets_are_summed_in_64_bits)
@@ -270,7 +274,8 @@ TEST_F(module, a_clear_loses_no_bracket)
 	job_read(&job);
 	EXPECT_EQ(0, thread_named(&job, "worker")->nodes->len);
 	worker_release(worker);
-	expect_worker(&job, worker, 1);
+	worker_run(worker, 10);
+	expect_worker(&job, worker, 11);
 }
 
 TEST_F(module, kernel_mode_counts_only_when_asked_for)
@@ -346,7 +351,7 @@ TEST_F(module, a_reader_never_sees_half_an_update)
 		ASSERT_FALSE(node->torn);
 		ASSERT_GE(node->calls, calls);
 		ASSERT_EQ(node->calls * PACKETS, node->packets);
-		expect_length(&job, node, &node->busy, 10);
+		ASSERT_EQ(node->calls, expect_length(&job, node, &node->busy, 10) + node->dropped);
 		calls = node->calls;
 	}
 	worker_halt(worker);

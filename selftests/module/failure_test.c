@@ -306,7 +306,7 @@ static void sweep(const struct injector *injector)
 	expect_recovery();
 }
 
-TEST_F_TIMEOUT(module, each_allocation_fails_in_turn, 1000)
+static void inject_into_allocations(void)
 {
 	need_file(FAIL_NTH, "this kernel has no fault injection");
 	change_setting("/sys/kernel/debug/failslab/ignore-gfp-wait", "N");
@@ -317,8 +317,59 @@ TEST_F_TIMEOUT(module, each_allocation_fails_in_turn, 1000)
 	change_setting("/sys/kernel/debug/fail_page_alloc/verbose", "0");
 	change_setting("/sys/kernel/debug/fail_usercopy/verbose", "0");
 	fail_nth = open(FAIL_NTH, O_RDWR);
-	ASSERT_LE(0, fail_nth);
+	check(fail_nth >= 0);
+}
+
+TEST_F_TIMEOUT(module, each_allocation_fails_in_turn, 1000)
+{
+	inject_into_allocations();
 	sweep(&(struct injector){ -ENOMEM, arm_allocation, disarm_allocation });
+}
+
+/* Return: as run_failing(). The parent's @watch is on, through a file that we share. */
+static int register_failing(struct job *watch, unsigned int nth)
+{
+	int err, fd = job_fd(watch), owned = count_listed(fd, PMCNODE_LIST_OWNED, 0);
+	struct scene scene = {};
+	bool reached;
+
+	raw_map(&scene.raw);
+	arm_allocation(nth);
+	err = do_register(&scene);
+	reached = disarm_allocation();
+	if (err) {
+		insist(reached && (err == -ENOMEM || err == -EFAULT), "failure %u: %s", nth,
+		       strerror(-err));
+		insist(!find_program(fd, getpid()).id && module_info().out_nr_counting == 1 &&
+		       count_listed(fd, PMCNODE_LIST_OWNED, 0) == owned,
+		       "failure %u: not rolled back", nth);
+		check(!do_register(&scene));
+	}
+	check(find_program(fd, getpid()).running);
+	check(count_listed(fd, PMCNODE_LIST_OWNED, 0) == owned + 1);
+	raw_close(&scene.raw);
+	return err ? 1 : reached - 1;
+}
+
+TEST_F(module, each_allocation_of_a_watched_register_fails_in_turn)
+{
+	struct job watch = { .sets = "i", .flags = PMCNODE_START_WATCH };
+	unsigned int errors = 0;
+	pid_t program;
+	int outcome;
+
+	need_file(FAIL_NTH, "this kernel has no fault injection");
+	job_start(&watch);
+	program = spawn();
+	if (!program) {
+		inject_into_allocations();
+		for (unsigned int nth = 1; (outcome = register_failing(&watch, nth)) >= 0; nth++)
+			errors += outcome;
+		/* The program, its graph and its measurement, at least. */
+		insist(errors >= 3, "only %u failures gave an errno", errors);
+		_exit(0);
+	}
+	reap(program);
 }
 
 static void inject_into(const char *function)
@@ -365,7 +416,10 @@ TEST_F(module, each_msr_access_of_a_switch_fails_in_turn)
 		disarm_msr();
 		worker_run(worker, 5);
 		expect_true_counts(&job, worker);
-		lost += !!thread_named(&job, "worker")->lost;
+		if (thread_named(&job, "worker")->lost)
+			lost++;
+		else
+			expect_worker(&job, worker, 11);
 		job_stop(&job);
 		expect_counters_wiped(0);
 	}

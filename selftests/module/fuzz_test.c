@@ -41,6 +41,7 @@ struct fuzzer {
 	GRand *random;
 	uint64_t calls;
 	struct pmcnode_set sets[4];
+	uint32_t constraints[4][PMCNODE_MAX_COUNTERS];
 	char *room;
 };
 
@@ -63,6 +64,14 @@ static void mutate(struct fuzzer *fuzzer, void *memory, size_t size)
 		*word ^= 1U << below(fuzzer, 32);
 }
 
+/* As an older caller has it, as today's has, or anything up to a newer one's. */
+static uint32_t any_size(struct fuzzer *fuzzer, uint32_t first, uint32_t today)
+{
+	if (below(fuzzer, 3))
+		return below(fuzzer, 2) ? first : today;
+	return first + below(fuzzer, today - first + 16);
+}
+
 #define GOOD(type, ...) \
 	(*(struct pmcnode_##type *)arg = \
 	 (struct pmcnode_##type){ .size = sizeof(struct pmcnode_##type), __VA_ARGS__ })
@@ -78,6 +87,7 @@ static void make_good(struct fuzzer *fuzzer, unsigned long request, union argume
 		break;
 	case PMCNODE_GET_PMU:
 		GOOD(pmu);
+		arg->pmu.size = any_size(fuzzer, FIRST_PMU_SIZE, sizeof(arg->pmu));
 		break;
 	case PMCNODE_REGISTER:
 		GOOD(register, .layout = PMCNODE_LAYOUT, .slots = ADDRESS(world.raw.slots),
@@ -100,7 +110,10 @@ static void make_good(struct fuzzer *fuzzer, unsigned long request, union argume
 		arg->start = world.job.start;
 		arg->start.program = find_program(job_fd(&world.job), getpid()).id;
 		arg->start.sets = ADDRESS(fuzzer->sets);
-		arg->start.flags = below(fuzzer, 16);
+		arg->start.flags = below(fuzzer, 2 * PMCNODE_START_FOLD);
+		arg->start.size = any_size(fuzzer, FIRST_START_SIZE, sizeof(arg->start));
+		mutate(fuzzer, fuzzer->constraints[below(fuzzer, 2)], 2 * sizeof(uint32_t));
+		arg->start.constraints = below(fuzzer, 2) ? ADDRESS(fuzzer->constraints) : 0;
 		break;
 	case PMCNODE_STOP:
 		GOOD(stop, .measurement = id);
@@ -112,6 +125,9 @@ static void make_good(struct fuzzer *fuzzer, unsigned long request, union argume
 	case PMCNODE_LIST:
 		GOOD(list, .what = what, .of = what >= PMCNODE_LIST_TRACKS ? id : 0,
 		     .entry_size = what >= PMCNODE_LIST_NOTE ? 1 : 512, .capacity = 256);
+		if (what == PMCNODE_LIST_TRACKS)
+			arg->list.entry_size = any_size(fuzzer, FIRST_TRACK_INFO_SIZE,
+							sizeof(struct pmcnode_track_info));
 		break;
 	case PMCNODE_GET_MEASUREMENT:
 		GOOD(measurement, .id = id);

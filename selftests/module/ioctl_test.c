@@ -3,20 +3,23 @@
 
 #include "support/fixture.h"
 
-#define REQUEST(number, type)	{ #number, number, sizeof(struct pmcnode_##type) }
+#define SIZE_OF(type)	sizeof(struct pmcnode_##type)
+#define REQUEST(number, type)	{ #number, number, SIZE_OF(type), SIZE_OF(type) }
+#define GROWN(number, type, first_size)	{ #number, number, SIZE_OF(type), first_size }
 
 static const struct request_size {
 	const char *name;
 	unsigned long number;
 	uint32_t size;
+	uint32_t first_size;
 } requests[] = {
 	REQUEST(PMCNODE_GET_INFO, info),
-	REQUEST(PMCNODE_GET_PMU, pmu),
+	GROWN(PMCNODE_GET_PMU, pmu, FIRST_PMU_SIZE),
 	REQUEST(PMCNODE_REGISTER, register),
 	REQUEST(PMCNODE_ADD_NODE, add_node),
 	REQUEST(PMCNODE_ATTACH, attach),
 	REQUEST(PMCNODE_DETACH, detach),
-	REQUEST(PMCNODE_START, start),
+	GROWN(PMCNODE_START, start, FIRST_START_SIZE),
 	REQUEST(PMCNODE_STOP, stop),
 	REQUEST(PMCNODE_CLEAR, clear),
 	REQUEST(PMCNODE_LIST, list),
@@ -40,16 +43,116 @@ TEST_F(module, arguments_may_grow_but_not_shrink)
 
 	for (size_t i = 0; i < ARRAY_SIZE(requests); i++) {
 		unsigned long number = requests[i].number;
-		uint32_t size = requests[i].size;
+		uint32_t size = requests[i].size, first = requests[i].first_size;
 
 		insist(call_sized(fd, number, 0, 0) == -EINVAL &&
-		       call_sized(fd, number, size - 1, 0) == -EINVAL &&
+		       call_sized(fd, number, first - 1, 0) == -EINVAL &&
+		       call_sized(fd, number, first, 0) ==
+		       call_sized(fd, number, size, 0) &&
 		       call_sized(fd, number, size + 8, 0) ==
 		       call_sized(fd, number, size, 0) &&
 		       call_sized(fd, number, size + 8, 1) == -E2BIG &&
 		       call_sized(fd, number, PMCNODE_PAGE_SIZE + 1, 0) == -E2BIG &&
 		       call(fd, number, NULL) == -EFAULT, "%s", requests[i].name);
 	}
+}
+
+#define UNTOUCHED	0xa5
+
+static bool is_filled(const void *memory, size_t from, size_t to, uint8_t byte)
+{
+	while (from < to)
+		if (((const uint8_t *)memory)[from++] != byte)
+			return false;
+	return true;
+}
+
+TEST_F(module, an_older_caller_learns_of_the_pmu_what_fits)
+{
+	struct pmcnode_pmu old = { .size = FIRST_PMU_SIZE }, whole = pmu_of(0);
+
+	memset((char *)&old + FIRST_PMU_SIZE, UNTOUCHED, sizeof(old) - FIRST_PMU_SIZE);
+	ASSERT_EQ(0, call(open_device(), PMCNODE_GET_PMU, &old));
+	whole.size = FIRST_PMU_SIZE;
+	EXPECT_EQ(0, memcmp(&old, &whole, FIRST_PMU_SIZE));
+	EXPECT_TRUE(is_filled(&old, FIRST_PMU_SIZE, sizeof(old), UNTOUCHED));
+	/* It knows nothing of taken counters, so none may be offered. */
+	EXPECT_EQ(0, ((uint64_t)old.out_fixed << 32 | old.out_general) &
+		     (whole.out_watchdog | whole.out_pinned | whole.out_firmware |
+		      whole.out_broken));
+}
+
+TEST_F(module, an_older_caller_starts_with_no_constraints)
+{
+	struct worker *worker = worker_thread("worker", 0, 100);
+	struct job job = { .sets = "ib" };
+
+	job_prepare(&job);
+	job.start.constraints = -4096L;
+	EXPECT_EQ(-EFAULT, job_issue(&job));
+	job.start.size = FIRST_START_SIZE;
+	ASSERT_EQ(0, job_issue(&job));
+	EXPECT_EQ(-4096L, job.start.constraints);
+	worker_run(worker, 10);
+	expect_worker(&job, worker, 10);
+}
+
+static int list_two_threads(struct job *job, void *entries, uint32_t entry_size)
+{
+	return CALL(job_fd(job), PMCNODE_LIST, list, .what = PMCNODE_LIST_TRACKS, .of = job->id,
+		    .entries = ADDRESS(entries), .entry_size = entry_size, .capacity = 2);
+}
+
+TEST_F(module, threads_are_listed_in_entries_of_the_callers_size)
+{
+	const uint32_t ours = SIZE_OF(track_info);
+	const uint32_t sizes[] = { FIRST_TRACK_INFO_SIZE, ours, ours + 8 };
+	struct job job = { .flags = PMCNODE_START_FOLD };
+	char entries[3 * sizeof(struct pmcnode_track_info)];
+
+	worker_thread("one", 0, 100);
+	worker_thread("two", 0, 100);
+	job_start(&job);
+	job_stop(&job);
+	EXPECT_EQ(PMCNODE_START_FOLD, job_info(&job).out_flags);
+	EXPECT_EQ(-EINVAL, list_two_threads(&job, entries, FIRST_TRACK_INFO_SIZE - 1));
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+		memset(entries, UNTOUCHED, sizeof(entries));
+		ASSERT_EQ(0, list_two_threads(&job, entries, sizes[i]));
+		for (int n = 0; n < 2; n++) {
+			struct pmcnode_track_info whole = job_track(&job, n);
+			const char *entry = entries + n * sizes[i];
+
+			EXPECT_STREQ(n ? "two" : "one", whole.name);
+			EXPECT_EQ(0, memcmp(entry, &whole, MIN(sizes[i], ours)));
+			EXPECT_TRUE(is_filled(entry, ours, sizes[i], 0));
+		}
+		EXPECT_TRUE(is_filled(entries, 2 * sizes[i], sizeof(entries), UNTOUCHED));
+	}
+}
+
+/* The event's own counter is taken, so the start needs another that is allowed. */
+TEST_F(module, an_event_moves_only_as_its_constraint_allows)
+{
+	uint32_t allowed[PMCNODE_MAX_CORE_TYPES][PMCNODE_MAX_COUNTERS] = {};
+	struct worker *worker = worker_thread("worker", CPU(0), 100);
+	struct job job = { .sets = "b" };
+	uint32_t free;
+
+	job_prepare(&job);
+	job.start.constraints = ADDRESS(allowed);
+	perf_pin(0, PERF_COUNT_HW_BRANCH_INSTRUCTIONS, true);
+	free = pmu_of(0).out_general;
+	if (job.start.nr_sets > 1 || free & 1U << job.compiled->counters->index)
+		skip_test("perf did not take the event's counter");
+	EXPECT_EQ(-EBUSY, job_issue(&job));
+	/* Counters that are taken, or that do not exist, are of no use. */
+	allowed[0][0] = ~free;
+	EXPECT_EQ(-EBUSY, job_issue(&job));
+	allowed[0][0] = 1U << g_bit_nth_msf(free, -1);
+	ASSERT_EQ(0, job_issue(&job));
+	worker_run(worker, 10);
+	expect_worker(&job, worker, 10);
 }
 
 TEST_F(module, unknown_commands)
@@ -92,6 +195,38 @@ TEST_F(module, a_program_registers_once_and_in_order)
 	ASSERT_EQ(0, register_at(raw.fd, raw.slots, PMCNODE_LAYOUT));
 	EXPECT_EQ(-EEXIST, register_at(raw.fd, raw.slots, PMCNODE_LAYOUT));
 	EXPECT_EQ(-EEXIST, register_at(other.fd, other.slots, PMCNODE_LAYOUT));
+}
+
+TEST_F(module, a_register_that_is_refused_under_a_watch_changes_nothing)
+{
+	struct job watch = { .flags = PMCNODE_START_WATCH };
+	int fd = job_fd(&watch);
+	struct raw raw, other;
+	pid_t program;
+
+	watch.sets = pmu_of(0).out_version ? "i" : NULL;
+	job_start(&watch);
+	program = spawn();
+	if (!program) {
+		uint32_t counting = module_info().out_nr_counting;
+
+		raw_map(&raw);
+		raw_map(&other);
+		check(register_at(raw.fd, other.slots, PMCNODE_LAYOUT) == -EINVAL);
+		check(register_at(raw.fd, NULL, PMCNODE_LAYOUT) == -EINVAL);
+		check(!find_program(fd, getpid()).id && !count_listed(fd, PMCNODE_LIST_OWNED, 0));
+		check(module_info().out_nr_counting == counting);
+		check(!register_at(raw.fd, raw.slots, PMCNODE_LAYOUT));
+
+		/* This one fails last of all, when its measurement has begun. */
+		counting = module_info().out_nr_counting;
+		check(register_at(other.fd, other.slots, PMCNODE_LAYOUT) == -EEXIST);
+		check(module_info().out_nr_counting == counting);
+		check(find_program(fd, getpid()).running);
+		_exit(0);
+	}
+	reap(program);
+	EXPECT_EQ(1, count_listed(fd, PMCNODE_LIST_OWNED, 0));
 }
 
 TEST_F(module, a_thread_needs_its_own_windows)
@@ -141,7 +276,7 @@ TEST_F(module, a_start_out_of_range)
 	uint8_t cpus[4096] = { [4095] = 1 };
 
 	attach_self("main");
-	REFUSED(EOPNOTSUPP, start->flags = PMCNODE_START_HISTOGRAM << 1);
+	REFUSED(EOPNOTSUPP, start->flags = PMCNODE_START_FOLD << 1);
 	REFUSED(EOPNOTSUPP, start->software_mask = ALL_SOFTWARE + 1);
 	REFUSED(EINVAL, start->flags = PMCNODE_START_WATCH);
 	REFUSED(EINVAL, start->reserved = 1);

@@ -92,19 +92,26 @@ TEST_F(module, an_exec_ends_the_program)
 	struct job job = { .sets = "ib" };
 	pid_t child = start_watched(&job, become_sleep);
 
-	eventually(module_is_idle());
+	/* The watch is all that is left. */
+	eventually(module_info().out_nr_counting == 1);
 	EXPECT_EQ(0, find_program(job_fd(&job), child).id);
 	job_read(&job);
 	expect_node(&job, "child", "node", 100, 50);
 	kill_and_reap(child);
 }
 
+/* The orphan lives until the test closes its end. */
+static int lifeline[2];
+
 static void leave_an_orphan(void)
 {
+	char byte;
+
 	if (!_Fork()) {
 		close(STDOUT_FILENO);
 		close(STDERR_FILENO);
-		sleep(3);
+		close(lifeline[1]);
+		_exit(read(lifeline[0], &byte, 1));
 	}
 	_exit(0);
 }
@@ -113,10 +120,11 @@ TEST_F(module, a_child_that_holds_the_file_does_not_hold_the_pmu)
 {
 	struct job job = { .sets = "ib" };
 
+	ASSERT_EQ(0, pipe(lifeline));
 	reap(start_watched(&job, leave_an_orphan));
-	usleep(300000);
+	eventually(module_info().out_nr_counting == 1);
 	EXPECT_EQ(0, job_info(&job).out_running);
-	eventually(module_is_idle());
+	close(lifeline[1]);
 }
 
 TEST_F(module, a_thread_exits_without_detaching)
@@ -177,7 +185,8 @@ TEST_F(module, a_signal_handler_brackets)
 
 	EXPECT_EQ(calls, node_named(&job, "main", "outer")->calls);
 	EXPECT_EQ(nr_signals, inner->calls);
-	EXPECT_GT(expect_length(&job, inner, &inner->busy, 300), nr_signals / 2);
+	expect_accounted(&job, "main", inner, expect_length(&job, inner, &inner->busy, 300),
+			 nr_signals, 1);
 }
 
 TEST_F(module, a_signal_handler_brackets_the_same_node)

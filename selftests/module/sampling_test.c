@@ -49,7 +49,8 @@ static void sample_walks(struct pmcnode_thread *thread, int length, bool chained
 		insist(read > 50 && read < 150, "node %d of %d was read %lu times",
 		       id, length, read);
 		if (!chained) {
-			expect_length(&job, node, &node->busy, 10 + id);
+			expect_accounted(&job, "main", node,
+					 expect_length(&job, node, &node->busy, 10 + id), read, 1);
 			continue;
 		}
 		/* The walk's own instructions are in a chained bracket too. */
@@ -65,8 +66,7 @@ TEST_F(module, the_sample_falls_into_step_with_no_walk)
 	static const int lengths[] = { 1, 2, 3, 8, 15, 16, 17, 31, 32 };
 	struct pmcnode_thread *thread = attach_self("main");
 
-	for (int id = 0; id < MAX_WALK; id++)
-		node_id(g_strdup_printf("%d", id));
+	add_nodes(MAX_WALK);
 	for (size_t i = 0; i < ARRAY_SIZE(lengths); i++) {
 		sample_walks(thread, lengths[i], false);
 		sample_walks(thread, lengths[i], true);

@@ -1,23 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 // settings: core=
-/* Many nodes and threads, the limits on them, and the memory that they take. */
-
-#include <sys/stat.h>
+/* Many nodes, threads and programs, and the limits on them. */
 
 #include "support/fixture.h"
-
-#define MIB	(1L << 20)
-#define CGROUP	"/sys/fs/cgroup/pmcnode-selftest"
-
-static void add_nodes(int count)
-{
-	char name[16];
-
-	for (int i = 0; i < count; i++) {
-		snprintf(name, sizeof(name), "%d", i);
-		node_id(name);
-	}
-}
 
 TEST_F(module, nodes_are_added_while_measuring_up_to_the_limit)
 {
@@ -98,39 +83,6 @@ TEST_F(module, a_record_of_four_events_is_one_cache_line)
 	shape = job_info(&job).out_shape;
 	EXPECT_EQ(64, shape.record);
 	EXPECT_EQ(0, (shape.nodes | shape.side | shape.records) % 64);
-}
-
-static void join_cgroup(const char *path)
-{
-	g_autofree char *procs = g_build_filename(path, "cgroup.procs", NULL);
-
-	write_number(procs, 0);
-}
-
-TEST_F(module, records_are_charged_to_whoever_asks_for_them)
-{
-	struct job job = { .flags = PMCNODE_START_HISTOGRAM };
-	pid_t operator;
-
-	if (try_write("/sys/fs/cgroup/cgroup.subtree_control", "+memory"))
-		skip_test("this machine has no memory cgroups of version 2");
-	attach_self("main");
-	add_nodes(1000);
-	job.pid = getpid();
-	ASSERT_TRUE(!mkdir(CGROUP, 0700) || errno == EEXIST);
-	operator = spawn();
-	if (!operator) {
-		join_cgroup(CGROUP);
-		write_number(CGROUP "/memory.max", 4 * MIB);
-		try_write(CGROUP "/memory.swap.max", "0");
-		check(job_try(&job) == -ENOMEM);
-		write_number(CGROUP "/memory.max", 64 * MIB);
-		job_start(&job);
-		check(read_number(CGROUP "/memory.current") > 8 * MIB);
-		_exit(0);
-	}
-	reap(operator);
-	eventually(!rmdir(CGROUP));
 }
 
 static long free_kib(void)

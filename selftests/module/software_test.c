@@ -107,13 +107,9 @@ static void run_confined(int orders, int answers)
 {
 	struct pmcnode_thread *thread = attach_self("main");
 	struct pmcnode_mark mark;
-	char name[16];
 	uint32_t count;
 
-	for (int i = 0; i < NR_NODES; i++) {
-		snprintf(name, sizeof(name), "%d", i);
-		node_id(name);
-	}
+	add_nodes(NR_NODES);
 	allow_only_read_write_and_exit();
 	/* The first round is unmeasured, and brings this function's own pages in. */
 	while (read(orders, &count, sizeof(count)) == sizeof(count)) {

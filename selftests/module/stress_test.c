@@ -3,11 +3,13 @@
 /*
  * All that can happen to a measurement, in a seeded order, while nodes of known
  * length run. Every count that is reported must be exact. PMCNODE_STRESS_OPS
- * says how many operations, and PMCNODE_SEED which.
+ * says how many operations, and PMCNODE_SEED which. A long run also has the real
+ * perf beside it, and must see the watchdog fire.
  */
 
 #include <fcntl.h>
 #include <sched.h>
+#include <sys/wait.h>
 
 #include "support/fixture.h"
 
@@ -15,7 +17,9 @@
 #define NR_WORKERS	4	/* the others are a program each */
 #define NR_PROGRAMS	(1 + NR_WORKERS - NR_OWN)
 #define HANDLER_LOOPS	77
-#define MAX_CALLS	400
+#define MAX_CALLS	40
+/* From so many operations, there is time for perf to start and the watchdog to fire. */
+#define LONG_RUN	100000
 
 enum activity { IDLE, RUNNING, HOLDING };
 
@@ -29,6 +33,11 @@ static struct {
 	int perf_events[4];
 	unsigned int offline;
 	bool has_watchdog;
+	bool with_perf;
+	pid_t perf;
+	bool recording;
+	uint64_t perf_runs[2];
+	uint64_t nmis_seen, watchdog_nmis;
 	uint64_t checked, dropped, lost, refused;
 } world;
 
@@ -41,7 +50,7 @@ static uint32_t below(uint32_t bound)
 
 static uint32_t loops_of(int worker)
 {
-	return 500 << worker;
+	return 40 << worker;
 }
 
 static struct job *job_of(int worker)
@@ -94,7 +103,7 @@ static void op_start(void)
 	job->id = 0;
 	job->sets = below(8) ? sets[below(ARRAY_SIZE(sets))] : every_counter();
 	job->software = below(3) ? 0 : below(ALL_SOFTWARE + 1);
-	job->flags = below(4) * PMCNODE_START_PRECISE;
+	job->flags = below(8) * PMCNODE_START_PRECISE;
 	job->sample = below(4) ? 1 : 4;
 	job->rotate_ms = 1 << below(6);
 	job->cpus = below(8) ? 0 : 1 + below(all_cpus());
@@ -161,7 +170,7 @@ static void op_work(void)
 	else if (world.activity[i] == HOLDING)
 		worker_hold(world.workers[i]);
 	else
-		worker_run(world.workers[i], 1 + below(100));
+		worker_run(world.workers[i], 1 + below(MAX_CALLS / 4));
 }
 
 static void op_move(void)
@@ -252,10 +261,66 @@ static void op_perf(void)
 	}
 }
 
+/* Turning it on begins its period afresh, so this is rare enough for it to fire. */
 static void op_watchdog(void)
 {
-	if (world.has_watchdog)
-		write_number(WATCHDOG, !below(4));
+	if (!world.has_watchdog)
+		return;
+	write_number(WATCHDOG, 0);
+	op_start();
+	op_work();
+	write_number(WATCHDOG, 1);
+}
+
+/* While "perf record" is not running, nothing else raises an NMI. */
+static void count_watchdog_nmis(void)
+{
+	uint64_t nmis = nmis_of(0);
+
+	if (!world.perf || !world.recording)
+		world.watchdog_nmis += nmis - world.nmis_seen;
+	world.nmis_seen = nmis;
+}
+
+static void become_perf(void)
+{
+	/* Our files would keep measurements going. */
+	close_range(STDERR_FILENO + 1, ~0U, 0);
+	check(freopen("/dev/null", "w", stderr));
+	if (world.recording)
+		execlp("perf", "perf", "record", "-a", "-B", "-N", "--no-bpf-event", "--synth=no",
+		       "-F", "200", "-o", "/dev/null", "sleep", "10", NULL);
+	else
+		execlp("perf", "perf", "stat", "-a", "-e", "cycles,instructions,branches",
+		       "sleep", "10", NULL);
+	give_up(__FILE__, __LINE__, "cannot run perf: %m");
+}
+
+/* It gives up if a CPU goes offline while it starts. */
+static bool reap_perf(int options)
+{
+	int status;
+
+	if (waitpid(world.perf, &status, options) != world.perf)
+		return false;
+	count_watchdog_nmis();
+	world.perf_runs[world.recording] += !status;
+	world.perf = 0;
+	return true;
+}
+
+/* "perf stat -a" and "perf record -a" take turns, with a pause between them. */
+static void op_perf_tool(void)
+{
+	if (world.perf) {
+		reap_perf(WNOHANG);
+	} else if (world.with_perf && !below(20)) {
+		count_watchdog_nmis();
+		world.recording = world.perf_runs[true] < world.perf_runs[false];
+		world.perf = spawn();
+		if (!world.perf)
+			become_perf();
+	}
 }
 
 static void op_hotplug(void)
@@ -278,39 +343,70 @@ static void op_rmmod(void)
 	check(unload_module() == -EWOULDBLOCK);
 }
 
+#define OPERATION(share, what)	{ .weight = share, .name = #what, .run = op_##what }
+
 /* The slow ones are rare, so that a debug kernel gets through a long run. */
-static const struct operation {
+static struct operation {
 	unsigned int weight;
+	const char *name;
 	void (*run)(void);
+	uint64_t count;
+	uint64_t microseconds;
 } operations[] = {
-	{ 280, op_work },
-	{ 220, op_move },
-	{ 130, op_read },
-	{ 170, op_signal },
-	{ 30, op_start },
-	{ 70, op_perf },
-	{ 50, op_clear },
-	{ 10, op_second_operator },
-	{ 8, op_stop },
-	{ 8, op_replace },
-	{ 5, op_fork },
-	{ 5, op_rmmod },
-	{ 5, op_stop_all },
-	{ 3, op_watchdog },
-	{ 2, op_hotplug },
-	{ 1, op_suspend },
+	OPERATION(28000, work),
+	OPERATION(22000, move),
+	OPERATION(13000, read),
+	OPERATION(17000, signal),
+	OPERATION(3000, start),
+	OPERATION(7000, perf),
+	OPERATION(5000, clear),
+	OPERATION(1000, second_operator),
+	OPERATION(800, stop),
+	OPERATION(800, replace),
+	OPERATION(500, fork),
+	OPERATION(500, rmmod),
+	OPERATION(500, stop_all),
+	OPERATION(200, perf_tool),
+	OPERATION(3, watchdog),
+	OPERATION(20, hotplug),
+	OPERATION(20, suspend),
 };
 
-static void run_any(void)
+static struct operation *any_operation(void)
 {
-	const struct operation *operation = operations;
+	struct operation *operation = operations;
 	unsigned int total = 0, ticket;
 
 	for (size_t i = 0; i < ARRAY_SIZE(operations); i++)
 		total += operations[i].weight;
 	for (ticket = below(total); ticket >= operation->weight; operation++)
 		ticket -= operation->weight;
+	return operation;
+}
+
+static void run(struct operation *operation)
+{
+	int64_t began = g_get_monotonic_time();
+
 	operation->run();
+	operation->count++;
+	operation->microseconds += g_get_monotonic_time() - began;
+}
+
+/* However short the run, each kind happens a few times, evenly spread. */
+static void run_operations(uint64_t count)
+{
+	uint64_t stride = count / (4 * ARRAY_SIZE(operations)) ?: 1, began = now_ms();
+
+	for (uint64_t done = 1; done <= count; done++) {
+		run(done % stride ? any_operation() :
+				    &operations[done / stride % ARRAY_SIZE(operations)]);
+		if (done % 50000 == 0)
+			note("%lu operations in %lu s", done, (now_ms() - began) / 1000);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(operations); i++)
+		note("%-15s %7lu times in %6lu ms", operations[i].name, operations[i].count,
+		     operations[i].microseconds / 1000);
 }
 
 TEST_F_TIMEOUT(module, every_count_is_exact_whatever_happens, 36000)
@@ -322,7 +418,9 @@ TEST_F_TIMEOUT(module, every_count_is_exact_whatever_happens, 36000)
 	need_suspend();
 	world.has_watchdog = !access(WATCHDOG, W_OK);
 	if (world.has_watchdog)
-		need_watchdog();
+		hurry_watchdog();
+	world.nmis_seen = nmis_of(0);
+	world.with_perf = count >= LONG_RUN;
 	world.random = seeded_random();
 	world.self = attach_self("main");
 	world.handler_node = node_id("handler");
@@ -330,11 +428,10 @@ TEST_F_TIMEOUT(module, every_count_is_exact_whatever_happens, 36000)
 	for (int i = 0; i < NR_WORKERS; i++)
 		hire(i);
 
-	for (uint64_t done = 1; done <= count; done++) {
-		run_any();
-		if (done % 10000 == 0)
-			note("%lu operations", done);
-	}
+	run_operations(count);
+	if (world.perf)
+		reap_perf(0);
+	count_watchdog_nmis();
 	for (int i = 0; i < NR_WORKERS; i++) {
 		settle(i);
 		worker_end(world.workers[i], true);
@@ -343,6 +440,12 @@ TEST_F_TIMEOUT(module, every_count_is_exact_whatever_happens, 36000)
 	note("%lu operations: readings of %lu exact brackets and %lu dropped; %lu readings of a lost thread; %lu starts refused",
 	     count, world.checked, world.dropped, world.lost, world.refused);
 	EXPECT_GT(world.checked, count);
+	if (count < LONG_RUN)
+		return;
+	note("%lu runs of perf stat and %lu of perf record; %lu NMIs of the watchdog on CPU 0",
+	     world.perf_runs[false], world.perf_runs[true], world.watchdog_nmis);
+	EXPECT_TRUE(world.perf_runs[false] && world.perf_runs[true]);
+	EXPECT_TRUE(world.watchdog_nmis || !world.has_watchdog);
 }
 
 TEST_HARNESS_MAIN

@@ -65,4 +65,31 @@ TEST_F(module, a_cpu_that_was_offline_at_the_load_counts)
 	expect_worker(&job, worker, 50);
 }
 
+/* A cpuset, unlike an affinity, cannot be widened from inside. */
+TEST_F(module, a_cpu_that_the_loader_may_not_use_counts)
+{
+	struct job job = { .sets = "ib" };
+	const char *confined;
+	struct worker *worker;
+	pid_t loader;
+
+	need_module_file();
+	need_pmu();
+	need_cpus(2);
+	confined = cgroup_new("loader", "cpuset");
+	cgroup_set(confined, "cpuset.cpus", "0");
+	loader = spawn();
+	if (!loader) {
+		cgroup_join(confined, 0);
+		check(try_pin(0, CPU(1)) == -EINVAL);
+		reload();
+		_exit(0);
+	}
+	reap(loader);
+	worker = worker_thread("worker", CPU(1), 100);
+	job_start(&job);
+	worker_run(worker, 50);
+	expect_worker(&job, worker, 50);
+}
+
 TEST_HARNESS_MAIN

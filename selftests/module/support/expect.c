@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+
 #include "expect.h"
 #include "machine.h"
 
@@ -7,6 +9,8 @@
 
 /* Silicon takes an interrupt less often than this. */
 #define CLOCKS_PER_INTERRUPT	20000
+/* The request, the change of set, and the start of the next time slice. */
+#define CHANGES_PER_ROTATION	3
 
 const struct thread *thread_named(const struct job *job, const char *name)
 {
@@ -91,6 +95,50 @@ uint64_t expect_length(const struct job *job, const struct node *node,
 	return counted;
 }
 
+/*
+ * The module counts all of a thread's switches, but one that it made by
+ * sleeping is outside any reading. Linux tells them apart while it lives.
+ */
+static uint64_t preemptions(const struct thread *thread)
+{
+	static const char key[] = "nonvoluntary_ctxt_switches:";
+	uint64_t switches = thread->software[PMCNODE_SW_CONTEXT_SWITCHES];
+	g_autofree char *self = g_file_read_link("/proc/self", NULL);
+	g_autofree char *status = NULL;
+	char path[64];
+
+	/* /proc may be that of another PID namespace. */
+	if (!self || atoi(self) != getpid())
+		return switches;
+	snprintf(path, sizeof(path), "/proc/%u/task/%u/status", thread->pid, thread->tid);
+	if (!g_file_get_contents(path, &status, NULL, NULL))
+		return switches;
+	return MIN(switches, strtoull(strstr(status, key) + strlen(key), NULL, 10));
+}
+
+/* At most how often the module changed the thread's state under it. */
+static uint64_t disturbances(const struct job *job, const struct thread *thread)
+{
+	uint64_t count = preemptions(thread) + job->clears;
+
+	/* A reader has the counters read back, at most once a second. */
+	count += MIN(job->reads, thread->elapsed_ns / (1000 * NSEC_PER_MSEC) + job->clears);
+	if (job->sets && strchr(job->sets, ' '))
+		count += CHANGES_PER_ROTATION * (1 + thread->elapsed_ns / job->start.rotate_ns);
+	return count;
+}
+
+void expect_accounted(const struct job *job, const char *thread, const struct node *node,
+		      uint64_t counted, uint64_t brackets, unsigned int overlap)
+{
+	uint64_t causes = node->dropped ? disturbances(job, thread_named(job, thread)) : 0;
+
+	insist(counted && counted + node->dropped == brackets &&
+	       node->dropped <= causes * overlap,
+	       "%s: of %lu brackets, %lu were counted and %lu dropped, with %lu causes",
+	       node->name, brackets, counted, node->dropped, causes);
+}
+
 const struct node *expect_node(const struct job *job, const char *thread,
 			       const char *name, uint32_t loops, uint64_t calls)
 {
@@ -106,11 +154,10 @@ const struct node *expect_node(const struct job *job, const char *thread,
 	insist(node->busy.clocks.calls == calls && node->busy.clocks.count,
 	       "%s: %lu of %lu calls were timed", name, node->busy.clocks.calls,
 	       calls);
-	/* A switch in the middle of a closing reading drops that bracket. */
-	insist(node->dropped <= 1 + calls / 4 &&
-	       counted + node->dropped == (job->start.nr_sets ? calls : 0),
-	       "%s: of %lu calls, %lu were counted and %lu dropped", name, calls,
-	       counted, node->dropped);
+	if (job->start.nr_sets)
+		expect_accounted(job, thread, node, counted, calls, 1);
+	else
+		check(!counted && !node->dropped);
 	return node;
 }
 
@@ -135,6 +182,7 @@ void expect_void(const struct job *job, const char *name)
 	const struct thread *thread = thread_named(job, name);
 
 	insist(thread->lost, "%s is not marked as lost", name);
+	insist(thread->nodes->len, "%s shows no calls", name);
 	for (unsigned int i = 0; i < thread->nodes->len; i++) {
 		const struct node *node = thread->nodes->pdata[i];
 

@@ -20,18 +20,26 @@ struct figure figure_of(const struct job *job, const struct node *node,
 			unsigned int event);
 
 /*
- * Every count of instructions and of branches that @side shows must be that of
+ * Every count of instructions and of branches that @stats shows must be that of
  * a node @loops long. In the model every bracket must be the same; on silicon
  * each interrupt adds to the counts.
  *
  * Return: how many brackets were counted, in all sets together.
  */
 uint64_t expect_length(const struct job *job, const struct node *node,
-		       const struct stats *stats, uint32_t loops);
+		       const struct stats *stats, uint32_t loops) G_GNUC_WARN_UNUSED_RESULT;
+
+/*
+ * Of a node's @brackets, some were @counted and the rest dropped. Each drop needs
+ * a cause: a preemption, a rotation, a clear or a reader's check. One cause can
+ * hit @overlap brackets: 1, or 2 if they are nested or chained.
+ */
+void expect_accounted(const struct job *job, const char *thread, const struct node *node,
+		      uint64_t counted, uint64_t brackets, unsigned int overlap);
 
 /*
  * Node @name of @thread had @calls calls of PACKETS, nothing was lost, and
- * each call was either counted right or dropped. Few may have been dropped.
+ * each call was either counted right or dropped for a cause.
  */
 const struct node *expect_node(const struct job *job, const char *thread,
 			       const char *name, uint32_t loops, uint64_t calls);

@@ -10,6 +10,7 @@
 #include <sys/resource.h>
 #include <kselftest_harness.h>
 
+#include "cgroup.h"
 #include "expect.h"
 #include "machine.h"
 #include "raw.h"
@@ -51,6 +52,7 @@ FIXTURE_TEARDOWN_PARENT(module)
 		EXPECT_TRUE(module_is_idle());
 	}
 	restore_settings();
+	remove_cgroups();
 }
 
 #endif /* SUPPORT_FIXTURE_H */

@@ -102,8 +102,11 @@ int job_issue(struct job *job)
 {
 	int err = call(job->device->fd, PMCNODE_START, &job->start);
 
-	if (!err)
+	if (!err) {
 		job->id = job->start.out_measurement;
+		job->reads = 0;
+		job->clears = 0;
+	}
 	return err;
 }
 
@@ -128,6 +131,8 @@ void job_stop(struct job *job)
 
 void job_clear(struct job *job)
 {
+	job->reads++;
+	job->clears++;
 	check(measurement_clear(job->device, job->id, NULL));
 }
 
@@ -147,9 +152,9 @@ static enum event event_of(const struct pmcnode_counter *counter)
 }
 
 static void add_part(struct result *result, unsigned int event, int set,
-		     unsigned int lane)
+		     unsigned int position)
 {
-	struct part part = { .event = event, .set = set, .position = lane };
+	struct part part = { .event = event, .set = set, .position = position };
 
 	g_array_append_val(result->parts, part);
 }
@@ -178,6 +183,7 @@ struct result *job_read(struct job *job)
 
 	job_fd(job);
 	g_clear_pointer(&job->result, result_free);
+	job->reads++;
 	job->result = describe(job);
 	insist(snapshot_add(job->result, job->device, job->id, SINCE_CLEAR, &error),
 	       "%s", error->message);

@@ -38,6 +38,8 @@ enum event {
  * @start: the command, as the module left it
  * @compiled: its sets, which are @sets over again for each core type
  * @cpu_bitmap: its CPUs
+ * @reads: how often it has been read since it started
+ * @clears: and cleared
  * @result: from the latest job_read()
  */
 struct job {
@@ -55,6 +57,8 @@ struct job {
 	struct pmcnode_start start;
 	struct pmcnode_set compiled[MAX_JOB_SETS];
 	uint8_t cpu_bitmap;
+	uint64_t reads;
+	uint64_t clears;
 	struct result *result;
 };
 

@@ -204,6 +204,29 @@ void set_watchdog(bool on)
 		change_setting(WATCHDOG, on ? "1" : "0");
 }
 
+void hurry_watchdog(void)
+{
+	need_watchdog();
+	/* A loaded host would set the soft-lockup detector off. */
+	if (!access("/proc/sys/kernel/soft_watchdog", W_OK))
+		change_setting("/proc/sys/kernel/soft_watchdog", "0");
+	change_setting("/proc/sys/kernel/watchdog_thresh", "1");
+	set_watchdog(true);
+}
+
+uint64_t nmis_of(unsigned int cpu)
+{
+	g_autofree char *text = NULL;
+	uint64_t count = 0;
+	char *at;
+
+	check(g_file_get_contents("/proc/interrupts", &text, NULL, NULL));
+	at = strstr(text, "NMI:") + strlen("NMI:");
+	for (unsigned int i = 0; i <= cpu; i++)
+		count = strtoull(at, &at, 10);
+	return count;
+}
+
 void need_suspend(void)
 {
 	need_file("/sys/power/pm_test", "this kernel lacks CONFIG_PM_DEBUG");
@@ -216,12 +239,13 @@ void suspend_and_resume(void)
 	check(!try_write("/sys/power/state", "freeze"));
 }
 
-static int open_event(int cpu, uint64_t event, bool pinned, bool enabled)
+static int open_event(int cpu, uint64_t event, bool pinned, bool enabled, uint64_t period)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_HARDWARE,
 		.size = sizeof(attr),
 		.config = event,
+		.sample_period = period,
 		.pinned = pinned,
 		.disabled = !enabled,
 		.exclude_kernel = 1,
@@ -235,12 +259,17 @@ static int open_event(int cpu, uint64_t event, bool pinned, bool enabled)
 
 int perf_open(int cpu, bool pinned, bool enabled)
 {
-	return open_event(cpu, PERF_COUNT_HW_INSTRUCTIONS, pinned, enabled);
+	return open_event(cpu, PERF_COUNT_HW_INSTRUCTIONS, pinned, enabled, 0);
 }
 
 int perf_pin(unsigned int cpu, uint64_t event, bool enabled)
 {
-	return open_event(cpu, event, true, enabled);
+	return open_event(cpu, event, true, enabled, 0);
+}
+
+int perf_sample(unsigned int cpu, uint64_t period)
+{
+	return open_event(cpu, PERF_COUNT_HW_CPU_CYCLES, true, true, period);
 }
 
 void perf_enable(int fd, bool enable)

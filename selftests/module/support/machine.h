@@ -47,6 +47,10 @@ void set_rdpmc(const char *value);
 void need_hotplug(unsigned int cpu);
 void need_watchdog(void);
 void set_watchdog(bool on);
+/* On, and firing as often as Linux allows: once in a second of a busy CPU. */
+void hurry_watchdog(void);
+/* How many NMIs @cpu has taken. It and those before it must be online. */
+uint64_t nmis_of(unsigned int cpu);
 
 /* Goes through a system suspend as far as freezing every task, and back. */
 void need_suspend(void);
@@ -56,6 +60,8 @@ void suspend_and_resume(void);
 int perf_open(int cpu, bool pinned, bool enabled);
 /* A pinned one of @cpu, for a PERF_COUNT_HW_* @event. */
 int perf_pin(unsigned int cpu, uint64_t event, bool enabled);
+/* One that raises an NMI after each @period user-mode cycles. */
+int perf_sample(unsigned int cpu, uint64_t period);
 void perf_enable(int fd, bool enable);
 uint64_t perf_count(int fd);
 

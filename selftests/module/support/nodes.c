@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
 #include <sys/syscall.h>
 #include <time.h>
 
@@ -109,4 +110,14 @@ int node_id(const char *name)
 	insist(id >= 0, "node %s: %s", name, strerror(-id));
 	pmcnode_close(graph);
 	return id;
+}
+
+void add_nodes(int count)
+{
+	char name[16];
+
+	for (int i = 0; i < count; i++) {
+		snprintf(name, sizeof(name), "%d", i);
+		node_id(name);
+	}
 }

@@ -59,4 +59,7 @@ struct pmcnode_thread *attach_self(const char *name);
 /* The id of a node of that graph. */
 int node_id(const char *name);
 
+/* Adds the nodes "0", "1" and so on, up to @count of them. */
+void add_nodes(int count);
+
 #endif /* SUPPORT_NODES_H */

@@ -10,6 +10,11 @@
 
 #define ADDRESS(pointer)	((uint64_t)(uintptr_t)(pointer))
 
+/* The sizes that the structures which have since grown had in version 0.1. */
+#define FIRST_PMU_SIZE		48
+#define FIRST_START_SIZE	96
+#define FIRST_TRACK_INFO_SIZE	288
+
 int open_device(void);
 
 /* Returns 0 or a negative errno. */
