@@ -91,6 +91,12 @@ void pin(pid_t tid, unsigned int cpus)
 	check(!try_pin(tid, cpus));
 }
 
+void set_priority(pid_t tid, int priority)
+{
+	if (sched_setscheduler(tid, SCHED_FIFO, &(struct sched_param){ priority }))
+		skip_test("this machine does not allow SCHED_FIFO");
+}
+
 /* A setting that is a list of choices has the present one in brackets. */
 static void read_setting(const char *path, char *value, size_t size)
 {

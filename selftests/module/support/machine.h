@@ -30,6 +30,8 @@ unsigned int nr_cpus(void);
 unsigned int all_cpus(void);
 int try_pin(pid_t tid, unsigned int cpus);
 void pin(pid_t tid, unsigned int cpus);
+/* Under SCHED_FIFO. */
+void set_priority(pid_t tid, int priority);
 
 /* The first line of a file, as a number. */
 long read_number(const char *path);
