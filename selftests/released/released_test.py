@@ -1,0 +1,73 @@
+#!/usr/bin/env -S PYTHONPATH=.. /usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0
+# settings: guest=skylake
+"""The library and the tool of version 0.1, with today's module and with each other's successor."""
+
+import json
+import pathlib
+import subprocess
+
+import tap
+from harness import MODEL, TOOL
+from tool.known import LENGTHS, Case, nodes
+
+HERE = pathlib.Path(__file__).resolve().parent
+OLD_TOOL = HERE / "old/tools/pmcnode-tool/pmcnode-tool"
+OLD_PROGRAM = HERE / "old-known"
+WATCHDOG = pathlib.Path("/proc/sys/kernel/nmi_watchdog")
+
+
+class OldToolOldLibrary(Case):
+    executable = OLD_TOOL
+    program = OLD_PROGRAM
+
+    def setUp(self):
+        super().setUp()
+        if not OLD_PROGRAM.exists():
+            self.skipTest("commit a358e27 is not in this tree's git history")
+
+    def assert_walks(self, result, walks):
+        graph = nodes(result)
+        self.assert_lengths(graph, walks)
+        if MODEL:
+            light, heavy = (graph[name]["events"]["instructions"] for name in ("light", "heavy"))
+            self.assertEqual(heavy["count"] / heavy["calls"] - light["count"] / light["calls"],
+                             LENGTHS["heavy"][0] - LENGTHS["light"][0])
+        self.assertGreater(graph["heavy"]["events"]["cycles"]["count"], 0)
+
+    def test_stat_on_a_command_with_the_watchdog_on(self):
+        if not WATCHDOG.exists() or WATCHDOG.read_text() != "1\n":
+            self.skipTest("the NMI watchdog is off")
+        self.tool("stat", "-e", "instructions,cycles", "-o", "run.json", "--",
+                  self.program, 1, "run=100")
+        self.assert_walks(json.loads((self.dir / "run.json").read_text()), 100)
+        self.assertEqual(WATCHDOG.read_text(), "1\n")
+
+    def test_start_clear_show_stop(self):
+        program = self.spawn(self.program, 1, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.assertEqual(program.stdout.readline(), "ready\n")
+
+        def walk(count):
+            print(f"run={count}", file=program.stdin, flush=True)
+            self.assertEqual(program.stdout.readline(), "done\n")
+
+        self.tool("start", "-p", program.pid, "-e", "instructions,cycles")
+        walk(30)
+        self.tool("clear", "-p", program.pid)
+        walk(50)
+        self.assert_walks(self.json("show", "-p", program.pid), 50)
+        self.tool("stop", "-p", program.pid)
+        walk(20)
+        self.assert_walks(self.json("show", "-p", program.pid), 50)
+
+
+class NewToolOldLibrary(OldToolOldLibrary):
+    executable = TOOL
+
+
+class OldToolNewLibrary(OldToolOldLibrary):
+    program = HERE / "known"
+
+
+if __name__ == "__main__":
+    tap.main(OldToolOldLibrary, NewToolOldLibrary, OldToolNewLibrary)
