@@ -198,7 +198,7 @@ static void stop_locked(struct measurement *m)
 		stop_context(m, ctx);
 	m->stop_ns = ktime_get_ns();
 	graph_set_measured_by(m->graph, 0);
-	/* Pairs with the load in measure_locked(). */
+	/* Pairs with the loads in measure_locked() and query_measurement(). */
 	smp_store_release(&m->running, false);
 	probes_put(m->config);
 	pr_debug("measurement %llu: stopped\n", m->id);
@@ -334,7 +334,7 @@ struct measurement *measurement_start(struct graph *graph, struct config *config
 		return ERR_PTR(-ENOMEM);
 
 	mutex_lock(&m->mutex);
-	err = xa_insert(&measurements, m->id, m, GFP_PMCNODE) ?: probes_get(config);
+	err = xa_reserve(&measurements, m->id, GFP_PMCNODE) ?: probes_get(config);
 	if (!err) {
 		m->running = true;
 		err = (threads ? prepare_contexts(m, threads) : 0) ?:
@@ -348,10 +348,13 @@ struct measurement *measurement_start(struct graph *graph, struct config *config
 	}
 	mutex_unlock(&m->mutex);
 
-	if (!err)
-		return m;
-	measurement_put(m);
-	return ERR_PTR(err);
+	if (err) {
+		measurement_put(m);
+		return ERR_PTR(err);
+	}
+	/* Readers find it only once it has started. Its place is reserved. */
+	xa_store(&measurements, m->id, m, GFP_PMCNODE);
+	return m;
 }
 
 /*
@@ -380,7 +383,7 @@ static void join(struct measurement *m, struct attached_thread *thread)
 	if (m->nr_contexts < PMCNODE_MAX_TRACKS)
 		ctx = add_context(m, thread);
 	if (!ctx) {
-		m->nr_missed++;
+		WRITE_ONCE(m->nr_missed, m->nr_missed + 1);
 		return;
 	}
 	context_grow(ctx, graph_nr_nodes(m->graph));
@@ -432,7 +435,7 @@ void measurement_clear(struct measurement *m, void *baseline, u32 size)
 	mutex_lock(&m->mutex);
 	swap(m->baseline, baseline);
 	m->baseline_size = size;
-	m->epoch++;
+	WRITE_ONCE(m->epoch, m->epoch + 1);
 	list_for_each_entry(ctx, &m->running_contexts, running_node)
 		context_clear(ctx, m->epoch);
 	mutex_unlock(&m->mutex);

@@ -17,8 +17,9 @@
  * @owner_node: in its owner's list, if it has one
  * @timer: queues @work while any context runs
  * @work: rotates the sets, and does what no one asks for
- * @mutex: over all below
- * @running: from its start to its stop. Also read with no lock.
+ * @mutex: over changes to all below. A holder may wait for the program's mmap
+ *	   lock, so PMCNODE_GET_MEASUREMENT reads without it.
+ * @running: from its start to its stop.
  * @started: wall-clock
  * @started_tsc: the TSC then
  * @start_ns: monotonic

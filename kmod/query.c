@@ -283,11 +283,11 @@ static u32 living_pid(struct pid *pid)
 	return pid_has_task(pid, PIDTYPE_TGID) ? pid_vnr(pid) : 0;
 }
 
+/* With no mutex, whose holder may be waiting for a stalled program. */
 int query_measurement(struct client *client, void *arg)
 {
 	struct pmcnode_measurement *cmd = arg;
 	struct measurement *m = measurement_find(cmd->id);
-	int err;
 
 	if (!m)
 		return -ESRCH;
@@ -297,19 +297,16 @@ int query_measurement(struct client *client, void *arg)
 	cmd->out_shape = m->config->layout;
 	memcpy(cmd->out_name, m->graph->name, sizeof(cmd->out_name));
 
-	err = mutex_lock_killable(&m->mutex);
-	if (!err) {
-		cmd->out_started = m->started;
-		cmd->out_started_tsc = m->started_tsc;
-		cmd->out_elapsed_ns = (m->running ? ktime_get_ns() : m->stop_ns) -
-				      m->start_ns;
-		cmd->out_epoch = m->epoch;
-		cmd->out_running = m->running;
-		cmd->out_nr_missed = m->nr_missed;
-		mutex_unlock(&m->mutex);
-	}
+	cmd->out_started = m->started;
+	cmd->out_started_tsc = m->started_tsc;
+	/* Pairs with the store in stop_locked(). */
+	cmd->out_running = smp_load_acquire(&m->running);
+	cmd->out_elapsed_ns = (cmd->out_running ? ktime_get_ns() : m->stop_ns) -
+			      m->start_ns;
+	cmd->out_epoch = READ_ONCE(m->epoch);
+	cmd->out_nr_missed = READ_ONCE(m->nr_missed);
 	measurement_put(m);
-	return err;
+	return 0;
 }
 
 /* A caller that did not list the threads, or not this one, gets them as now. */
