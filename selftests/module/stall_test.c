@@ -139,16 +139,16 @@ static void go_about_other_business(void)
 {
 	struct worker *worker = worker_process("other", CPU(0), 100);
 	struct job job = { .sets = "ib", .pid = worker->pid };
-	const char *command[] = { beside_tests(TOOL), "status", "--json", NULL };
 	g_autofree char *printed = NULL, *pid = g_strdup_printf("%d", scene->program);
+	g_autofree char *tool = g_shell_quote(beside_tests(TOOL));
+	g_autofree char *command = g_strconcat(tool, " status --json", NULL);
 	int status;
 
 	job_start(&job);
 	job_clear(&job);
 	worker_run(worker, 10);
 	expect_worker(&job, worker, 10);
-	check(g_spawn_sync(NULL, (char **)command, NULL, 0, NULL, NULL, &printed, NULL, &status,
-			   NULL));
+	check(g_spawn_command_line_sync(command, &printed, NULL, &status, NULL));
 	check(!status && strstr(printed, pid) && strstr(printed, "other"));
 	job_close(&job);
 	worker_end(worker, true);

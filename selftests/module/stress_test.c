@@ -28,6 +28,7 @@ static struct {
 	struct worker *workers[NR_WORKERS];
 	enum activity activity[NR_WORKERS];
 	struct job jobs[NR_PROGRAMS];
+	struct job keeper;
 	struct pmcnode_thread *self;
 	int handler_node;
 	int perf_events[4];
@@ -171,6 +172,21 @@ static void op_work(void)
 		worker_hold(world.workers[i]);
 	else
 		worker_run(world.workers[i], 1 + below(MAX_CALLS / 4));
+}
+
+/*
+ * The first measurement and the last patch the kernel's code, which takes an
+ * emulator as long as a thousand other operations. So one of an idle program is
+ * kept going, except here.
+ */
+static void op_first_and_last(void)
+{
+	op_stop_all();
+	job_close(&world.keeper);
+	eventually(module_is_idle());
+	op_start();
+	op_work();
+	job_start(&world.keeper);
 }
 
 static void op_move(void)
@@ -353,23 +369,24 @@ static struct operation {
 	uint64_t count;
 	uint64_t microseconds;
 } operations[] = {
-	OPERATION(28000, work),
-	OPERATION(22000, move),
-	OPERATION(13000, read),
-	OPERATION(17000, signal),
-	OPERATION(3000, start),
-	OPERATION(7000, perf),
-	OPERATION(5000, clear),
-	OPERATION(1000, second_operator),
-	OPERATION(800, stop),
-	OPERATION(800, replace),
-	OPERATION(500, fork),
+	OPERATION(30000, work),
+	OPERATION(28000, move),
+	OPERATION(30000, signal),
+	OPERATION(4000, read),
+	OPERATION(4000, perf),
+	OPERATION(1200, clear),
+	OPERATION(1000, start),
 	OPERATION(500, rmmod),
-	OPERATION(500, stop_all),
+	OPERATION(300, second_operator),
+	OPERATION(250, stop),
+	OPERATION(200, replace),
 	OPERATION(200, perf_tool),
-	OPERATION(3, watchdog),
-	OPERATION(20, hotplug),
-	OPERATION(20, suspend),
+	OPERATION(100, stop_all),
+	OPERATION(60, fork),
+	OPERATION(10, first_and_last),
+	OPERATION(10, hotplug),
+	OPERATION(10, suspend),
+	OPERATION(2, watchdog),
 };
 
 static struct operation *any_operation(void)
@@ -427,6 +444,9 @@ TEST_F_TIMEOUT(module, every_count_is_exact_whatever_happens, 36000)
 	signal(SIGUSR1, on_signal);
 	for (int i = 0; i < NR_WORKERS; i++)
 		hire(i);
+	world.keeper = (struct job){ .sets = "i", .software = ALL_SOFTWARE,
+				     .pid = worker_process("idle", 0, 1)->pid };
+	job_start(&world.keeper);
 
 	run_operations(count);
 	if (world.perf)
