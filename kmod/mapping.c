@@ -43,6 +43,7 @@ struct mapper *mapper_new(struct inode *inode)
 	}
 	kref_init(&mapper->ref);
 	spin_lock_init(&mapper->lock);
+	mutex_init(&mapper->filling);
 	address_space_init_once(&mapper->space);
 	mapper->space.host = inode;
 	mapper->space.a_ops = &empty_aops;
@@ -54,6 +55,7 @@ static void mapper_free(struct kref *ref)
 	struct mapper *mapper = container_of(ref, struct mapper, ref);
 
 	put_page(mapper->scratch);
+	mutex_destroy(&mapper->filling);
 	kfree(mapper);
 }
 
@@ -70,10 +72,14 @@ static struct mapper *mapper_of(const struct vm_area_struct *vma)
 static vm_fault_t on_fault(struct vm_fault *vmf)
 {
 	bool writable = vmf->vma->vm_flags & VM_MAYWRITE;
+	struct mapper *mapper = mapper_of(vmf->vma);
+	vm_fault_t result;
 
-	vmf->page = writable ? mapper_of(vmf->vma)->scratch : blank_page;
-	get_page(vmf->page);
-	return 0;
+	mutex_lock(&mapper->filling);
+	result = vmf_insert_page(vmf->vma, vmf->address,
+				 writable ? mapper->scratch : blank_page);
+	mutex_unlock(&mapper->filling);
+	return result;
 }
 
 static int refuse_split(struct vm_area_struct *vma, unsigned long address)
@@ -248,15 +254,17 @@ int mapping_fill(const struct mapping *mapping, size_t start,
 
 	if (!mmget_not_zero(mapping->mm))
 		return -ESRCH;
-	mapping_clear(mapping, start, count * PAGE_SIZE);
 	if (!mmap_read_lock_killable(mapping->mm)) {
 		vma = mapping_vma(mapping);
+		mutex_lock(&mapping->mapper->filling);
+		mapping_clear(mapping, start, count * PAGE_SIZE);
 		err = vma ? vm_insert_pages(vma, mapping->address + start, pages,
 					    &count) : -EINVAL;
+		mutex_unlock(&mapping->mapper->filling);
 		mmap_read_unlock(mapping->mm);
 	}
 	mmput(mapping->mm);
-	/* A page is in the way only if the user has just scribbled there. */
+	/* A page is in the way only if the user gave two areas one offset. */
 	return err == -EBUSY ? -EINVAL : err;
 }
 

@@ -12,6 +12,7 @@
  * @ref: held by the file, and by the graph that it registered
  * @space: the file's own, so that emptying a mapping touches no other file's
  * @scratch: what a writable mapping shows where nothing else is
+ * @filling: keeps a fault from putting a page where mapping_fill() is about to
  * @lock: over the next three
  * @mm: the address space of the program that registered, or NULL
  * @slots: where that program mapped the slots
@@ -22,6 +23,7 @@ struct mapper {
 	struct kref ref;
 	struct address_space space;
 	struct page *scratch;
+	struct mutex filling;	/* see above */
 	spinlock_t lock;	/* see above */
 	struct mm_struct *mm;
 	unsigned long slots;

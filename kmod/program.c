@@ -252,18 +252,19 @@ int program_add_node(struct program *program, struct pmcnode_add_node *cmd)
 	return min(id, 0);
 }
 
-static int attach_locked(struct program *program, struct pmcnode_attach *cmd)
+static int attach_locked(struct program *program, struct task_struct *task,
+			 struct pmcnode_attach *cmd)
 {
 	struct attached_thread *thread;
 
 	remove_exited_threads(program);
 	list_for_each_entry(thread, &program->threads, node)
-		if (thread->task == current)
+		if (thread->task == task)
 			return -EEXIST;
 	if (program->nr_threads == PMCNODE_MAX_THREADS)
 		return -ENOSPC;
 
-	thread = thread_new(program->graph->mapper, cmd);
+	thread = thread_new(program->graph->mapper, task, cmd);
 	if (IS_ERR(thread))
 		return PTR_ERR(thread);
 	thread->index = program->next_index++;
@@ -279,14 +280,37 @@ static int attach_locked(struct program *program, struct pmcnode_attach *cmd)
 	return 0;
 }
 
+/* Return: a reference to a live thread of the calling process, or NULL. */
+static struct task_struct *find_own_thread(u32 tid)
+{
+	struct task_struct *task;
+
+	rcu_read_lock();
+	task = tid ? pid_task(find_vpid(tid), PIDTYPE_PID) : current;
+	if (task && same_thread_group(task, current) &&
+	    !(READ_ONCE(task->flags) & PF_EXITING))
+		get_task_struct(task);
+	else
+		task = NULL;
+	rcu_read_unlock();
+	return task;
+}
+
 int program_attach(struct program *program, struct pmcnode_attach *cmd)
 {
-	int err = pmcnode_check_name(cmd->name) ?: lock_own(program);
+	struct task_struct *task;
+	int err;
 
+	if (cmd->reserved)
+		return -EINVAL;
+	err = pmcnode_check_name(cmd->name) ?: lock_own(program);
 	if (err)
 		return err;
-	err = attach_locked(program, cmd);
+	task = find_own_thread(cmd->tid);
+	err = task ? attach_locked(program, task, cmd) : -ESRCH;
 	mutex_unlock(&program->mutex);
+	if (task)
+		put_task_struct(task);
 	return err;
 }
 

@@ -28,8 +28,8 @@ static int show_page(const struct mapping *mapping, void *address)
 	return mapping_fill(mapping, 0, &page, 1);
 }
 
-/* Of the calling thread. Return: the thread or an ERR_PTR(). */
-struct attached_thread *thread_new(struct mapper *mapper,
+/* @task is of the calling process. Return: the thread or an ERR_PTR(). */
+struct attached_thread *thread_new(struct mapper *mapper, struct task_struct *task,
 				   const struct pmcnode_attach *cmd)
 {
 	struct attached_thread *thread = kzalloc(sizeof(*thread), GFP_PMCNODE);
@@ -37,8 +37,8 @@ struct attached_thread *thread_new(struct mapper *mapper,
 
 	if (!thread)
 		return ERR_PTR(-ENOMEM);
-	thread->task = get_task_struct(current);
-	thread->pid = get_pid(task_pid(current));
+	thread->task = get_task_struct(task);
+	thread->pid = get_task_pid(task, PIDTYPE_PID);
 	strscpy(thread->name, cmd->name, sizeof(thread->name));
 	thread->state_mapping = (struct mapping){
 		.mapper = mapper,
@@ -54,7 +54,9 @@ struct attached_thread *thread_new(struct mapper *mapper,
 
 	thread->state = (void *)get_zeroed_page(GFP_PMCNODE);
 	thread->progress = (void *)get_zeroed_page(GFP_PMCNODE);
-	if (thread->state && thread->progress)
+	if (!thread->pid)
+		err = -ESRCH;
+	else if (thread->state && thread->progress)
 		err = mapping_bind(&thread->state_mapping) ?:
 		      mapping_bind(&thread->records);
 	if (err) {

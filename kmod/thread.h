@@ -31,7 +31,7 @@ struct attached_thread {
 	char name[PMCNODE_NAME_SIZE];
 };
 
-struct attached_thread *thread_new(struct mapper *mapper,
+struct attached_thread *thread_new(struct mapper *mapper, struct task_struct *task,
 				   const struct pmcnode_attach *cmd);
 void thread_free(struct attached_thread *thread);
 

@@ -500,12 +500,14 @@ struct pmcnode_add_node {
 };
 
 /**
- * struct pmcnode_attach - PMCNODE_ATTACH: make the calling thread measurable
+ * struct pmcnode_attach - PMCNODE_ATTACH: make a thread measurable
  * @size: of this struct
  * @out_index: threads count up from 0 in the order in which they attach
  * @state: a read-only window of one page, for its &struct pmcnode_state
  * @records: a writable window of PMCNODE_RECORDS_SIZE bytes
  * @name: of the thread
+ * @tid: a thread of the caller's process, or 0 for the caller
+ * @reserved: zero
  */
 struct pmcnode_attach {
 	__u32 size;
@@ -513,6 +515,8 @@ struct pmcnode_attach {
 	__aligned_u64 state;
 	__aligned_u64 records;
 	char name[PMCNODE_NAME_SIZE];
+	__u32 tid;
+	__u32 reserved;
 };
 
 /*

@@ -12,4 +12,4 @@ reference_test: reference.o
 SUPPORT := $(patsubst %.c,%.o,$(notdir $(wildcard ../module/support/*.c)))
 vpath %.c ../module/support
 
-backward_test lifetime_test: $(SUPPORT) $(LIBTOOL)
+backward_test lifetime_test subscribe_test: $(SUPPORT) $(LIBTOOL)

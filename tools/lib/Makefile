@@ -7,7 +7,7 @@ SHARED := libpmcnode.so.$(VERSION)
 # A bracket runs these, so they may not turn a loop into a call of libc. They
 # also need their tail calls, whatever CFLAGS says.
 BRACKET_OBJS := calibrate.o refresh.o slow.o
-OBJS := $(BRACKET_OBJS) export.o fast.o graph.o thread.o
+OBJS := $(BRACKET_OBJS) export.o fast.o graph.o helper.o place.o thread.o
 
 override CFLAGS += -fPIC -fno-plt -fno-lto
 $(BRACKET_OBJS): override CFLAGS += -O2 -fno-builtin
@@ -28,7 +28,7 @@ libpmcnode.a: $(OBJS)
 	$(AR) rcs $@ $^
 
 $(SHARED): $(OBJS) libpmcnode.map
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME) -Wl,-z,now \
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME) -Wl,-z,now,-z,nodelete \
 		-Wl,--version-script=libpmcnode.map -o $@ $(OBJS) -pthread
 
 libpmcnode.so: $(SHARED)

@@ -15,7 +15,8 @@
 
 #include "internal.h"
 
-struct node {
+struct graph_node {
+	struct graph_node *next;
 	int id;
 	char name[PMCNODE_NAME_SIZE];
 };
@@ -63,10 +64,16 @@ void pmcnode_unlock(void)
 /* The module has made the child's brackets inert; it may open a new graph. */
 static void disown_in_child(void)
 {
-	if (current && current->fd >= 0) {
-		close(current->fd);
+	if (current) {
+		if (current->fd >= 0)
+			close(current->fd);
+		if (current->helper.placeable)
+			close(current->helper.wake);
 		current->fd = -1;
 		current->error = -ECHILD;
+		current->helper.placeable = false;
+		current->waiting = false;
+		pmcnode_mark_waiting(current);
 	}
 	current = NULL;
 	pmcnode_unlock();
@@ -121,7 +128,39 @@ static void disconnect(struct pmcnode *graph)
 	graph->fd = -1;
 }
 
-static int connect_to_module(struct pmcnode *graph, const char *name)
+/*
+ * The module cannot list a program that has not reached it. So such a program
+ * has a mapping whose name, in /proc/PID/maps, says whether it will try again.
+ */
+void pmcnode_mark_waiting(struct pmcnode *graph)
+{
+	void *marker;
+	int fd;
+
+	if (graph->marker)
+		munmap(graph->marker, PMCNODE_PAGE_SIZE);
+	graph->marker = NULL;
+	if (!graph->waiting)
+		return;
+	fd = memfd_create(graph->helper.placeable ? "pmcnode-waiting" : "pmcnode-inert",
+			  MFD_CLOEXEC);
+	if (fd < 0)
+		return;
+	marker = mmap(NULL, PMCNODE_PAGE_SIZE, PROT_NONE, MAP_PRIVATE, fd, 0);
+	if (marker != MAP_FAILED)
+		graph->marker = marker;
+	close(fd);
+}
+
+static int register_node(const struct pmcnode *graph, const struct graph_node *node)
+{
+	struct pmcnode_add_node add = { .size = sizeof(add) };
+
+	memcpy(add.name, node->name, sizeof(add.name));
+	return ioctl(graph->fd, PMCNODE_ADD_NODE, &add) ? -errno : 0;
+}
+
+static int connect_to_module(struct pmcnode *graph)
 {
 	struct pmcnode_register reg = {
 		.size = sizeof(reg),
@@ -130,19 +169,39 @@ static int connect_to_module(struct pmcnode *graph, const char *name)
 	int err;
 
 	graph->fd = open(PMCNODE_DEVICE, O_RDWR | O_CLOEXEC);
+	graph->waiting = graph->fd < 0;
 	if (graph->fd < 0)
 		return -errno;
 	err = map_slots(graph);
 	if (!err) {
 		reg.slots = (uintptr_t)graph->slots;
-		snprintf(reg.name, sizeof(reg.name), "%s",
-			 name && *name ? name : "program");
+		memcpy(reg.name, graph->name, sizeof(reg.name));
 		if (ioctl(graph->fd, PMCNODE_REGISTER, &reg))
 			err = -errno;
 	}
+	for (const struct graph_node *node = graph->first; node && !err; node = node->next)
+		err = register_node(graph, node);
 	if (err)
 		disconnect(graph);
 	return err;
+}
+
+/* Return: true if the graph was waiting for the module, and now has it. */
+bool pmcnode_connect_late(struct pmcnode *graph)
+{
+	bool connected = false;
+
+	pmcnode_lock();
+	if (graph->waiting) {
+		WRITE_ONCE(graph->error, connect_to_module(graph));
+		connected = !graph->error;
+		if (connected)
+			pmcnode_connect_threads(graph);
+		if (!graph->waiting)
+			pmcnode_mark_waiting(graph);
+	}
+	pmcnode_unlock();
+	return connected;
 }
 
 static struct pmcnode *find_graph(const char *name, unsigned int layout)
@@ -154,7 +213,11 @@ static struct pmcnode *find_graph(const char *name, unsigned int layout)
 	current = calloc(1, sizeof(*current));
 	if (!current)
 		return &no_memory;
-	current->error = connect_to_module(current, name);
+	pthread_mutex_init(&current->helper.setup, NULL);
+	pthread_mutex_init(&current->helper.calls, NULL);
+	snprintf(current->name, sizeof(current->name), "%s", name && *name ? name : "program");
+	current->error = connect_to_module(current);
+	pmcnode_mark_waiting(current);
 	return current;
 }
 
@@ -179,6 +242,8 @@ void pmcnode_release(struct pmcnode *graph)
 	if (graph == current)
 		current = NULL;
 	disconnect(graph);
+	graph->waiting = false;
+	pmcnode_mark_waiting(graph);
 	tdestroy(graph->nodes, free);
 	free(graph);
 }
@@ -199,14 +264,13 @@ int pmcnode_error(const struct pmcnode *graph)
 
 static int compare_nodes(const void *a, const void *b)
 {
-	return strcmp(((const struct node *)a)->name,
-		      ((const struct node *)b)->name);
+	return strcmp(((const struct graph_node *)a)->name,
+		      ((const struct graph_node *)b)->name);
 }
 
-static int add_node(struct pmcnode *graph, const struct node *key)
+static int add_node(struct pmcnode *graph, const struct graph_node *key)
 {
-	struct pmcnode_add_node add = { .size = sizeof(add) };
-	struct node *node;
+	struct graph_node *node;
 	int err;
 
 	if (graph->nr_nodes == PMCNODE_MAX_NODES)
@@ -220,13 +284,14 @@ static int add_node(struct pmcnode *graph, const struct node *key)
 		return -ENOMEM;
 	}
 
-	memcpy(add.name, node->name, sizeof(add.name));
-	if (graph->fd >= 0 && ioctl(graph->fd, PMCNODE_ADD_NODE, &add)) {
-		err = -errno;
+	err = graph->fd >= 0 ? register_node(graph, node) : 0;
+	if (err) {
 		tdelete(node, &graph->nodes, compare_nodes);
 		free(node);
 		return err;
 	}
+	*(graph->last ? &graph->last->next : &graph->first) = node;
+	graph->last = node;
 	node->id = (int)graph->nr_nodes;
 	WRITE_ONCE(graph->nr_nodes, graph->nr_nodes + 1);
 	return node->id;
@@ -234,7 +299,7 @@ static int add_node(struct pmcnode *graph, const struct node *key)
 
 int pmcnode_node(struct pmcnode *graph, const char *name)
 {
-	struct node key = {}, **found;
+	struct graph_node key = {}, **found;
 	int id;
 
 	if (!name || !*name)

@@ -7,6 +7,8 @@
 #define PMCNODE_INTERNAL_H
 
 #include <assert.h>
+#include <pthread.h>
+#include <sched.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <linux/pmcnode.h>
@@ -178,6 +180,31 @@ struct snapshot {
 };
 
 /**
+ * struct helper - the thread that tells subscribers of starts and stops
+ * @setup: held to add or remove a subscriber, and so to start or end @thread
+ * @calls: held to call one, and over the next two. Taken after @setup, and
+ *	   before pmcnode_lock().
+ * @subscribers: a list; there is a thread while it is not empty
+ * @measurement: the id of the one that is running, or 0
+ * @wake: an eventfd that ends the thread's sleep
+ * @thread: the helper
+ * @tid: its id
+ * @placeable: it has not ended; under pmcnode_lock()
+ * @home: the CPUs of the thread that started it
+ */
+struct helper {
+	pthread_mutex_t setup;
+	pthread_mutex_t calls;
+	struct subscriber *subscribers;
+	uint64_t measurement;
+	int wake;
+	pthread_t thread;
+	pid_t tid;
+	bool placeable;
+	cpu_set_t home;
+};
+
+/**
  * struct pmcnode - the process's graph, under pmcnode_lock()
  * @fd: the device, or -1 if inert
  * @error: for pmcnode_error()
@@ -186,6 +213,12 @@ struct snapshot {
  * @slots_size: in bytes
  * @nodes: a tsearch() tree, by name
  * @nr_nodes: how many
+ * @first: the nodes again, as a list in the order of their ids
+ * @last: the end of that list
+ * @waiting: the device could not be opened, but may be later
+ * @marker: while waiting, a mapping by which the tool can see that; or NULL
+ * @helper: see there
+ * @name: the program's
  */
 struct pmcnode {
 	int fd;
@@ -195,6 +228,12 @@ struct pmcnode {
 	size_t slots_size;
 	void *nodes;
 	uint32_t nr_nodes;
+	struct graph_node *first;
+	struct graph_node *last;
+	bool waiting;
+	void *marker;
+	struct helper helper;
+	char name[PMCNODE_NAME_SIZE];
 };
 
 /*
@@ -307,6 +346,15 @@ void pmcnode_lock(void);
 void pmcnode_unlock(void);
 void pmcnode_release(struct pmcnode *graph);
 bool pmcnode_layout_matches(unsigned int layout);
+bool pmcnode_connect_late(struct pmcnode *graph);
+void pmcnode_mark_waiting(struct pmcnode *graph);
+
+/* thread.c */
+void pmcnode_connect_threads(struct pmcnode *graph);
+void pmcnode_worker_cpus(const struct pmcnode *graph, int most, cpu_set_t *all);
+
+/* place.c */
+void pmcnode_place_helper(struct pmcnode *graph);
 
 #pragma GCC visibility pop
 

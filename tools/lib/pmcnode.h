@@ -101,6 +101,34 @@ PMCNODE_CALL struct pmcnode_thread *pmcnode_attach(struct pmcnode *graph,
  */
 void pmcnode_detach(struct pmcnode_thread *self);
 
+/**
+ * typedef pmcnode_subscriber_fn - puts a dispatcher's hooks in or takes them out
+ * @arg: as given to pmcnode_subscribe()
+ * @measuring: 1 or 0. Two calls in a row may have the same value.
+ *
+ * It may use any call but pmcnode_subscribe() and pmcnode_unsubscribe().
+ *
+ * Return: 0, or the milliseconds after which it wants another call in any case.
+ */
+typedef unsigned int pmcnode_subscriber_fn(void *arg, int measuring);
+
+/**
+ * pmcnode_subscribe() - be told when measuring starts and stops
+ * @graph: from pmcnode_open()
+ * @function: called once before this returns, on the calling thread. After that
+ *	      a helper thread calls it, off the workers' CPUs, one call at a time.
+ * @arg: for @function
+ *
+ * If the module is not there yet, the helper waits for it, and then makes the
+ * graph and its threads measurable.
+ *
+ * Return: 0, or a negative errno if @function will never be called.
+ */
+int pmcnode_subscribe(struct pmcnode *graph, pmcnode_subscriber_fn *function, void *arg);
+
+/* If @function was last told 1, this tells it 0. It is not called afterwards. */
+void pmcnode_unsubscribe(struct pmcnode *graph, pmcnode_subscriber_fn *function, void *arg);
+
 /* Opens a bracket. Brackets nest, and an outer one includes the inner ones. */
 PMCNODE_CALL void pmcnode_begin(struct pmcnode_thread *self,
 				struct pmcnode_mark *mark);

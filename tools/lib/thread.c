@@ -30,6 +30,8 @@
  * @references: attaches less detaches
  * @index: the module's for the thread
  * @tid: the thread, or 0 once its memory has been unmapped
+ * @connected: the module knows of it. Until then its gate is a page of zeros.
+ * @name: the thread's
  * @link: in the list of those that are mapped
  */
 struct attachment {
@@ -38,13 +40,15 @@ struct attachment {
 	unsigned int references;
 	uint32_t index;
 	pid_t tid;
+	bool connected;
+	char name[PMCNODE_NAME_SIZE];
 
-	LIST_ENTRY(attachment) link;
+	TAILQ_ENTRY(attachment) link;
 };
 
 /* Under pmcnode_lock(): a tsearch() tree of them all, and those that are mapped. */
 static void *attachments;
-static LIST_HEAD(, attachment) mapped;
+static TAILQ_HEAD(, attachment) mapped = TAILQ_HEAD_INITIALIZER(mapped);
 static size_t nr_mapped, nr_unmapped;
 
 /* It may have been detached by another thread, so it is only a hint. */
@@ -84,6 +88,7 @@ static __attribute__((__noinline__)) void fault_in(const struct handle *self)
 	char stack[STACK_RESERVE];
 
 	explicit_bzero(stack, sizeof(stack));
+	touch((const char *)state_of(self), 1);
 	touch(text_start, (uintptr_t)text_stop - (uintptr_t)text_start);
 	touch((const char *)pmcnode_variants, sizeof(pmcnode_variants));
 	touch((const char *)self->calibration.run, 1);
@@ -118,30 +123,48 @@ static char *reserve_range(void)
 	return range + skipped;
 }
 
-static int map_thread(struct attachment *attachment, const char *name)
+/* The thread may be reading its gate meanwhile, and sees 0 throughout. */
+static int connect_thread(struct attachment *attachment)
 {
-	struct pmcnode_attach attach = { .size = sizeof(attach) };
+	char *range = (char *)attachment->handle - HANDLE_AT;
+	struct pmcnode_attach attach = {
+		.size = sizeof(attach),
+		.state = (uintptr_t)range,
+		.records = (uintptr_t)range + RECORDS_AT,
+		.tid = attachment->tid == gettid() ? 0 : (uint32_t)attachment->tid,
+	};
 	int fd = attachment->graph->fd;
+
+	attachment->handle->slots = attachment->graph->slots;
+	memcpy(attach.name, attachment->name, sizeof(attach.name));
+	if (map_device(fd, range + RECORDS_AT, PMCNODE_RECORDS_SIZE, PROT_READ | PROT_WRITE) ||
+	    map_device(fd, range, PMCNODE_PAGE_SIZE, PROT_READ) ||
+	    ioctl(fd, PMCNODE_ATTACH, &attach))
+		return -errno;
+	attachment->index = attach.out_index;
+	attachment->connected = true;
+	return 0;
+}
+
+static int map_thread(struct attachment *attachment)
+{
 	char *range = reserve_range();
-	int err;
+	int err = 0;
 
 	if (!range)
 		return -errno;
-	attach.state = (uintptr_t)range;
-	attach.records = (uintptr_t)range + RECORDS_AT;
-	snprintf(attach.name, sizeof(attach.name), "%s", name && *name ? name : "thread");
-	if (map_device(fd, range, PMCNODE_PAGE_SIZE, PROT_READ) ||
-	    mprotect(range + HANDLE_AT, PMCNODE_PAGE_SIZE, PROT_READ | PROT_WRITE) ||
-	    map_device(fd, range + RECORDS_AT, PMCNODE_RECORDS_SIZE, PROT_READ | PROT_WRITE) ||
-	    ioctl(fd, PMCNODE_ATTACH, &attach)) {
+	attachment->handle = (void *)(range + HANDLE_AT);
+	attachment->tid = gettid();
+	if (mprotect(range, HANDLE_AT, PROT_READ) ||
+	    mprotect(range + HANDLE_AT, PMCNODE_PAGE_SIZE, PROT_READ | PROT_WRITE))
 		err = -errno;
+	else if (attachment->graph->fd >= 0)
+		err = connect_thread(attachment);
+	if (err) {
 		munmap(range, THREAD_SIZE);
 		return err;
 	}
-	attachment->handle = (void *)(range + HANDLE_AT);
-	attachment->index = attach.out_index;
-	attachment->tid = gettid();
-	LIST_INSERT_HEAD(&mapped, attachment, link);
+	TAILQ_INSERT_TAIL(&mapped, attachment, link);
 	nr_mapped++;
 	return 0;
 }
@@ -151,11 +174,11 @@ static void unmap_thread(struct attachment *attachment)
 	struct pmcnode_detach detach = { .size = sizeof(detach), .index = attachment->index };
 
 	/* This fails only if the module has seen the thread exit. */
-	if (attachment->graph->fd >= 0)
+	if (attachment->connected && attachment->graph->fd >= 0)
 		ioctl(attachment->graph->fd, PMCNODE_DETACH, &detach);
 	munmap((char *)attachment->handle - HANDLE_AT, THREAD_SIZE);
 	attachment->tid = 0;
-	LIST_REMOVE(attachment, link);
+	TAILQ_REMOVE(&mapped, attachment, link);
 	nr_mapped--;
 }
 
@@ -174,8 +197,8 @@ static void unmap_ended_threads(const struct pmcnode *graph)
 		nr_alive = nr_mapped;
 	if (nr_mapped < nr_alive + nr_alive / 8)
 		return;
-	for (attachment = LIST_FIRST(&mapped); attachment; attachment = next) {
-		next = LIST_NEXT(attachment, link);
+	for (attachment = TAILQ_FIRST(&mapped); attachment; attachment = next) {
+		next = TAILQ_NEXT(attachment, link);
 		if (attachment->graph == graph && tgkill(pid, attachment->tid, 0) &&
 		    errno == ESRCH) {
 			unmap_thread(attachment);
@@ -183,6 +206,32 @@ static void unmap_ended_threads(const struct pmcnode *graph)
 		}
 	}
 	nr_alive = nr_mapped;
+}
+
+/* The module has come. It numbers threads as they attach, so go oldest first. */
+void pmcnode_connect_threads(struct pmcnode *graph)
+{
+	struct attachment *attachment;
+
+	TAILQ_FOREACH(attachment, &mapped, link) {
+		int err = attachment->graph == graph ? connect_thread(attachment) : 0;
+
+		if (err && err != -ESRCH)
+			WRITE_ONCE(graph->error, err);
+	}
+}
+
+/* Add the CPUs of each attached thread that may run on no more than @most. */
+void pmcnode_worker_cpus(const struct pmcnode *graph, int most, cpu_set_t *all)
+{
+	const struct attachment *attachment;
+	cpu_set_t cpus;
+
+	TAILQ_FOREACH(attachment, &mapped, link)
+		if (attachment->graph == graph &&
+		    !sched_getaffinity(attachment->tid, sizeof(cpus), &cpus) &&
+		    CPU_COUNT(&cpus) <= most)
+			CPU_OR(all, all, &cpus);
 }
 
 static int new_attachment(struct pmcnode *graph, const char *name, struct attachment **made)
@@ -194,7 +243,9 @@ static int new_attachment(struct pmcnode *graph, const char *name, struct attach
 		return -ENOMEM;
 	unmap_ended_threads(graph);
 	attachment->graph = graph;
-	err = map_thread(attachment, name);
+	snprintf(attachment->name, sizeof(attachment->name), "%s",
+		 name && *name ? name : "thread");
+	err = map_thread(attachment);
 	if (!err && !tsearch(attachment, &attachments, compare_handles)) {
 		unmap_thread(attachment);
 		err = -ENOMEM;
@@ -219,7 +270,7 @@ pmcnode_attach_layout(struct pmcnode *graph, const char *name, unsigned int layo
 
 	pmcnode_lock();
 	attachment = find_attachment(own_handle);
-	if (graph->fd < 0)
+	if (graph->fd < 0 && !graph->waiting)
 		err = graph->error;
 	else if (!pmcnode_layout_matches(layout))
 		err = -EPROTO;
@@ -236,11 +287,11 @@ pmcnode_attach_layout(struct pmcnode *graph, const char *name, unsigned int layo
 	if (!attachment->references++) {
 		self->fast.call_site.begin = pmcnode_begin_again;
 		self->random = (uint64_t)attachment->tid;
-		self->slots = graph->slots;
 		self->graph = graph;
 		self->calibration.run = probe;
 		own_handle = self;
 		fault_in(self);
+		pmcnode_place_helper(graph);
 	}
 	pmcnode_unlock();
 	return &self->fast.call_site;
