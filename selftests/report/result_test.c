@@ -285,7 +285,7 @@ TEST(a_label_cannot_end_its_quotes_or_its_line)
 
 	labels_add(labels, "a", "=1,\"%s\"} 5\n\033\\\xff");
 	labels_add(labels, "b", "");
-	EXPECT_STREQ("a=\"=1,\\\"%s\\\"} 5\\\\n\\\\x1b\\\\\\\\xff\",b=\"\"", labels->str);
+	EXPECT_STREQ("a=\"=1,\\\"%s\\\"} 5\\\\n\\\\x1b\\\\\\\\\\\\xff\",b=\"\"", labels->str);
 }
 
 static struct result *wide(void)
@@ -311,6 +311,46 @@ TEST(summed_threads_of_1000_nodes_all_fit)
 	EXPECT_TRUE(scrape_has(ledger, wide(), "\npmcnode_series_left_out 0\n"));
 	EXPECT_TRUE(scrape_has(ledger, NULL, "node=\"node-999\"} 72057594037927936\n"));
 	ledger_free(ledger);
+}
+
+TEST(a_ledger_leaves_out_readings_whose_cost_is_unknown)
+{
+	struct ledger *ledger = ledger_new(false, MIB);
+	struct result *raw = one_node(1, "n", 7, 900);
+	g_autofree char *text = NULL;
+
+	first_node(raw, 0)->busy.clocks.has_net = false;
+	first_node(raw, 0)->busy.parts[0].has_net = false;
+	g_free(scrape(ledger, PROGRAM, one_node(1, "n", 10, 100)));
+	text = scrape(ledger, PROGRAM, raw);
+	EXPECT_TRUE(!!strstr(text, "_packets_total{" PROGRAM ",node=\"n\"} 17\n"));
+	EXPECT_TRUE(!!strstr(text, "_clocks_total{" PROGRAM ",node=\"n\"} 100\n"));
+	EXPECT_TRUE(!!strstr(text, "_clocks_packets_total{" PROGRAM ",node=\"n\"} 10\n"));
+	EXPECT_TRUE(!!strstr(text, "event=\"instructions\"} 100\n"));
+	EXPECT_FALSE(!!strstr(text, "event=\"instructions\"} 17\n"));
+	ledger_free(ledger);
+}
+
+/* Every name of up to four of these pieces, no one of which can be made of others. */
+TEST(no_two_names_share_a_label)
+{
+	static const char *const pieces[] = {
+		"\\", "n", "\n", "t", "\t", "x1b", "\x1b", "xff", "\xff", "u2064", "\u2064",
+		"\U000e0001", "U000e0001", "\"", "a",
+	};
+	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	const unsigned int base = G_N_ELEMENTS(pieces);
+
+	for (unsigned int i = 1; i <= base * base * base * base; i++) {
+		g_autoptr(GString) name = g_string_new(NULL);
+		GString *labels = g_string_new(NULL);
+
+		for (unsigned int rest = i; rest; rest = (rest - 1) / base)
+			g_string_append(name, pieces[(rest - 1) % base]);
+		labels_add(labels, "node", name->str);
+		ASSERT_TRUE(g_hash_table_add(seen, g_string_free(labels, FALSE)));
+	}
+	EXPECT_TRUE(g_hash_table_contains(seen, "node=\"a\\\\a\""));
 }
 
 TEST(a_full_ledger_keeps_its_series_and_counts_the_rest)

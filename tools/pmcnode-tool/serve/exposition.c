@@ -5,7 +5,7 @@
 
 void labels_add(GString *labels, const char *name, const char *value)
 {
-	g_autofree char *printable = text_printable(value);
+	g_autofree char *printable = text_distinct(value);
 
 	if (labels->len)
 		append(labels, ",");

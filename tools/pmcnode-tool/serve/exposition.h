@@ -17,7 +17,7 @@ struct family {
 	const char *help;
 };
 
-/* Adds to a list of labels. @value may be any bytes, and is made printable. */
+/* Adds to a list of labels. @value may be any bytes, and keeps a label of its own. */
 void labels_add(GString *labels, const char *name, const char *value);
 
 /* Must come before the family's samples, which must stay together. */

@@ -160,18 +160,21 @@ static void credit(struct ledger *ledger, struct account *account, enum group gr
 		entry->values[i] += MIN(values[i], UINT64_MAX - entry->values[i]);
 }
 
-/* What was not measured has no series, which is how it differs from 0. */
+/*
+ * What was not measured has no series, which is how it differs from 0. Nor is a
+ * raw count added to net ones: it is left out, with its calls and packets.
+ */
 static void credit_figure(struct ledger *ledger, struct account *account,
 			  enum group group, const GString *labels,
 			  const struct figure *figure)
 {
 	uint64_t values[MAX_FAMILIES] = {
-		figure->has_net ? figure->net : figure->count,
+		figure->net,
 		group == GROUP_EMPTY ? figure->calls : figure->packets,
 		figure->calls,
 	};
 
-	if (figure->measured)
+	if (figure->measured && figure->has_net)
 		credit(ledger, account, group, labels, values);
 }
 

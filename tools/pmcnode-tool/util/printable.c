@@ -42,9 +42,32 @@ char *text_printable(const char *text)
 			append(out, "\\t");
 		else if (c < 0x80)
 			g_string_append_printf(out, "\\x%02x", c);
-		else
+		else if (c <= 0xffff)
 			g_string_append_printf(out, "\\u%04x", c);
+		else
+			g_string_append_printf(out, "\\U%08x", c);
 		text = g_utf8_next_char(text);
+	}
+	return g_string_free(out, FALSE);
+}
+
+char *text_distinct(const char *text)
+{
+	g_auto(GStrv) pieces = NULL;
+	GString *out;
+
+	if (!strchr(text, '\\'))
+		return text_printable(text);
+
+	pieces = g_strsplit(text, "\\", 0);
+	out = g_string_new(NULL);
+	for (char **piece = pieces; *piece; piece++) {
+		g_autofree char *spelled = text_printable(*piece);
+		bool misleads = *spelled ? strchr("ntxuU\\", *spelled) : piece[1];
+
+		if (piece > pieces)
+			append(out, misleads ? "\\\\" : "\\");
+		append(out, spelled);
 	}
 	return g_string_free(out, FALSE);
 }

@@ -14,6 +14,9 @@
  */
 char *text_printable(const char *text);
 
+/* The same, but no two texts get one spelling: a backslash that could mislead is doubled. */
+char *text_distinct(const char *text);
+
 /* Whether @text is printable ASCII, as nearly every name is. */
 bool text_is_plain(const char *text);
 
