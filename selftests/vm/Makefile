@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
-TEST_GEN_FILES := loop
+TEST_GEN_FILES := loop spin
 
 include ../lib.mk
 
-loop: loop.S
+loop spin: %: %.S
 	$(CC) -nostdlib -static -o $@ $<

@@ -107,6 +107,37 @@ static void test_sampling(void)
 	close_event(instructions);
 }
 
+/* The event's count over a call of @code with @target. */
+static __attribute__((noipa)) uint64_t count_call(struct event event, void *code, char *target)
+{
+	uint64_t before = count_of(event);
+
+	((void (*)(char *))code)(target);
+	return count_of(event) - before;
+}
+
+/* As with a shared library, one page of code runs at two addresses. */
+static void test_page_faults(void)
+{
+	/* movb $1, (%rdi); nop; nop; ret */
+	static const uint8_t store[] = { 0xc6, 0x07, 0x01, 0x90, 0x90, 0xc3 };
+	struct event event = open_event(PERF_COUNT_HW_INSTRUCTIONS, 0);
+	char *fresh = mmap(NULL, 2 * PAGE, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	int fd = memfd_create("code", 0);
+	bool exact = write(fd, store, sizeof(store)) > 0;
+
+	for (unsigned int i = 0; i < 2; i++) {
+		void *code = mmap(NULL, PAGE, PROT_READ | PROT_EXEC, MAP_SHARED, fd, 0);
+		char mapped;
+		uint64_t expected = count_call(event, code, &mapped);
+
+		exact &= count_call(event, code, fresh + i * PAGE) == expected;
+	}
+	ksft_test_result(exact, "a page fault adds no instruction\n");
+	close_event(event);
+}
+
 /* Linux sends SIGSEGV for #GP, and SIGILL for #UD. */
 static int signal_from_rdpmc(bool allowed, unsigned int counter)
 {
@@ -227,6 +258,7 @@ int main(void)
 	sched_setaffinity(0, sizeof(first), &first);
 
 	test_sampling();
+	test_page_faults();
 	test_faults();
 	test_quirks();
 	ksft_set_plan(ksft_test_num());

@@ -15,34 +15,28 @@ fi
 data=$(mktemp)
 trap 'rm -f "$data" "$data.old"' EXIT
 
-nmis()
-{
-	awk '$1 == "NMI:" { print $2 }' /proc/interrupts
-}
-
-# Nothing else samples, so an NMI is the watchdog's.
+# Nothing else samples, so an NMI is the watchdog's. If none comes, the runner's
+# time limit fails the test.
 watchdog_fires()
 {
-	local before
-
-	before=$(nmis)
 	# shellcheck disable=SC2016
-	BEFORE=$before ./with-watchdog timeout 200 taskset -c 0 bash -c \
-		"$(declare -f nmis)"'
-		while [ "$(nmis)" -eq "$BEFORE" ]; do for _ in {1..10}; do ./loop; done; done'
+	./with-watchdog bash -c '
+		before=$(grep NMI: /proc/interrupts) || exit
+		./spin &
+		while [ "$(grep NMI: /proc/interrupts)" = "$before" ]; do sleep 1; done
+		kill $!'
 }
 
 # The loop has 20,000,004 instructions.
 samples_and_counts()
 {
-	local before counts samples
+	local counts samples
 
-	before=$(nmis)
 	counts=$(taskset -c 0 perf record -q -B -N --no-bpf-event -o "$data" \
 		-e instructions:u -c 1000003 -- \
 		perf stat -x , -e instructions:u,branches:u ./loop 2>&1 | cut -d , -f 1 | xargs)
 	samples=$(perf script -i "$data" -F comm | grep -cw loop)
-	echo "# $counts; $samples samples, $(($(nmis) - before)) NMIs"
+	echo "# $counts; $samples samples"
 	[ "$counts" = "20000004 10000000" ] && [ "$samples" -ge 19 ] && [ "$samples" -le 21 ]
 }
 

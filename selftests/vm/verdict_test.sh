@@ -12,7 +12,7 @@ fails_with()
 {
 	local output
 
-	! output=$(./run "${@:2}" 2>&1) && grep -q "$1" <<<"$output"
+	! output=$(./run --no-module --cpus 1 "${@:2}" 2>&1) && grep -q "$1" <<<"$output"
 }
 
 check "a kernel warning fails the run" fails_with "kernel complained" -- \

@@ -47,11 +47,19 @@ static uint64_t counting(const struct pmu *pmu, enum mode mode)
 }
 
 /* Counters are numbered by their bits in the global control. */
-#define for_each_counter(n, bits) \
-	for (uint64_t left = (bits), n; left && (n = __builtin_ctzll(left), true); \
-	     left &= left - 1)
+static struct counter *counter_at(struct pmu *pmu, unsigned int n)
+{
+	return n < 32 ? &pmu->general[n] : &pmu->fixed[n - 32];
+}
 
-#define COUNTER(pmu, n)	((n) < 32 ? &(pmu)->general[n] : &(pmu)->fixed[(n) - 32])
+/* Remove the lowest of @bits, and return its number. */
+static unsigned int take_first(uint64_t *bits)
+{
+	unsigned int n = __builtin_ctzll(*bits);
+
+	*bits &= ~BIT(n);
+	return n;
+}
 
 static bool interrupts(const struct pmu *pmu, unsigned int n)
 {
@@ -62,7 +70,7 @@ static bool interrupts(const struct pmu *pmu, unsigned int n)
 
 static void advance(struct pmu *pmu, unsigned int n, const uint64_t *news)
 {
-	struct counter *counter = COUNTER(pmu, n);
+	struct counter *counter = counter_at(pmu, n);
 
 	counter->value += weigh(&counter->weights, news);
 	if (counter->value < limit(pmu))
@@ -85,8 +93,8 @@ static void settle_mode(struct pmu *pmu, enum mode mode)
 	}
 
 	bits = counting(pmu, mode);
-	for_each_counter(n, bits)
-		advance(pmu, n, news);
+	for (uint64_t left = bits; left;)
+		advance(pmu, take_first(&left), news);
 	if (bits & GLOBAL_FIXED(SLOTS_COUNTER) && pmu->global_ctrl & GLOBAL_METRICS)
 		for (unsigned int i = 0; i < NR_QUANTITIES; i++)
 			pmu->sliced[i] += news[i];
@@ -102,15 +110,16 @@ void pmu_settle(struct pmu *pmu)
  * How many instructions can run before an interrupt is due, even if all are
  * branches. Misses are left out, so an event that counts them skids further.
  */
-uint64_t pmu_headroom(const struct pmu *pmu)
+uint64_t pmu_headroom(struct pmu *pmu)
 {
 	static const uint64_t one_branch[NR_QUANTITIES] = {
 		[INSTRUCTIONS] = 1, [BRANCHES] = 1,
 	};
 	uint64_t least = UINT64_MAX;
 
-	for_each_counter(n, counting(pmu, USER) | counting(pmu, KERNEL)) {
-		const struct counter *counter = COUNTER(pmu, n);
+	for (uint64_t left = counting(pmu, USER) | counting(pmu, KERNEL); left;) {
+		unsigned int n = take_first(&left);
+		const struct counter *counter = counter_at(pmu, n);
 		uint64_t step = weigh(&counter->weights, one_branch);
 		uint64_t room = limit(pmu) - counter->value;
 
@@ -124,8 +133,9 @@ uint64_t pmu_headroom(const struct pmu *pmu)
 void pmu_step_back(struct pmu *pmu, uint32_t counts)
 {
 	pmu_settle(pmu);
-	for_each_counter(n, counting(pmu, USER)) {
-		struct counter *counter = COUNTER(pmu, n);
+	for (uint64_t left = counting(pmu, USER); left;) {
+		unsigned int n = take_first(&left);
+		struct counter *counter = counter_at(pmu, n);
 
 		if (!interrupts(pmu, n))
 			counter->value = (counter->value - ((uint64_t)counts << FRACTION)) %

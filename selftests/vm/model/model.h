@@ -165,7 +165,7 @@ void pmu_reset(struct pmu *pmu, const struct profile *profile,
 	       unsigned int vcpu);
 void pmu_select(struct pmu *pmu, unsigned int counter, uint64_t select);
 void pmu_settle(struct pmu *pmu);
-uint64_t pmu_headroom(const struct pmu *pmu);
+uint64_t pmu_headroom(struct pmu *pmu);
 void pmu_step_back(struct pmu *pmu, uint32_t counts);
 
 /* registers.c */

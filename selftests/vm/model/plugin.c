@@ -11,12 +11,16 @@
 QEMU_PLUGIN_EXPORT int qemu_plugin_version = QEMU_PLUGIN_VERSION;
 
 #define MAX_INSN_SIZE	15
+#define PAGE_SIZE	4096
+
+#define PAUSES_PER_NAP	64
+#define NAP_US		20
 
 /* One level, direct-mapped by virtual address, for user mode. */
 #define CACHE_LINES	16384
 #define LINE_SHIFT	6
 
-/* The second byte of the two-byte opcodes that matter, and two more kinds. */
+/* The second byte of the two-byte opcodes that matter, and some other kinds. */
 enum opcode {
 	OP_NONE,
 	OP_SYSCALL = 0x05,
@@ -26,6 +30,7 @@ enum opcode {
 	OP_CPUID = 0xa2,
 	OP_BRANCH = 0x100,
 	OP_LIDT,
+	OP_PAUSE,
 };
 
 /* A block is counted whole as it begins; this says what a fault takes back. */
@@ -62,20 +67,26 @@ static void on_pending(unsigned int index, void *address)
 	trap_finish(vcpu_of(index), (uintptr_t)address);
 }
 
-/* Take back the instruction that faulted, and the rest of its block. */
+/*
+ * Take back the instruction that faulted, and the rest of its block. QEMU runs
+ * one block at every address where its page is mapped, so only the offset in
+ * the page can be compared. An instruction that is not mapped was not begun.
+ */
 static void on_exception(unsigned int index, enum qemu_plugin_discon_type type,
 			 uint64_t from, uint64_t to, void *unused)
 {
 	struct vcpu *vcpu = vcpu_of(index);
 	const struct block *block = (void *)(uintptr_t)vcpu->block;
 	uint64_t *counts = vcpu->pmu.seen[mode_at(from)];
+	uint64_t physical;
 
 	vcpu->block = 0;
 	/* An rdpmc did not really fault, and an MSR's block is in the counters. */
 	if (!block || vcpu->pending == PENDING_RDPMC || vcpu->pending == PENDING_BAD_MSR)
 		return;
 	for (unsigned int i = 0; i < block->count; i++) {
-		if (block->start + block->offsets[i] == from) {
+		if ((block->start + block->offsets[i]) % PAGE_SIZE == from % PAGE_SIZE &&
+		    qemu_plugin_translate_vaddr(from, &physical)) {
 			counts[INSTRUCTIONS] -= block->count - i;
 			counts[BRANCHES] -= block->last == OP_BRANCH;
 		}
@@ -90,6 +101,13 @@ static void on_lidt(unsigned int index, qemu_plugin_meminfo_t info,
 
 	if (loaded.type == QEMU_PLUGIN_MEM_VALUE_U64)
 		vcpu_of(index)->idt = loaded.data.u64;
+}
+
+/* The kernel spins while it waits for another vCPU, which may need this core. */
+static void on_pause(unsigned int index, void *unused)
+{
+	if (!(++vcpu_of(index)->pauses % PAUSES_PER_NAP))
+		g_usleep(NAP_US);
 }
 
 static void on_access(unsigned int index, qemu_plugin_meminfo_t info,
@@ -116,6 +134,8 @@ static enum opcode decode(const struct qemu_plugin_insn *insn)
 	uint8_t bytes[MAX_INSN_SIZE + 3] = {}, *op = bytes;
 
 	qemu_plugin_insn_data(insn, bytes, MAX_INSN_SIZE);
+	if (op[0] == 0xf3 && op[1] == 0x90)
+		return OP_PAUSE;
 	while (is_prefix(*op))
 		op++;
 
@@ -172,6 +192,8 @@ static void hook(struct qemu_plugin_insn *insn, enum opcode opcode, enum mode mo
 		call_before(insn, on_rdmsr, mode);
 	else if (opcode == OP_WRMSR && mode == KERNEL)
 		call_before(insn, on_wrmsr, mode);
+	else if (opcode == OP_PAUSE && mode == KERNEL)
+		call_before(insn, on_pause, mode);
 	else if (opcode == OP_LIDT)
 		call_on_access(insn, on_lidt);
 	else if (opcode == OP_SYSCALL)

@@ -35,6 +35,7 @@ enum pending {
  * @ecx: likewise
  * @idt: the address of the interrupt descriptor table
  * @iretq: the address of such an instruction, near the handler of #UD
+ * @pauses: how many pause instructions the kernel has run
  * @regs: QEMU's handles
  * @buffer: for registers and memory
  * @cache: the line that each slot of the modelled cache holds
@@ -51,6 +52,7 @@ struct vcpu {
 	uint32_t ecx;
 	uint64_t idt;
 	uint64_t iretq;
+	unsigned int pauses;
 	struct qemu_plugin_register *regs[NR_REGS];
 	GByteArray *buffer;
 	uint64_t *cache;
