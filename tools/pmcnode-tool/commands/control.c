@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* start, stop, clear and show: a measurement that outlives the tool. */
+/* start, stop and clear: a measurement that outlives the tool. */
 
 #include <stdlib.h>
 
 #include "commands/commands.h"
 #include "live/snapshot.h"
 #include "live/start.h"
-#include "output/output.h"
 
 static GOptionContext *new_context(const char *summary, char **pid)
 {
@@ -68,29 +67,10 @@ int cmd_start(int argc, char **argv)
 	return done ? EXIT_SUCCESS : report_error(error);
 }
 
-/* Opens the device, and finds the latest measurement of a program. */
-static uint64_t find_measurement(struct device **device, const char *pid,
-				 GError **error)
-{
-	struct pmcnode_program_info program;
-	g_autofree char *label = NULL;
-
-	*device = device_open(error);
-	if (!*device || !device_find_program(*device, pid, &program, error))
-		return 0;
-	if (!program.measurement) {
-		label = program_label(program.name, program.pid);
-		fail(error,
-		     "%s has not been measured; begin with 'pmcnode-tool start -p %u'",
-		     label, program.pid);
-	}
-	return program.measurement;
-}
-
 static bool stop(const char *pid, GError **error)
 {
-	AUTO_DEVICE struct device *device = NULL;
-	uint64_t id = find_measurement(&device, pid, error);
+	AUTO_DEVICE struct device *device = device_open(error);
+	uint64_t id = device ? device_find_measurement(device, pid, error) : 0;
 
 	return id && measurement_stop(device, id, error);
 }
@@ -136,33 +116,4 @@ int cmd_clear(int argc, char **argv)
 	return act(argc, argv,
 		   "Count from zero again, and forget the slowest calls. Measuring is not interrupted.",
 		   clear);
-}
-
-static bool show(struct output *output, const char *pid, GError **error)
-{
-	AUTO_DEVICE struct device *device = NULL;
-	AUTO_RESULT struct result *result = NULL;
-	uint64_t id = find_measurement(&device, pid, error);
-
-	if (id)
-		result = measurement_read(device, id, SINCE_CLEAR, error);
-	return result && output_check_result(output, result, error) &&
-	       output_write(output, result, error);
-}
-
-int cmd_show(int argc, char **argv)
-{
-	g_autoptr(GOptionContext) context = NULL;
-	g_autofree char *pid = NULL;
-	struct output output = {};
-	GError *error = NULL;
-
-	context = new_context("Print a program's counts since the last 'clear', running or stopped.",
-			      &pid);
-	output_add_options(context, &output);
-	if (parse(context, argc, argv, &pid, &error) &&
-	    output_check(&output, &error))
-		show(&output, pid, &error);
-	output_close(&output, error ? NULL : &error);
-	return error ? report_error(error) : EXIT_SUCCESS;
 }

@@ -191,6 +191,22 @@ bool device_find_program(struct device *device, const char *text,
 			  all->str);
 }
 
+uint64_t device_find_measurement(struct device *device, const char *pid, GError **error)
+{
+	struct pmcnode_program_info program;
+	g_autofree char *label = NULL;
+
+	if (!device_find_program(device, pid, &program, error))
+		return 0;
+	if (!program.measurement) {
+		label = program_label(program.name, program.pid);
+		fail(error,
+		     "%s has not been measured; begin with 'pmcnode-tool start -p %u'",
+		     label, program.pid);
+	}
+	return program.measurement;
+}
+
 bool device_measurement(struct device *device, uint64_t id,
 			struct pmcnode_measurement *info, GError **error)
 {
