@@ -41,7 +41,7 @@ deps:
 	@selftests/deps
 
 clean:
-	for dir in $(TOOLS) selftests; do $(MAKE) -C $$dir clean || exit; done
+	for dir in $(TOOLS) tools/rust selftests; do $(MAKE) -C $$dir clean || exit; done
 	$(RM) pmcnode.ko pmcnode.mod* *.o .*.o .*.cmd kmod/*.o kmod/.*.cmd \
 		Module.symvers modules.order
 

@@ -341,4 +341,49 @@ PMCNODE_CALL struct pmcnode_thread *pmcnode_attach(struct pmcnode *graph,
 }
 #endif
 
+#if defined(__cplusplus) && __cplusplus >= 201103L
+#define PMCNODE_METHOD	__attribute__((__always_inline__))
+
+/*
+ * For C++: a bracket that ends with its scope, by a return or an exception too.
+ *
+ *	pmcnode_scope scope(self, lookup);
+ *	scope.set_packets(ip4_lookup(frame));
+ */
+struct pmcnode_scope {
+	PMCNODE_METHOD
+	pmcnode_scope(struct pmcnode_thread *self, int node, unsigned int packets = 0) noexcept
+		: self_(self), node_(node), packets_(packets)
+	{
+		pmcnode_begin(self_, &mark_);
+	}
+
+	PMCNODE_METHOD ~pmcnode_scope()
+	{
+		pmcnode_end(self_, &mark_, node_, packets_);
+	}
+
+	pmcnode_scope(const pmcnode_scope &) = delete;
+
+	PMCNODE_METHOD void set_packets(unsigned int packets) noexcept
+	{
+		packets_ = packets;
+	}
+
+	/* Ends this call and begins one of @node, as pmcnode_next() does. */
+	PMCNODE_METHOD void next(int node, unsigned int packets = 0) noexcept
+	{
+		pmcnode_next(self_, &mark_, node_, packets_);
+		node_ = node;
+		packets_ = packets;
+	}
+
+private:
+	struct pmcnode_thread *const self_;
+	int node_;
+	unsigned int packets_;
+	struct pmcnode_mark mark_;
+};
+#endif
+
 #endif /* PMCNODE_H */

@@ -6,7 +6,7 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 DEB_DIR ?= $(CURDIR)/debs
 
 # Directories with install and uninstall targets of their own.
-PARTS := lib pmcnode-tool dpdk vpp
+PARTS := lib pmcnode-tool dpdk rust vpp
 
 # The system looks in two prefixes. An install into any other stays inside it.
 SYSTEM_PREFIX := $(filter /usr /usr/local,$(abspath $(PREFIX)))
