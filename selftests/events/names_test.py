@@ -126,11 +126,11 @@ class Names(planning.ToolTest):
         for typed, cause in (("", "missing"), ("cycles,", "stray comma"), ("{}", "missing"),
                              ("{cycles", "has no '}'"), ("cycles}", "expected a comma"),
                              ("{cycles,{branches}}", "do not nest"),
-                             ("cycles:p", "modifier"), ("{cycles}:x", "modifier"),
-                             ("r01c4:pp", "modifier"),
+                             ("cycles:G", "modifier"), ("{cycles}:x", "modifier"),
+                             ("r01c4:zz", "modifier"),
                              ("cpu/event=3", "no closing '/'"), ("cpu/umask=1/", "no 'event='"),
                              ("cpu/event=3,cmask=256/", "from 0 to 0xff"),
-                             ("cpu/event=3,period=5/", "unknown term 'period'"),
+                             ("cpu/event=3,speed=5/", "unknown term 'speed'"),
                              ("cpu/cycles,event=3/", "not both"),
                              ("cpu/event=3,counters=3-1/", "write counters as"),
                              ("uncore_imc/event=4/", "system bundle"),
@@ -150,7 +150,7 @@ class Names(planning.ToolTest):
             self.assertIn(cause, self.refusal(SKYLAKE, "-e", typed, status=1), typed)
         self.assertIn("on P-cores: it needs a second MSR",
                       self.refusal(planning.ALDER_LAKE, "-e", "uops_retired.ms", status=1))
-        for term in ("offcore_rsp=0x10001", "ldlat=3", "frontend=0x11"):
+        for term in ("offcore_rsp=0x10001", "frontend=0x11"):
             self.assertIn("second MSR",
                           self.refusal(SKYLAKE, "-e", f"cpu/event=0xb7,{term}/", status=2))
 

@@ -146,7 +146,8 @@ class Listing(planning.ToolTest):
     def test_mistakes_are_usage_errors(self):
         self.assertIn("as in GenuineIntel-6-8F",
                       self.run_tool("list", "events", "--cpu", "skylake", status=2).stderr)
-        self.assertIn("'list events' or 'list bundles'", self.run_tool("list", status=2).stderr)
+        self.assertIn("'list events' or 'list bundles'",
+                      self.run_tool("list", "bundle", status=2).stderr)
         self.assertIn("did you mean 'topdown'",
                       self.run_tool("list", "bundles", "top-down", status=2).stderr)
 

@@ -28,12 +28,15 @@ static struct event *resolve(struct names *names, const char *text,
 			     uint32_t modes, unsigned int target, GError **error)
 {
 	struct event_spec *spec = spec_parse(text, error);
-	struct event *event;
+	struct event *event = NULL;
 
 	if (!spec)
 		return NULL;
 	spec->modes = spec->modes ?: modes;
-	event = names_resolve(names, spec, 1U << target, error);
+	if (builtin_is_clock(find_builtin(spec->name)))
+		fail(error, "a formula has the time as 'clocks', and needs no event for it");
+	else
+		event = names_resolve(names, spec, 1U << target, error);
 	spec_free(spec);
 	return event;
 }

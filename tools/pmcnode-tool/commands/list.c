@@ -140,7 +140,7 @@ static bool run(int argc, char **argv, GError **error)
 	g_autoptr(GPtrArray) notices = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GOptionContext) context = NULL;
 	g_autofree char *tables = NULL;
-	g_autofree char *what = NULL;
+	const char *what = "events";
 	g_autofree char *cpu = NULL;
 	gboolean json = FALSE;
 	const GOptionEntry options[] = {
@@ -155,15 +155,19 @@ static bool run(int argc, char **argv, GError **error)
 	struct machine machine;
 	bool good;
 
-	context = g_option_context_new("events [WORD...] | bundles [NAME...]");
+	context = g_option_context_new("[events] [WORD...] | bundles [NAME...]");
 	g_option_context_set_summary(context,
 				     "List the events whose name or description has every WORD, or the bundles.\n"
 				     "A bundle's NAME, or the path of its file, shows its events and columns.");
 	g_option_context_add_main_entries(context, options, NULL);
 	if (!parse_options(context, &argc, &argv, error))
 		return false;
-	what = g_ascii_strdown(argc > 1 ? argv[1] : "", -1);
-	if (strcmp(what, "events") && strcmp(what, "bundles"))
+	listing.words = argv + 1;
+	if (argc > 1 && !g_ascii_strcasecmp(argv[1], "bundles"))
+		what = "bundles";
+	if (argc > 1 && !g_ascii_strcasecmp(argv[1], what))
+		listing.words++;
+	else if (argc > 1 && !g_ascii_strcasecmp(argv[1], "bundle"))
 		return fail_usage(error, "say what to list: 'list events' or 'list bundles'");
 	if (!find_machine(&machine, cpu, error))
 		return false;
@@ -173,7 +177,6 @@ static bool run(int argc, char **argv, GError **error)
 		return false;
 	for (unsigned int i = 0; i < notices->len; i++)
 		notice("%s", (char *)notices->pdata[i]);
-	listing.words = argv + 2;
 	good = print_listing(&listing, what, json, error);
 	names_free(listing.names);
 	return good;

@@ -106,9 +106,9 @@ bool list_events(struct listing *listing, GError **error G_GNUC_UNUSED)
 	const struct names *names = listing->names;
 	bool sparse = false;
 
-	list_builtin(listing, "Software events", "software", 0, PMCNODE_NR_SOFTWARE);
+	list_builtin(listing, "Software events", "software", 0, FIRST_BUILTIN_RATIO);
 	if (names->machine.nr_pmus)
-		list_builtin(listing, "Ratios", "ratio", PMCNODE_NR_SOFTWARE,
+		list_builtin(listing, "Ratios", "ratio", FIRST_BUILTIN_RATIO,
 			     NR_BUILTIN_EVENTS);
 	for (unsigned int t = 0; t < names->machine.nr_pmus; t++) {
 		list_target(listing, &names->targets[t]);

@@ -26,6 +26,8 @@ const struct builtin_event builtin_events[NR_BUILTIN_EVENTS] = {
 		.name = "emulation-faults",
 		.description = "Instructions that the kernel emulated; never any on x86",
 	},
+	{ .name = "cpu-clock", .description = "Nanoseconds, by the TSC" },
+	{ .name = "task-clock", .description = "The same: time off the CPU is not left out" },
 	{ "instructions-per-clock", "Instructions retired for each core cycle",
 	  "instructions", "cpu-cycles", "IPC", 2 },
 	{ "branch-mispredict-rate", "The fraction of branches that were mispredicted",
@@ -49,7 +51,41 @@ static const struct {
 	{ "major-faults", "MAJOR-PAGEFAULTS" },
 	{ "cs", "CONTEXT-SWITCHES" },
 	{ "migrations", "CPU-MIGRATIONS" },
+	{ "L1-dcache-misses", "L1-DCACHE-LOAD-MISSES" },
+	{ "L1-icache-misses", "L1-ICACHE-LOAD-MISSES" },
+	{ "LLC-misses", "LLC-LOAD-MISSES" },
+	{ "dTLB-misses", "DTLB-LOAD-MISSES" },
+	{ "iTLB-misses", "ITLB-LOAD-MISSES" },
+	{ "PERF_METRICS.RETIRING", "TOPDOWN-RETIRING" },
+	{ "PERF_METRICS.BAD_SPECULATION", "TOPDOWN-BAD-SPEC" },
+	{ "PERF_METRICS.FRONTEND_BOUND", "TOPDOWN-FE-BOUND" },
+	{ "PERF_METRICS.BACKEND_BOUND", "TOPDOWN-BE-BOUND" },
+	{ "PERF_METRICS.HEAVY_OPERATIONS", "TOPDOWN-HEAVY-OPS" },
+	{ "PERF_METRICS.BRANCH_MISPREDICTS", "TOPDOWN-BR-MISPREDICT" },
+	{ "PERF_METRICS.FETCH_LATENCY", "TOPDOWN-FETCH-LAT" },
+	{ "PERF_METRICS.MEMORY_BOUND", "TOPDOWN-MEM-BOUND" },
 };
+
+static const struct {
+	const char *perf;
+	const char *instead;
+} perf_only[] = {
+	{ "duration_time", "every report has the run's length, and cpu-clock is a node's time" },
+	{ "user_time", "use cycles:u, or cpu-clock for both modes" },
+	{ "system_time", "use cycles:k, or cpu-clock for both modes" },
+	{ "alignment-faults", "x86 has none" },
+	{ "cgroup-switches", "use context-switches" },
+	{ "mem-loads", "it is for sampling with PEBS; L1-dcache-loads counts loads" },
+	{ "mem-stores", "it is for sampling with PEBS; L1-dcache-stores counts stores" },
+};
+
+const char *builtin_instead(const char *name)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(perf_only); i++)
+		if (!g_ascii_strcasecmp(name, perf_only[i].perf))
+			return perf_only[i].instead;
+	return NULL;
+}
 
 const char *canonical_name(const char *name)
 {
@@ -71,7 +107,7 @@ const struct builtin_event *find_ratio(const struct event_spec *spec)
 {
 	int builtin = find_builtin(spec->name);
 
-	return builtin >= PMCNODE_NR_SOFTWARE ? &builtin_events[builtin] : NULL;
+	return builtin >= FIRST_BUILTIN_RATIO ? &builtin_events[builtin] : NULL;
 }
 
 void consider_builtin(struct nearest *nearest)

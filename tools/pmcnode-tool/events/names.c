@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "events/names.h"
+#include "events/perf_names.h"
+#include "events/unknown_name.h"
 #include "util/parse.h"
 
 #define AMD_CYCLES	0x76
@@ -38,6 +40,7 @@ struct names *names_new(const struct machine *machine, const char *tables,
 			names_free(names);
 			return NULL;
 		}
+		perf_names_add(&names->targets[t]);
 	}
 	return names;
 }
@@ -65,32 +68,6 @@ static const char *known_name(const struct names *names, const char *name)
 	return libpfm_knows(name) ? name : NULL;
 }
 
-static bool unknown_event(const struct names *names,
-			  const struct event_spec *spec, GError **error)
-{
-	struct nearest nearest = { .typed = spec->name };
-	const char *colon = strrchr(spec->text, ':');
-
-	/* perf's other modifiers, such as :p, have been taken for unit masks. */
-	if (colon && strlen(colon) <= 4 && !parse_modes(colon + 1) &&
-	    is_name(colon + 1, "") && strrchr(spec->name, '.'))
-		return fail_usage(error,
-				  "event '%s': unknown modifier or unit mask '%s'; the modifiers are :u, :k and :uk",
-				  spec->text, colon + 1);
-
-	for (unsigned int t = 0; t < names->nr_targets; t++) {
-		g_autoptr(GPtrArray) events = target_events(&names->targets[t]);
-
-		for (unsigned int i = 0; i < events->len; i++)
-			nearest_consider(&nearest,
-					 ((struct named_event *)events->pdata[i])->name);
-	}
-	consider_builtin(&nearest);
-	return fail_usage(error,
-			  "unknown event '%s'%s; 'pmcnode-tool list events' has the names, and --event-tables adds more",
-			  spec->text, nearest.hint);
-}
-
 static char *make_key(const struct event_spec *spec, const char *name,
 		      uint32_t modes)
 {
@@ -102,6 +79,9 @@ static char *make_key(const struct event_spec *spec, const char *name,
 					      "cpu_atom/" : "cpu_core/");
 			g_string_append_c(key, '/');
 		}
+		if (spec->fields & SELECT_UMASK)
+			g_string_append_printf(key, ":umask=%#x",
+					       (int)field_get(spec->select, SELECT_UMASK));
 		if (spec->fields & SELECT_CMASK)
 			g_string_append_printf(key, ":c=%d",
 					       (int)field_get(spec->select, SELECT_CMASK));
@@ -252,15 +232,15 @@ static bool resolve_hardware(struct event *event, const struct names *names,
 static bool resolve_builtin(struct event *event, int builtin,
 			    const struct event_spec *spec, GError **error)
 {
-	if (builtin >= PMCNODE_NR_SOFTWARE)
+	if (builtin >= FIRST_BUILTIN_RATIO)
 		return fail_usage(error,
 				  "'%s' is a ratio; name its two events and divide them",
 				  spec->text);
 	if (spec->fields || spec->core_type || spec->counters || spec->label)
 		return fail_usage(error, "event '%s': a software event takes no terms",
 				  spec->text);
-	/* Switches and migrations belong to neither mode. */
-	if (spec->modes & PMCNODE_COUNT_KERNEL &&
+	/* Clocks, switches and migrations belong to neither mode. */
+	if (spec->modes & PMCNODE_COUNT_KERNEL && !builtin_is_clock(builtin) &&
 	    builtin != PMCNODE_SW_CONTEXT_SWITCHES &&
 	    builtin != PMCNODE_SW_CPU_MIGRATIONS)
 		return fail_usage(error,
@@ -277,11 +257,18 @@ struct event *names_resolve(struct names *names, const struct event_spec *spec,
 {
 	struct event *event = g_new0(struct event, 1);
 	int builtin = find_builtin(spec->name);
+	struct event_spec whole = *spec;
+	g_autofree char *name = NULL;
 
+	if (builtin < 0 && spec->name && !add_unit_mask(names, spec, &name, error)) {
+		event_free(event);
+		return NULL;
+	}
+	whole.name = name ?: spec->name;
 	event->software = NOT_SOFTWARE;
 	event->modes = spec->modes ?: PMCNODE_COUNT_USER;
 	if (builtin >= 0 ? resolve_builtin(event, builtin, spec, error) :
-			   resolve_hardware(event, names, spec, targets, error))
+			   resolve_hardware(event, names, &whole, targets, error))
 		return event;
 	event_free(event);
 	return NULL;

@@ -51,7 +51,7 @@ struct placement {
  * struct event - an event, resolved
  * @key: its canonical name, with its modifiers
  * @modes: PMCNODE_COUNT_*
- * @software: its PMCNODE_SW_*, or NOT_SOFTWARE
+ * @software: its PMCNODE_SW_*, a clock's place in builtin_events[], or NOT_SOFTWARE
  * @on: for a hardware event, by target
  */
 struct event {

@@ -5,9 +5,13 @@
 #include "util/ranges.h"
 
 #define SPACES		" \t\r\n"
+#define QUOTES		"'\""
 #define BOTH_MODES	(PMCNODE_COUNT_USER | PMCNODE_COUNT_KERNEL)
 
-/* The short names are libpfm4's. */
+/* perf's modifiers for sampling and scheduling, which change no count. */
+#define IDLE_MODIFIERS	"pPDWSHIeb"
+
+/* The short names are libpfm4's and Intel's. */
 static const struct term {
 	const char *name;
 	uint64_t field;
@@ -18,8 +22,32 @@ static const struct term {
 	{ "edge", SELECT_EDGE },	{ "e", SELECT_EDGE },
 	{ "inv", SELECT_INVERT },	{ "i", SELECT_INVERT },
 	{ "any", SELECT_ANY_THREAD },	{ "t", SELECT_ANY_THREAD },
+	{ "percore", SELECT_ANY_THREAD },
 	{ "config", UINT64_MAX },
 };
+
+/* What goes in an MSR beside the select. */
+static const char *const second_msr_terms[] = {
+	"offcore_rsp", "ocr_msr_val", "frontend", "config1", NULL
+};
+
+static const char *const pebs_terms[] = { "ldlat", "fe_thres", "retire_latency", NULL };
+
+/* These change no count either. */
+static const char *const idle_terms[] = {
+	"period", "freq", "sa", "time", "call-graph", "stack-size", "max-stack", "branch_type",
+	"inherit", "no-inherit", "overwrite", "no-overwrite", "metric-id", "perf_metrics", NULL
+};
+
+/* Intel's modifiers that are whole words, besides SUP and USER. */
+static const char *const intel_words[] = { "percore", "perf_metrics", "retire_latency", NULL };
+
+static bool is_among(const char *const *names, const char *name)
+{
+	while (*names && g_ascii_strcasecmp(*names, name))
+		names++;
+	return *names;
+}
 
 void spec_free(struct event_spec *spec)
 {
@@ -29,6 +57,7 @@ void spec_free(struct event_spec *spec)
 	g_free(spec->name);
 	g_free(spec->code);
 	g_free(spec->label);
+	g_free(spec->passed_over);
 	g_free(spec);
 }
 
@@ -78,15 +107,12 @@ static const struct term *find_term(const char *name)
 	return NULL;
 }
 
-/* perf's and libpfm4's terms for what goes in an MSR beside the select. */
-static bool is_second_msr(const char *name)
+static bool pass_over(struct event_spec *spec, const char *what)
 {
-	static const char *const names[] = {
-		"offcore_rsp", "ldlat", "frontend", "fe_thres", "config1", NULL
-	};
-	g_autofree char *lower = g_ascii_strdown(name, -1);
+	g_autofree char *before = spec->passed_over;
 
-	return g_strv_contains(names, lower);
+	spec->passed_over = g_strdup_printf("%s%s'%s'", before ?: "", before ? ", " : "", what);
+	return true;
 }
 
 static bool set_field(struct event_spec *spec, const char *name,
@@ -95,12 +121,16 @@ static bool set_field(struct event_spec *spec, const char *name,
 	const struct term *term = find_term(name);
 	uint64_t value;
 
-	if (is_second_msr(name))
-		return fail_usage(error, "%s cannot be counted: %s", name,
-				  obstacle_second_msr);
+	if (is_among(idle_terms, name))
+		return pass_over(spec, name);
+	if (is_among(pebs_terms, name))
+		return fail_usage(error, "%s cannot be counted: it needs PEBS", name);
+	if (is_among(second_msr_terms, name))
+		return parse_number(text, UINT64_MAX, &spec->second_msr) ||
+		       fail_usage(error, "%s takes a number, not '%s'", name, text);
 	if (!term)
 		return fail_usage(error,
-				  "unknown term '%s'; there are event, umask, cmask, edge, inv, config, name and counters",
+				  "unknown term '%s'; there are event, umask, cmask, edge, inv, config, offcore_rsp, frontend, name and counters",
 				  name);
 	if (!parse_number(text, UINT64_MAX, &value) ||
 	    !field_put(&spec->select, term->field, value))
@@ -108,6 +138,28 @@ static bool set_field(struct event_spec *spec, const char *name,
 				  "%s takes a number from 0 to %#" G_GINT64_MODIFIER "x, not '%s'",
 				  name, field_get(UINT64_MAX, term->field), text);
 	spec->fields |= term->field;
+	return true;
+}
+
+/* Whether @word is a term that may go without "=1". */
+static bool is_bare_term(const char *word)
+{
+	return find_term(word) || is_among(idle_terms, word) || is_among(pebs_terms, word);
+}
+
+static bool set_label(struct event_spec *spec, char *value, GError **error)
+{
+	size_t length = strlen(value);
+	bool quoted = length > 1 && strchr(QUOTES, *value) && value[length - 1] == *value;
+
+	if (quoted)
+		value++[length - 1] = '\0';
+	if (!is_name(value, quoted ? "_.-:=,+ " : "_.-"))
+		return fail_usage(error,
+				  "a name may have up to %d letters, digits, '_', '.' and '-', and in quotes also ':', '=', ',', '+' and spaces",
+				  MAX_NAME_LENGTH);
+	g_free(spec->label);
+	spec->label = g_strdup(value);
 	return true;
 }
 
@@ -123,16 +175,9 @@ static bool parse_term(struct event_spec *spec, char *name, GError **error)
 		return parse_counters(value, "+", &spec->counters) ||
 		       fail_usage(error, "write counters as 0-3 or 0+2-3, not '%s'",
 				  value);
-	if (g_ascii_strcasecmp(name, "name"))
-		return set_field(spec, name, value, error);
-
-	if (!is_name(value, "_.-"))
-		return fail_usage(error,
-				  "a name may have up to %d letters, digits, '_', '.' and '-'",
-				  MAX_NAME_LENGTH);
-	g_free(spec->label);
-	spec->label = g_strdup(value);
-	return true;
+	if (!g_ascii_strcasecmp(name, "name"))
+		return set_label(spec, value, error);
+	return set_field(spec, name, value, error);
 }
 
 static bool set_name(struct event_spec *spec, const char *word, GError **error)
@@ -149,8 +194,40 @@ static bool set_name(struct event_spec *spec, const char *word, GError **error)
 
 static bool bad_modifier(const char *text, GError **error)
 {
-	return fail_usage(error, "unknown modifier '%s'; there are :u, :k and :uk",
-			  text);
+	return fail_usage(error, "unknown modifier '%s'; " MODIFIERS_HINT, text);
+}
+
+/* Takes perf's "k" or "upp", or Intel's "SUP" or "USER", if @word is one. */
+static bool take_modes(struct event_spec *spec, const char *word)
+{
+	g_autoptr(GString) idle = g_string_new(":");
+
+	if (!g_ascii_strcasecmp(word, "SUP"))
+		word = "k";
+	else if (!g_ascii_strcasecmp(word, "USER"))
+		word = "u";
+	if (!*word || word[strspn(word, "ukUK" IDLE_MODIFIERS)])
+		return false;
+	for (; *word; word++) {
+		if (strchr(IDLE_MODIFIERS, *word))
+			g_string_append_c(idle, *word);
+		else
+			spec->modes |= parse_modes((char []){ *word, '\0' });
+	}
+	return idle->len == 1 || pass_over(spec, idle->str);
+}
+
+/* Cuts the next term off @rest, which is NULL after the last. */
+static char *take_term(char **rest)
+{
+	char *term = *rest, *at = term;
+
+	for (; *at && *at != ','; at++)
+		if (strchr(QUOTES, *at))
+			at = strchr(at + 1, *at) ?: at;
+	*rest = *at ? at + 1 : NULL;
+	*at = '\0';
+	return g_strstrip(term);
 }
 
 /* "cpu/event=0x3,umask=0x82/k", cut down to what is before the modifier. */
@@ -158,7 +235,7 @@ static bool parse_pmu_form(struct event_spec *spec, char *text, GError **error)
 {
 	char *open = strchr(text, '/'), *close = strchr(open + 1, '/');
 	g_autofree char *pmu = g_ascii_strdown(text, open - text);
-	g_auto(GStrv) words = NULL;
+	g_autofree char *inside = NULL;
 
 	if (!strcmp(pmu, "cpu_core"))
 		spec->core_type = CORE_TYPE_P;
@@ -169,51 +246,73 @@ static bool parse_pmu_form(struct event_spec *spec, char *text, GError **error)
 				  "only cpu, cpu_core and cpu_atom count for a node; other PMUs need a system bundle");
 	if (!close)
 		return fail_usage(error, "it has no closing '/'");
-	if (close[1]) {
-		spec->modes = parse_modes(close + 1 + (close[1] == ':'));
-		if (!spec->modes)
-			return bad_modifier(close + 1, error);
-	}
-
-	close[0] = '\0';
-	words = g_strsplit(open + 1, ",", 0);
-	close[0] = '/';
+	if (close[1] && !take_modes(spec, close + 1 + (close[1] == ':')))
+		return bad_modifier(close + 1, error);
 	close[1] = '\0';
-	for (char **word = words; *word; word++) {
-		g_strstrip(*word);
-		if (strchr(*word, '=') ? !parse_term(spec, *word, error) :
-		    find_term(*word) ? !set_field(spec, *word, "1", error) :
-		    !set_name(spec, *word, error))
+
+	inside = g_strndup(open + 1, close - open - 1);
+	for (char *rest = *inside ? inside : NULL; rest;) {
+		char *word = take_term(&rest);
+
+		if (strchr(word, '=') ? !parse_term(spec, word, error) :
+		    is_bare_term(word) ? !set_field(spec, word, "1", error) :
+		    !set_name(spec, word, error))
 			return false;
 	}
 	return true;
 }
 
-/* "NAME:UMASK:c=1:k" or "r01c4:k", cut down to what is before the modes. */
+/* The term for Intel's "c1", "e1", "i1" or "u0x80", or NULL. "C01" is a unit mask. */
+static const char *intel_term(const char *word)
+{
+	char letter = g_ascii_tolower(*word);
+	uint64_t value;
+
+	if (!letter || !parse_number(word + 1, UINT64_MAX, &value) ||
+	    (word[1] == '0' && g_ascii_isdigit(word[2])))
+		return NULL;
+	return letter == 'c' ? "cmask" : letter == 'e' ? "edge" : letter == 'i' ? "inv" :
+	       letter == 'u' ? "umask" : NULL;
+}
+
+/* In "L2_LINES_IN:S", it is not perf's modifier. */
+static bool is_unit_mask(const GString *name, const char *word)
+{
+	return strchr(name->str, '_') && !strpbrk(name->str, ".:") &&
+	       !word[strspn(word, IDLE_MODIFIERS)] && word[strspn(word, "p")];
+}
+
+/* "NAME:UMASK:c=1:k", "NAME:c1:e1:SUP" or "r01c4:k", cut down to what is before the modes. */
 static bool parse_plain_form(struct event_spec *spec, char *text, GError **error)
 {
-	g_auto(GStrv) words = g_strsplit(text, ":", 0);
-	unsigned int count = g_strv_length(words);
-	g_autofree char *name = NULL;
-	char *colon;
+	g_autofree char *words = g_strdup(text);
+	char *rest = words, *word;
 
-	while ((colon = strrchr(text, ':')) && parse_modes(colon + 1))
-		*colon = '\0';
-	for (; count > 1; count--) {
-		char *last = words[count - 1];
+	g_autoptr(GString) name = g_string_new(strsep(&rest, ":"));
 
-		if (parse_modes(last))
-			spec->modes |= parse_modes(last);
-		else if (!strchr(last, '='))
-			break;
-		else if (!parse_term(spec, last, error))
+	while ((word = strrchr(text, ':')) && !strchr(word, '='))
+		*word = '\0';
+	while ((word = strsep(&rest, ":"))) {
+		bool good = true;
+
+		/* OFFCORE_RESPONSE:request=A:response=B is OFFCORE_RESPONSE.A.B. */
+		if (!g_ascii_strncasecmp(word, "request=", strlen("request=")) ||
+		    !g_ascii_strncasecmp(word, "response=", strlen("response=")))
+			append_item(name, ":", "%s", strchr(word, '=') + 1);
+		else if (strchr(word, '='))
+			good = parse_term(spec, word, error);
+		else if (intel_term(word))
+			good = set_field(spec, intel_term(word), word + 1, error);
+		else if (is_among(intel_words, word))
+			good = set_field(spec, word, "1", error);
+		else if (is_unit_mask(name, word) || !take_modes(spec, word))
+			g_string_append_printf(name, ":%s", word);
+		if (!good)
 			return false;
-		g_clear_pointer(&words[count - 1], g_free);
 	}
-	name = g_strjoinv(":", words);
 	if (!spec->fields)
-		return set_name(spec, name, error);
-	return set_name(spec, name, error) &&
+		return set_name(spec, name->str, error);
+	return set_name(spec, name->str, error) &&
 	       (spec->name || fail_usage(error, "a raw code takes no terms"));
 }
 
@@ -232,8 +331,10 @@ static bool parse_spec(struct event_spec *spec, GError **error)
 				!parse_plain_form(spec, text, error))
 		return false;
 
+	if (spec->second_msr)
+		return fail_usage(error, "it cannot be counted: %s", obstacle_second_msr);
 	if (spec->name)
-		return !(spec->fields & (SELECT_EVENT | SELECT_UMASK)) ||
+		return !(spec->fields & SELECT_EVENT) ||
 		       fail_usage(error, "give a name or a code, not both");
 	if (!(spec->fields & SELECT_EVENT))
 		return fail_usage(error, "it has no 'event='");
@@ -328,13 +429,9 @@ static bool parse_group(struct list_parser *parser, GError **error)
 
 	modifier = take_item(parser);
 	shown = excerpt(modifier);
-	if (!parse_modes(modifier))
-		return bad_modifier(shown, error);
-	for (unsigned int i = first; i < parser->specs->len; i++) {
-		struct event_spec *spec = parser->specs->pdata[i];
-
-		spec->modes |= parse_modes(modifier);
-	}
+	for (unsigned int i = first; i < parser->specs->len; i++)
+		if (!take_modes(parser->specs->pdata[i], modifier))
+			return bad_modifier(shown, error);
 	return true;
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The syntax of events and of lists of them, which is perf's. */
+/* The syntax of events and of lists of them, which is perf's and Intel's. */
 #ifndef EVENTS_SPEC_H
 #define EVENTS_SPEC_H
 
@@ -9,14 +9,18 @@
 #define MAX_SPEC_LENGTH	255
 #define MAX_EVENTS	2048
 
+#define MODIFIERS_HINT	"there are :u, :k, :uk, and Intel's :c1, :e1, :i1 and :u0x01"
+
 /**
  * struct event_spec - one event as it was typed
  * @text: all of it, less its group's modifier
  * @name: in upper case, with '.' for ':'; NULL for a raw code
  * @code: a raw code in lower case, less its modifier; else NULL
  * @label: from "name=", or NULL
+ * @passed_over: its terms and modifiers that mean nothing here, as a list; or NULL
  * @select: the fields that it sets
  * @fields: mask of those fields
+ * @second_msr: from "offcore_rsp=" or "frontend=", or 0
  * @modes: PMCNODE_COUNT_*, or 0 if it has no modifier
  * @core_type: from "cpu_core/" or "cpu_atom/", or 0
  * @counters: from "counters=", or 0
@@ -27,8 +31,10 @@ struct event_spec {
 	char *name;
 	char *code;
 	char *label;
+	char *passed_over;
 	uint64_t select;
 	uint64_t fields;
+	uint64_t second_msr;
 	uint32_t modes;
 	uint32_t core_type;
 	uint32_t counters;

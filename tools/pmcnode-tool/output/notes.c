@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The sentences that open a report, and its findings. */
+#include "events/builtin.h"
 #include "output/notes.h"
 #include "result/findings.h"
 #include "output/name_list.h"
@@ -91,7 +92,7 @@ static void add_absent_events(GPtrArray *lines, const struct result *result)
 	for (unsigned int i = 0; i < result->parts->len; i++)
 		present[result_part(result, i)->event] = true;
 	for (unsigned int i = 0; i < result->events->len; i++)
-		if (!present[i])
+		if (!present[i] && !builtin_is_clock(find_builtin(result->events->pdata[i])))
 			add_clause(text, "%s", (char *)result->events->pdata[i]);
 	if (text->len)
 		notes_add(lines, "Not measured, since this CPU lacks them: %s",

@@ -49,7 +49,7 @@ static void add_software(struct plan *plan)
 		const struct event *event = events->pdata[i];
 		struct part part = { i, SOFTWARE_SET, event->software };
 
-		if (event->software == NOT_SOFTWARE)
+		if (event->software == NOT_SOFTWARE || builtin_is_clock(event->software))
 			continue;
 		plan->software |= 1U << event->software;
 		g_array_append_val(plan->parts, part);

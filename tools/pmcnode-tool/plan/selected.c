@@ -171,6 +171,10 @@ static bool select_spec(struct selected *selected, const struct event_spec *spec
 	struct event *event;
 	bool good;
 
+	if (spec->passed_over)
+		g_ptr_array_add(selected->notices,
+				g_strdup_printf("%s: passing over %s, which means nothing when counting nodes",
+						spec->text, spec->passed_over));
 	if (find_ratio(spec))
 		return select_ratio(selected, spec, members, error);
 	event = names_resolve(selected->names, spec, ALL_TARGETS, error);
@@ -268,6 +272,10 @@ static bool select_bundles(struct selected *selected, const char *list, GError *
 
 static void add_notices(struct selected *selected, const struct event *event)
 {
+	if (builtin_is_clock(event->software))
+		g_ptr_array_add(selected->notices,
+				g_strdup_printf("%s is a node's time by the TSC, so it includes any time off the CPU; context-switches tells whether there was some",
+						event->key));
 	for (unsigned int t = 0; t < selected->names->nr_targets; t++) {
 		uint32_t core_type = selected->names->targets[t].pmu.core_type;
 		const struct placement *on = &event->on[t];
@@ -278,8 +286,11 @@ static void add_notices(struct selected *selected, const struct event *event)
 				    g_strdup("");
 		if (on->absence && on->absence != absence_not_asked)
 			g_ptr_array_add(selected->notices,
-					g_strdup_printf("%s is not measured%s: %s",
-							event->key, where, on->absence));
+					g_strdup_printf("%s is not measured%s: %s%s",
+							event->key, where, on->absence,
+							g_str_has_prefix(event->key, "topdown-") ?
+							"; -b topdown works it out from others" :
+							""));
 		if (on->absence || !on->encoding.guessed ||
 		    on->encoding.fixed != NO_FIXED)
 			continue;

@@ -32,7 +32,7 @@ static void read_event(struct reader *r, struct json_object *object,
 	int event = reader_find_event(r, name);
 	unsigned int nr_parts;
 
-	if (event < 0)
+	if (event < 0 || metrics_is_time(r->metrics, event))
 		return;
 	nr_parts = metrics_nr_parts(r->metrics, event);
 	if (nr_parts == 1) {

@@ -29,11 +29,15 @@ static void list_metrics(struct metrics *metrics, const struct result *result)
 {
 	GArray *all = g_array_new(FALSE, FALSE, sizeof(struct metric));
 
-	add_metric(all, (struct metric){ "clocks", "TSC clocks", NULL, 2 });
+	add_metric(all, (struct metric){ "clocks", "TSC clocks", NULL, 2, 0 });
 	for (unsigned int i = 0; i < metrics->nr_events; i++) {
 		const char *name = result->events->pdata[i];
+		struct metric metric = { name, name, NULL, 2, 0 };
 
-		add_metric(all, (struct metric){ name, name, NULL, 2 });
+		if (result->tsc_hz && !metrics_nr_parts(metrics, i) &&
+		    builtin_is_clock(find_builtin(name)))
+			metric.ns_per_clock = (double)NSEC_PER_SEC / result->tsc_hz;
+		add_metric(all, metric);
 	}
 	for (unsigned int i = 0; i < metrics->bundles->len; i++) {
 		const struct bundle *bundle = metrics->bundles->pdata[i];
@@ -123,9 +127,27 @@ void metrics_free(struct metrics *metrics)
 	g_free(metrics);
 }
 
+static uint64_t in_ns(const struct metrics *metrics, unsigned int event, uint64_t clocks)
+{
+	return MIN(round(clocks * metrics->all[METRIC_FIRST_EVENT + event].ns_per_clock), 0x1p63);
+}
+
+struct figure metrics_time(const struct metrics *metrics, const struct stats *stats,
+			   unsigned int event)
+{
+	struct figure time = stats->clocks;
+
+	time.count = in_ns(metrics, event, time.count);
+	time.net = in_ns(metrics, event, time.net);
+	time.noise = in_ns(metrics, event, time.noise);
+	return time;
+}
+
 uint64_t metrics_call_event(const struct metrics *metrics,
 			    const struct slow_call *call, unsigned int event)
 {
+	if (metrics_is_time(metrics, event))
+		return in_ns(metrics, event, call->clocks);
 	for (unsigned int i = 0; i < metrics_nr_parts(metrics, event); i++) {
 		uint64_t count = call->counts[metrics_part(metrics, event, i)];
 

@@ -15,12 +15,14 @@
  * @heading: for a table
  * @bundle: whose column it is, or NULL
  * @decimals: how many a table should show
+ * @ns_per_clock: for cpu-clock and task-clock, which have no parts; else 0
  */
 struct metric {
 	const char *name;
 	const char *heading;
 	const struct bundle *bundle;
 	unsigned int decimals;
+	double ns_per_clock;
 };
 
 /**
@@ -70,7 +72,16 @@ static inline unsigned int metrics_part(const struct metrics *metrics,
 	return metrics->parts[metrics->first_part[event] + nth];
 }
 
-/* The same as stats_event(), in a time that does not grow with the parts. */
+/* Whether @event is the clocks in nanoseconds. */
+static inline bool metrics_is_time(const struct metrics *metrics, unsigned int event)
+{
+	return metrics->all[METRIC_FIRST_EVENT + event].ns_per_clock;
+}
+
+struct figure metrics_time(const struct metrics *metrics, const struct stats *stats,
+			   unsigned int event);
+
+/* As stats_event(), in a time that does not grow with the parts, and with cpu-clock. */
 static inline struct figure metrics_event(const struct metrics *metrics,
 					  const struct stats *stats,
 					  unsigned int event)
@@ -78,6 +89,8 @@ static inline struct figure metrics_event(const struct metrics *metrics,
 	unsigned int count = metrics_nr_parts(metrics, event);
 	struct figure sum = {};
 
+	if (metrics_is_time(metrics, event))
+		return metrics_time(metrics, stats, event);
 	if (count == 1)
 		return stats->parts[metrics_part(metrics, event, 0)];
 	for (unsigned int i = 0; i < count; i++)

@@ -8,11 +8,13 @@
 /**
  * struct nearest - the search for it
  * @typed: as it was typed; the rest starts as zero
- * @distance: how far the nearest candidate so far is
+ * @found: some candidate was near enough
+ * @distance: how far the nearest one so far is
  * @hint: " (did you mean 'x'?)" for that one, to add to a message; or empty
  */
 struct nearest {
 	const char *typed;
+	bool found;
 	unsigned int distance;
 	char hint[MAX_NAME_LENGTH + sizeof(" (did you mean ''?)")];
 };
