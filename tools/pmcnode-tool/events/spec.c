@@ -152,8 +152,10 @@ static bool set_label(struct event_spec *spec, char *value, GError **error)
 	size_t length = strlen(value);
 	bool quoted = length > 1 && strchr(QUOTES, *value) && value[length - 1] == *value;
 
-	if (quoted)
-		value++[length - 1] = '\0';
+	if (quoted) {
+		value[length - 1] = '\0';
+		value++;
+	}
 	if (!is_name(value, quoted ? "_.-:=,+ " : "_.-"))
 		return fail_usage(error,
 				  "a name may have up to %d letters, digits, '_', '.' and '-', and in quotes also ':', '=', ',', '+' and spaces",
