@@ -131,6 +131,8 @@ struct pmcnode_shape {
  * @base: what each counter had counted when it last read zero. A thread's
  *	  count is this plus the reading, to the counter's width.
  * @software: the thread's software events
+ * @sampled: the generation that the profile's latest sample began, or 0
+ * @sampled_from: from this generation to @sampled, only samples were taken
  */
 struct pmcnode_state {
 	__s64 gate;
@@ -152,7 +154,16 @@ struct pmcnode_state {
 	struct pmcnode_shape shape;
 	__u64 base[PMCNODE_MAX_COUNTERS];
 	__u64 software[PMCNODE_NR_SOFTWARE];
+	__u64 sampled;
+	__u64 sampled_from;
 };
+
+/* How many brackets may be open over one sample of a profile. */
+#define PMCNODE_MAX_CLAIMS	128
+#define PMCNODE_CLAIM_NODE_BITS	14
+
+/* A bracket of @node has closed, and wants the samples since generation @opened. */
+#define pmcnode_claim(opened, node)	((__u64)(opened) << PMCNODE_CLAIM_NODE_BITS | (node))
 
 /**
  * struct pmcnode_progress - what a thread tells the module
@@ -160,6 +171,12 @@ struct pmcnode_state {
  * @entered: the last &pmcnode_state.turn in which it opened a bracket
  * @closed: the last turn in which it closed one after the knock
  * @unrecorded: the last measurement in which it ran a node that had no memory
+ * @tally_gate: an unsampled bracket that opened at this gate may close without
+ *		the slow path. The module zeroes it at each sample of a profile.
+ * @seen: the last generation in which it may have opened a bracket that is read.
+ *	  A library that is too old to make claims leaves it at 0.
+ * @nr_claims: how many it has made
+ * @claims: a ring of the latest, from pmcnode_claim()
  *
  * A turn is timed from when it is entered, and ends once it is closed, so the
  * rotation cannot starve a node that is longer than its period. These are
@@ -170,6 +187,10 @@ struct pmcnode_progress {
 	__u64 entered;
 	__u64 closed;
 	__u64 unrecorded;
+	__s64 tally_gate;
+	__u64 seen;
+	__u64 nr_claims;
+	__u64 claims[PMCNODE_MAX_CLAIMS];
 };
 
 /*
@@ -597,6 +618,8 @@ struct pmcnode_selector {
  * PMCNODE_LIST_TRACKS, and drop their own. See &pmcnode_track_info.nr_folded.
  */
 #define PMCNODE_START_FOLD	(1U << 4)
+/* Sample the instruction pointer, and give each sample to a node. */
+#define PMCNODE_START_PROFILE	(1U << 7)
 
 #define PMCNODE_NO_CPU		0xffffffffU
 

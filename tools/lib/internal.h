@@ -337,6 +337,10 @@ close_fn pmcnode_reopen;
 /* slow.c */
 void pmcnode_close_slow(struct handle *self, const struct mark *mark);
 
+/* claim.c */
+void pmcnode_claim_samples(struct handle *self, const struct snapshot *now, int64_t gate,
+			   uint32_t node);
+
 /* calibrate.c */
 bool pmcnode_needs_calibration(const struct snapshot *now);
 void pmcnode_calibrate(struct handle *self, const struct snapshot *now);

@@ -71,6 +71,7 @@ static __attribute__((__used__)) void offsets(void)
 	static_assert(offsetof(struct type, field) == (offset), "pmcnode.h finds " #field)
 
 ASSERT_AT(pmcnode_state, gate, HANDLE_AT - PMCNODE_GATE_BEFORE);
+ASSERT_AT(pmcnode_progress, tally_gate, HANDLE_AT + PMCNODE_TALLY_GATE_AFTER - RECORDS_AT);
 ASSERT_AT(handle, fast.call_site.skip, 0);
 ASSERT_AT(mark, gate, offsetof(struct pmcnode_mark, gate));
 ASSERT_AT(mark, node, offsetof(struct pmcnode_mark, node));

@@ -160,13 +160,14 @@ PMCNODE_CALL void pmcnode_suspend(struct pmcnode_thread *self,
 
 /* The module's layout, against which the library's offsets.c asserts these. */
 #define PMCNODE_GATE_BEFORE		4096
+#define PMCNODE_TALLY_GATE_AFTER	4128
 #define PMCNODE_UNSAMPLED_PACKETS	8
 #define PMCNODE_SEQUENCE_STEP		16
 
 /**
  * struct pmcnode_thread - the part of a handle that call sites use
  * @skip: brackets to go until the next sample
- * @tally_gate: the gate for which the three fields below hold
+ * @tally_gate: pmcnode_tally_gate(), where earlier releases' call sites look
  * @tally: node 0's counts of unsampled calls, in its busy and its empty stats
  * @nr_nodes: ids that are below this have memory
  * @node_size: bytes from one node to the next
@@ -206,6 +207,12 @@ PMCNODE_INLINE int64_t pmcnode_gate(const struct pmcnode_thread *self)
 {
 	return __atomic_load_n((const int64_t *)((uintptr_t)self - PMCNODE_GATE_BEFORE),
 			       __ATOMIC_RELAXED);
+}
+
+/* The gate for which an unsampled call may be counted at the call site. */
+PMCNODE_INLINE int64_t pmcnode_tally_gate(const struct pmcnode_thread *self)
+{
+	return *(const int64_t *)((uintptr_t)self + PMCNODE_TALLY_GATE_AFTER);
 }
 
 PMCNODE_INLINE void pmcnode_barrier(void)
@@ -252,7 +259,8 @@ PMCNODE_INLINE void pmcnode_finish(struct pmcnode_thread *self,
 	} else if (mark->gate) {
 		/* Loading the gate again here keeps it out of a register above. */
 		pmcnode_barrier();
-		if (__builtin_expect(mark->gate == self->tally_gate && node < self->nr_nodes, 1))
+		if (__builtin_expect(mark->gate == pmcnode_tally_gate(self) &&
+				     node < self->nr_nodes, 1))
 			pmcnode_tally(self, node, packets);
 		else
 			pmcnode_close_unread(self, mark, node, packets);

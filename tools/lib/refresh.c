@@ -45,6 +45,7 @@ static __bracket void clear_generation(struct fast_path *fast)
 /* Send the next begin, and the next unsampled call, to the slow path. */
 __bracket void pmcnode_invalidate(struct handle *self)
 {
+	WRITE_ONCE(progress_of(self)->tally_gate, 0);
 	clear_generation(&self->fast);
 }
 
@@ -116,20 +117,32 @@ static __bracket void stage(struct handle *self, const struct snapshot *now)
 }
 
 /*
- * Copy the bytes from @start to @end of the staged fast path to the live one.
- * Each word goes from memory to memory at once, so no signal finds an old word
- * waiting in a register.
+ * Copy the bytes from @start to @end of the staged fast path. Each word goes
+ * from memory to memory at once, so no signal finds an old word waiting in a
+ * register.
  */
-static __bracket void publish(struct handle *self, size_t start, size_t end)
+static __bracket void publish(struct handle *self, void *to, size_t start, size_t end)
 {
 	const char *from = (const char *)&self->staged + start;
-	char *to = (char *)&self->fast + start;
 	size_t words = (end - start) / 8;
 
 	__asm__ __volatile__("rep movsq" : "+S" (from), "+D" (to), "+c" (words) : : "memory");
 }
 
 #define FAST_AT(field)	offsetof(struct fast_path, field)
+
+/* A sample of a profile zeroes the gate in the progress page, but not the handle's. */
+static __bracket void publish_tally_gate(struct handle *self, const struct snapshot *now)
+{
+	size_t start = FAST_AT(call_site.tally_gate), end = FAST_AT(call_site.tally);
+	__s64 *gate = &progress_of(self)->tally_gate;
+
+	publish(self, gate, start, end);
+	if (!(now->state.flags & PMCNODE_START_PROFILE))
+		publish(self, &self->fast.call_site.tally_gate, start, end);
+	else if (READ_ONCE(state_of(self)->generation) != now->state.generation)
+		WRITE_ONCE(*gate, 0);
+}
 
 /*
  * Take a snapshot, and set the fast path up for it. Return false if the thread
@@ -154,12 +167,14 @@ __bracket bool pmcnode_refresh(struct handle *self, struct snapshot *now)
 		if (!reads_right_counters(self, now))
 			self->moved_at = now->state.generation;
 		WRITE_ONCE(progress_of(self)->entered, now->state.turn);
+		WRITE_ONCE(progress_of(self)->seen, now->state.generation);
 		stage(self, now);
 	} while (READ_ONCE(state->generation) != now->state.generation);
 
 	pmcnode_invalidate(self);
-	publish(self, FAST_AT(call_site.tally), sizeof(struct fast_path));
-	publish(self, FAST_AT(call_site.tally_gate), FAST_AT(call_site.tally));
+	publish(self, self->fast.call_site.tally, FAST_AT(call_site.tally),
+		sizeof(struct fast_path));
+	publish_tally_gate(self, now);
 	return true;
 }
 

@@ -81,11 +81,25 @@ __bracket void pmcnode_close_unread(struct pmcnode_thread *thread, struct pmcnod
 
 	if (mark == &self->calibration.mark || !snapshot_for(self, &now, mark->gate))
 		return;
-	if (find_stats(self, &now, node, packets, &bracket))
+	if (find_stats(self, &now, node, packets, &bracket)) {
+		pmcnode_claim_samples(self, &now, mark->gate, node);
 		add_unsampled(&bracket);
-	if (thread->tally_gate != -(int64_t)now.state.generation &&
+	}
+	if (pmcnode_tally_gate(thread) != -(int64_t)now.state.generation &&
 	    pmcnode_refresh(self, &now) && pmcnode_needs_calibration(&now))
 		pmcnode_calibrate(self, &now);
+}
+
+/*
+ * A sample of a profile leaves the counters alone. But a fast close that sees
+ * the generation move twice takes 2^33 or more off its last reading, and only
+ * in a short bracket is that sure to show as a step backward.
+ */
+static __bracket bool kept_still(const struct pmcnode_state *state, const struct mark *mark)
+{
+	return mark->end_generation == state->generation ||
+	       (state->sampled == state->generation && mark->clocks < SHORT_CLOCKS &&
+		mark->end_generation >= state->sampled_from);
 }
 
 /* Do the two readings and the module's bases give the bracket's counts? */
@@ -100,8 +114,8 @@ static __bracket bool readings_hold(const struct handle *self, const struct snap
 	if (!now->slot.nr_counters)
 		return true;
 	/* kept still during the closing reading, and been where that looked. */
-	return mark->end_generation == now->state.generation &&
-	       reads_right_counters(self, now) && opened >= READ_ONCE(self->moved_at);
+	return kept_still(&now->state, mark) && reads_right_counters(self, now) &&
+	       opened >= READ_ONCE(self->moved_at);
 }
 
 /*
@@ -302,6 +316,7 @@ __bracket void pmcnode_close_slow(struct handle *self, const struct mark *mark)
 		pmcnode_invalidate(self);
 	if (!find_stats(self, &now, mark->node, mark->packets, &bracket))
 		return;
+	pmcnode_claim_samples(self, &now, mark->gate, mark->node);
 
 	/* The TSC was reset or went backward: only the call itself is sure. */
 	if ((uint64_t)mark->gate < now.state.clock_since || (int64_t)mark->clocks < 0) {
