@@ -6,7 +6,7 @@ vpath reference.c $(TOP)/tools/lib
 # Known lengths need an optimised call site.
 override CFLAGS += -O2 $(HARNESS_CFLAGS)
 
-delta_test reference_test signal_test: simulator.o
+call_test delta_test reference_test signal_test: simulator.o
 reference_test: reference.o
 
 SUPPORT := $(patsubst %.c,%.o,$(notdir $(wildcard ../module/support/*.c)))

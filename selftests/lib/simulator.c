@@ -148,6 +148,8 @@ void sim_start(const struct sim_config *config)
 		sim_cost(set)->known = config->calibrated;
 
 	sim.thread->begin = pmcnode_begin_again;
+	sim.thread->call[CALL_DIRECT] = pmcnode_direct_again;
+	sim.thread->call[CALL_HOOKED] = pmcnode_hooked_again;
 	sim.handle->slots = &sim.slot;
 	sim.handle->graph = &sim.graph;
 	sim.handle->calibration.run = pmcnode_probe;

@@ -6,7 +6,7 @@ SHARED := libpmcnode.so.$(VERSION)
 
 # A bracket runs these, so they may not turn a loop into a call of libc. They
 # also need their tail calls, whatever CFLAGS says.
-BRACKET_OBJS := calibrate.o claim.o refresh.o slow.o
+BRACKET_OBJS := calibrate.o call.o claim.o refresh.o slow.o
 OBJS := $(BRACKET_OBJS) export.o fast.o graph.o helper.o place.o thread.o
 
 override CFLAGS += -fPIC -fno-plt -fno-lto
@@ -14,7 +14,7 @@ $(BRACKET_OBJS): override CFLAGS += -O2 -fno-builtin
 
 all: libpmcnode.a libpmcnode.so
 
-offsets.h: offsets.c internal.h pmcnode.h $(TOP)/uapi/pmcnode.h
+offsets.h: offsets.c call.h internal.h pmcnode.h $(TOP)/uapi/pmcnode.h
 	$(CC) $(CFLAGS) $(filter-out -M%,$(CPPFLAGS)) -S -o offsets.s $<
 	sed -n 's/.*\.ascii[[:space:]]*"-> \(.*\)".*/#define \1/p' offsets.s > $@
 
@@ -38,7 +38,7 @@ libpmcnode.so: $(SHARED)
 relative = $(patsubst $(PREFIX)/%,$${prefix}/%,$(1))
 
 install: all
-	install -D -m 644 -t $(DESTDIR)$(INCLUDEDIR) pmcnode.h
+	install -D -m 644 -t $(DESTDIR)$(INCLUDEDIR) pmcnode.h pmcnode-hooks.h
 	install -D -m 644 -t $(DESTDIR)$(INCLUDEDIR)/linux $(TOP)/uapi/pmcnode.h
 	install -D -m 644 -t $(DESTDIR)$(LIBDIR) libpmcnode.a $(SHARED)
 	ln -sf $(SHARED) $(DESTDIR)$(LIBDIR)/$(SONAME)
@@ -51,7 +51,7 @@ install: all
 	chmod 644 $(DESTDIR)$(LIBDIR)/pkgconfig/pmcnode.pc
 
 uninstall:
-	$(RM) $(addprefix $(DESTDIR)$(INCLUDEDIR)/, pmcnode.h linux/pmcnode.h)
+	$(RM) $(addprefix $(DESTDIR)$(INCLUDEDIR)/, pmcnode.h pmcnode-hooks.h linux/pmcnode.h)
 	$(RM) $(addprefix $(DESTDIR)$(LIBDIR)/, libpmcnode.a libpmcnode.so \
 		$(SONAME) $(SHARED) pkgconfig/pmcnode.pc)
 

@@ -78,29 +78,36 @@
 	.endr
 .endm
 
-.macro READ_OPENING i, low, wide, unused
-	movl	SELF_INDEX + 4 * \i(%rdi), %ecx
+.macro READ_OPENING i, low, wide, self, mark
+	movl	SELF_INDEX + 4 * \i(\self), %ecx
 	rdpmc
-	movl	%eax, MARK_OPENING + 8 * \i(%rsi)
-	movl	%edx, MARK_OPENING + 8 * \i + 4(%rsi)
+	movl	%eax, MARK_OPENING + 8 * \i(\mark)
+	movl	%edx, MARK_OPENING + 8 * \i + 4(\mark)
 .endm
 
-/* %rdx is the generation, which the caller has also put in the mark. */
+/*
+ * %rdx is the generation, which the caller has also put in the mark. The thunks
+ * need it to change no general register but %rax, %rcx and %rdx.
+ */
+.macro OPEN n, precise, self, mark, again
+	cmpq	SELF_GENERATION + 8 * \n(\self), %rdx
+	jne	\again
+	COPY	OFFSETS_SIZE, SELF_BEGIN_OFFSETS, \self, MARK_OFFSETS, \mark
+	COPY	(8 * \n), SELF_BASE, \self, MARK_BASE, \mark
+	FENCE	\precise
+	EACH_COUNTER \n, READ_OPENING, \self, \mark
+	rdtsc
+	movl	%eax, MARK_TSC(\mark)
+	movl	%edx, MARK_TSC + 4(\mark)
+	movq	STATE_GENERATION(\self), %rax
+	cmpq	MARK_GATE(\mark), %rax
+	jne	\again
+	FENCE	\precise
+.endm
+
 .macro BEGIN name, n, precise
 FUNCTION \name
-	cmpq	SELF_GENERATION + 8 * \n(%rdi), %rdx
-	jne	pmcnode_begin_again
-	COPY	OFFSETS_SIZE, SELF_BEGIN_OFFSETS, %rdi, MARK_OFFSETS, %rsi
-	COPY	(8 * \n), SELF_BASE, %rdi, MARK_BASE, %rsi
-	FENCE	\precise
-	EACH_COUNTER \n, READ_OPENING
-	rdtsc
-	movl	%eax, MARK_TSC(%rsi)
-	movl	%edx, MARK_TSC + 4(%rsi)
-	movq	STATE_GENERATION(%rdi), %rax
-	cmpq	MARK_GATE(%rsi), %rax
-	jne	pmcnode_begin_again
-	FENCE	\precise
+	OPEN	\n, \precise, %rdi, %rsi, pmcnode_begin_again
 	ret
 ENDFUNCTION \name
 .endm
@@ -313,17 +320,21 @@ FUNCTION pmcnode_next_slow
 	jmp	pmcnode_reopen
 ENDFUNCTION pmcnode_next_slow
 
-/* This bracket is a sample: draw the gap to the next. */
+/* Draw the gap to the next sample, with no register but %rax. */
+.macro DRAW self
+	movabsq	$(RANDOM_HIGH << 32) | (RANDOM_LOW & 0xffffffff), %rax
+	imulq	SELF_RANDOM(\self), %rax
+	incq	%rax
+	movq	%rax, SELF_RANDOM(\self)
+	shrq	$32, %rax
+	imulq	SELF_NR_GAPS(\self), %rax
+	shrq	$32, %rax
+	movq	%rax, SELF_SKIP(\self)
+.endm
+
 EXPORT pmcnode_begin_sample
 FUNCTION pmcnode_begin_sample
-	movabsq	$(RANDOM_HIGH << 32) | (RANDOM_LOW & 0xffffffff), %rax
-	imulq	SELF_RANDOM(%rdi), %rax
-	incq	%rax
-	movq	%rax, SELF_RANDOM(%rdi)
-	shrq	$32, %rax
-	imulq	SELF_NR_GAPS(%rdi), %rax
-	shrq	$32, %rax
-	movq	%rax, SELF_SKIP(%rdi)
+	DRAW	%rdi
 	negq	%rdx
 	movq	%rdx, MARK_GATE(%rsi)
 	jmp	*SELF_OPEN(%rdi)
@@ -373,5 +384,7 @@ pmcnode_variants:
 	VARIANT	\count, 0,
 	VARIANT	\count, 1, _precise
 .endr
+
+#include "thunks.S"
 
 	.section .note.GNU-stack, "", @progbits

@@ -13,7 +13,7 @@
 #include <stddef.h>
 #include <linux/pmcnode.h>
 
-#include "pmcnode.h"
+#include "call.h"
 
 /*
  * All that a bracket can run is in one section, which pmcnode_attach() faults
@@ -98,6 +98,7 @@ struct variant {
  * @call_site: the part that the inline calls use
  * @open: all of a begin but the drawing of the next sample
  * @read: the part of that which reads the counters
+ * @thunk: as @open, for each of @call_site.call
  * @nr_gaps: how many lengths of gap between samples there are to draw from
  * @nr_counters: in the event set
  * @stats_size: bytes in a node's busy stats, and in its empty stats
@@ -114,6 +115,7 @@ struct fast_path {
 	struct pmcnode_thread call_site;
 	open_fn *open;
 	open_fn *read;
+	pmcnode_thunk_t *thunk[NR_CALL_WAYS];
 	uint64_t nr_gaps;
 	uint32_t nr_counters;
 	uint32_t stats_size;
@@ -134,8 +136,7 @@ struct fast_path {
  * @counts: what it counted, by position, and then its clocks
  */
 struct calibration {
-	void (*run)(struct pmcnode_thread *self, struct pmcnode_mark *mark, int node,
-		    unsigned int packets, int chain);
+	pmcnode_probe_fn *run;
 	struct pmcnode_mark mark;
 	uint32_t set;
 	uint32_t opener;

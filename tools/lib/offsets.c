@@ -17,6 +17,8 @@ static __attribute__((__used__)) void offsets(void)
 	DEFINE(STATE_SOFTWARE, offsetof(struct pmcnode_state, software) - HANDLE_AT);
 	OFFSET(SELF_SKIP, handle, fast.call_site.skip);
 	OFFSET(SELF_NR_NODES, handle, fast.call_site.nr_nodes);
+	OFFSET(SELF_END, handle, fast.call_site.end);
+	OFFSET(SELF_THUNK, handle, fast.thunk);
 	OFFSET(SELF_OPEN, handle, fast.open);
 	OFFSET(SELF_READ, handle, fast.read);
 	OFFSET(SELF_NR_GAPS, handle, fast.nr_gaps);
@@ -41,6 +43,9 @@ static __attribute__((__used__)) void offsets(void)
 	OFFSET(MARK_CLOCKS, mark, clocks);
 	OFFSET(MARK_CLOSING, mark, closing);
 	OFFSET(MARK_END_GENERATION, mark, end_generation);
+	DEFINE(MARK_SIZE, sizeof(struct pmcnode_mark));
+	OFFSET(CALLEE_FUNCTION, callee, function);
+	OFFSET(CALLEE_NODE, callee, node);
 	DEFINE(OFFSETS_SIZE, sizeof(struct record_offsets));
 	DEFINE(SOFTWARE_SIZE, sizeof(((struct mark *)0)->software));
 

@@ -164,6 +164,9 @@ PMCNODE_CALL void pmcnode_suspend(struct pmcnode_thread *self,
 #define PMCNODE_UNSAMPLED_PACKETS	8
 #define PMCNODE_SEQUENCE_STEP		16
 
+typedef uint64_t pmcnode_thunk_t(void *a, void *b, void *c, uintptr_t d, uintptr_t e,
+				 struct pmcnode_thread *self);
+
 /**
  * struct pmcnode_thread - the part of a handle that call sites use
  * @skip: brackets to go until the next sample
@@ -174,6 +177,7 @@ PMCNODE_CALL void pmcnode_suspend(struct pmcnode_thread *self,
  * @begin: reads as many counters as are in use, and no more
  * @end: likewise
  * @next: likewise
+ * @call: a begin, the call of a node and an end, for pmcnode-hooks.h
  *
  * Only its thread writes it. The page before it is the module's, and begins
  * with the gate: 0 while measuring is off, and negative while sampling.
@@ -188,6 +192,7 @@ struct pmcnode_thread {
 		      int64_t gate);
 	void (*end)(struct pmcnode_thread *self, struct pmcnode_mark *mark);
 	void (*next)(struct pmcnode_thread *self, struct pmcnode_mark *mark);
+	pmcnode_thunk_t *call[2];
 };
 
 struct pmcnode *pmcnode_open_layout(const char *name, unsigned int layout);
@@ -267,11 +272,10 @@ PMCNODE_INLINE void pmcnode_finish(struct pmcnode_thread *self,
 	}
 }
 
-PMCNODE_CALL void pmcnode_begin(struct pmcnode_thread *self,
-				struct pmcnode_mark *mark)
+/* The first half of a begin, and all of it if this returns 0. */
+PMCNODE_INLINE int pmcnode_is_read(struct pmcnode_thread *self,
+				   struct pmcnode_mark *mark, int64_t gate)
 {
-	int64_t gate = pmcnode_gate(self);
-
 	mark->gate = gate;
 	/* On, off, or counting down to a sample. Compilers spend a jump more. */
 	__asm__ goto("testq %[gate], %[gate]\n\t"
@@ -282,9 +286,18 @@ PMCNODE_CALL void pmcnode_begin(struct pmcnode_thread *self,
 		     "1:"
 		     : : [gate] "r" (gate), [self] "r" (self)
 		     : "cc", "memory" : unread);
-	self->begin(self, mark, gate);
+	return 1;
 unread:
-	return;
+	return 0;
+}
+
+PMCNODE_CALL void pmcnode_begin(struct pmcnode_thread *self,
+				struct pmcnode_mark *mark)
+{
+	int64_t gate = pmcnode_gate(self);
+
+	if (pmcnode_is_read(self, mark, gate))
+		self->begin(self, mark, gate);
 }
 
 PMCNODE_CALL void pmcnode_end(struct pmcnode_thread *self,

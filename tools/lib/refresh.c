@@ -83,7 +83,7 @@ static __bracket void stage_code(struct fast_path *fast, const struct snapshot *
 	bool precise = state->flags & PMCNODE_START_PRECISE;
 	const struct variant *variant = &pmcnode_variants[now->slot.nr_counters][precise];
 	open_fn *open = state->software_mask ? pmcnode_begin_software : variant->begin;
-	bool sampling = state->sample > 1;
+	bool sampling = state->sample > 1, software = state->software_mask;
 
 	fast->flags = state->flags;
 	fast->software_mask = state->software_mask;
@@ -93,6 +93,12 @@ static __bracket void stage_code(struct fast_path *fast, const struct snapshot *
 	fast->call_site.begin = sampling ? pmcnode_begin_sample : open;
 	fast->call_site.end = variant->end[histogram];
 	fast->call_site.next = (sampling ? variant->sampled_next : variant->next)[histogram];
+
+	COPY_WORDS(fast->thunk, pmcnode_thunks[now->slot.nr_counters][precise][software]);
+	fast->call_site.call[CALL_DIRECT] =
+		sampling ? pmcnode_direct_sampling : fast->thunk[CALL_DIRECT];
+	fast->call_site.call[CALL_HOOKED] =
+		sampling ? pmcnode_hooked_sampling : fast->thunk[CALL_HOOKED];
 }
 
 static __bracket void stage(struct handle *self, const struct snapshot *now)

@@ -58,7 +58,7 @@ static __thread struct handle *own_handle;
 static struct {
 	char state[HANDLE_AT];
 	struct pmcnode_thread call_site;
-} inert;
+} inert = { .call_site.call = { pmcnode_direct_again, pmcnode_hooked_again } };
 
 static int compare_handles(const void *a, const void *b)
 {
@@ -91,6 +91,7 @@ static __attribute__((__noinline__)) void fault_in(const struct handle *self)
 	touch((const char *)state_of(self), 1);
 	touch(text_start, (uintptr_t)text_stop - (uintptr_t)text_start);
 	touch((const char *)pmcnode_variants, sizeof(pmcnode_variants));
+	touch((const char *)pmcnode_thunks, sizeof(pmcnode_thunks));
 	touch((const char *)self->calibration.run, 1);
 }
 
@@ -286,6 +287,7 @@ pmcnode_attach_layout(struct pmcnode *graph, const char *name, unsigned int layo
 	self = attachment->handle;
 	if (!attachment->references++) {
 		self->fast.call_site.begin = pmcnode_begin_again;
+		COPY_WORDS(self->fast.call_site.call, inert.call_site.call);
 		self->random = (uint64_t)attachment->tid;
 		self->graph = graph;
 		self->calibration.run = probe;
@@ -295,6 +297,14 @@ pmcnode_attach_layout(struct pmcnode *graph, const char *name, unsigned int layo
 	}
 	pmcnode_unlock();
 	return &self->fast.call_site;
+}
+
+void pmcnode_set_probe(struct pmcnode_thread *self, pmcnode_probe_fn *probe)
+{
+	if (self == &inert.call_site)
+		return;
+	touch((const char *)probe, 1);
+	WRITE_ONCE(((struct handle *)self)->calibration.run, probe);
 }
 
 void pmcnode_detach(struct pmcnode_thread *self)

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+/* Calling a node in a bracket. thunks.S describes the two ways to give it. */
+#ifndef PMCNODE_CALL_H
+#define PMCNODE_CALL_H
+
+#include <linux/pmcnode.h>
+
+#include "pmcnode-hooks.h"
+
+enum { CALL_DIRECT, CALL_HOOKED, NR_CALL_WAYS };
+
+typedef uint16_t hooked_fn(void *a, void *b, void *c, uintptr_t d);
+
+/**
+ * struct callee - a node that is called in the way of CALL_HOOKED
+ * @function: its own
+ * @node: its id
+ */
+struct callee {
+	hooked_fn *function;
+	int64_t node;
+};
+
+#pragma GCC visibility push(hidden)
+
+/* thunks.S: by number of counters, fences, software events and way. */
+extern pmcnode_thunk_t *const pmcnode_thunks[PMCNODE_MAX_COUNTERS + 1][2][2][NR_CALL_WAYS];
+pmcnode_thunk_t pmcnode_direct_sample, pmcnode_hooked_sample;
+void pmcnode_direct_empty(struct pmcnode_thread *self, struct pmcnode_mark *mark, int node);
+void pmcnode_hooked_empty(struct pmcnode_thread *self, struct pmcnode_mark *mark, int node);
+
+/* call.c */
+pmcnode_thunk_t pmcnode_direct_again, pmcnode_hooked_again;
+pmcnode_thunk_t pmcnode_direct_sampling, pmcnode_hooked_sampling;
+pmcnode_probe_fn pmcnode_probe_hooked;
+
+#pragma GCC visibility pop
+
+#endif /* PMCNODE_CALL_H */

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * For those who write an adapter: hooks that cost little, and whose own
+ * instructions are taken off the net figures.
+ *
+ *	self = pmcnode_attach(graph, name);
+ *	pmcnode_set_probe(self, pmcnode_probe_call);
+ *	...
+ *	return pmcnode_call(vm, node, frame, id, node->function, self);
+ */
+#ifndef PMCNODE_HOOKS_H
+#define PMCNODE_HOOKS_H
+
+#include "pmcnode.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A node's function. It returns the number of its packets. */
+typedef uint64_t pmcnode_node_fn(void *a, void *b, void *c);
+
+/**
+ * pmcnode_call() - call a node in a bracket
+ * @a: the first argument for @function
+ * @b: the second
+ * @c: the third
+ * @node: its id; a negative one throws the bracket away
+ * @function: the node
+ * @self: the calling thread's handle
+ *
+ * The arguments are in this order so that a hook can end in a jump here.
+ *
+ * Return: the low 32 bits of what @function returned.
+ */
+PMCNODE_INLINE uint64_t pmcnode_call(void *a, void *b, void *c, int node,
+				     pmcnode_node_fn *function, struct pmcnode_thread *self)
+{
+	return self->call[0](a, b, c, (uint32_t)node, (uintptr_t)function, self);
+}
+
+/**
+ * typedef pmcnode_probe_fn - runs an empty bracket as an adapter would
+ * @self: the calling thread's handle
+ * @mark: to use
+ * @node: to close it with
+ * @packets: likewise
+ * @chain: open it with pmcnode_next() of node 0, not with pmcnode_begin()
+ *
+ * What it counts is subtracted from the thread's figures. pmcnode_probe() in
+ * pmcnode.h is the default. It runs within a bracket's calls, so it may make no
+ * system call and take no lock.
+ */
+typedef void pmcnode_probe_fn(struct pmcnode_thread *self, struct pmcnode_mark *mark,
+			      int node, unsigned int packets, int chain);
+
+/* Leaves just the instructions of a function that pmcnode_call() called. */
+pmcnode_probe_fn pmcnode_probe_call;
+
+/* From any thread. It holds for the event sets that @self's has yet to meet. */
+void pmcnode_set_probe(struct pmcnode_thread *self, pmcnode_probe_fn *probe);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* PMCNODE_HOOKS_H */
