@@ -8,6 +8,7 @@
 
 #define MSR_GLOBAL_CTRL		0xc0000301
 
+#define FAMILY_ZEN		0x17
 #define COUNTERS_BEFORE_V2	6
 #define COUNTER_WIDTH		48
 #define SELECT_EVENT_HIGH	GENMASK_ULL(35, 32)
@@ -26,6 +27,8 @@ void pmcnode_amd_probe(struct core_pmu *pmu)
 		count = cpuid_ebx(LEAF_PERFMON) & PERFMON_EBX_COUNTERS;
 	}
 	pmu->flags = PMCNODE_PMU_AMD | PMCNODE_PMU_ANCHOR;
+	if (boot_cpu_data.x86 >= FAMILY_ZEN)
+		pmu->flags |= PMCNODE_PMU_PAIRS;
 	pmu->counters = BIT_ULL(count) - 1;
 	pmu->select_mask = SELECT_COMMON | SELECT_EVENT_HIGH;
 	pmu->general_width = COUNTER_WIDTH;

@@ -93,7 +93,7 @@ static int group_sets(struct config *config)
 }
 
 static int compile_sets(struct config *config, const struct pmcnode_set *sets,
-			const u32 *constraints)
+			const u32 *constraints, const u64 *extras)
 {
 	u32 i;
 	int err;
@@ -103,20 +103,30 @@ static int compile_sets(struct config *config, const struct pmcnode_set *sets,
 	if (!config->sets)
 		return -ENOMEM;
 	for (i = 0; i < config->nr_sets; i++) {
-		err = event_set_compile(&config->sets[i], &sets[i], constraints) ?:
-		      check_modes(&sets[i]);
+		err = event_set_compile(&config->sets[i], &sets[i], constraints,
+					extras) ?: check_modes(&sets[i]);
 		if (err)
 			return err;
 		if (constraints)
 			constraints += PMCNODE_MAX_COUNTERS;
+		if (extras)
+			extras += PMCNODE_MAX_COUNTERS;
 	}
 	return group_sets(config);
+}
+
+/* An optional array that has an entry for each counter of each set. */
+static void *copy_by_counter(u64 address, u32 nr_sets, size_t size)
+{
+	return pmcnode_copy_array(address, address ? nr_sets : 0,
+				  PMCNODE_MAX_COUNTERS * size);
 }
 
 static int read_sets(struct config *config, const struct pmcnode_start *cmd)
 {
 	struct pmcnode_set *sets;
 	u32 *constraints;
+	u64 *extras;
 	int err;
 
 	sets = pmcnode_copy_array(cmd->sets, cmd->nr_sets, sizeof(*sets));
@@ -124,14 +134,14 @@ static int read_sets(struct config *config, const struct pmcnode_start *cmd)
 		return PTR_ERR_OR_ZERO(sets);
 	config->nr_sets = cmd->nr_sets;
 
-	constraints = pmcnode_copy_array(cmd->constraints,
-					 cmd->constraints ? cmd->nr_sets : 0,
-					 PMCNODE_MAX_COUNTERS * sizeof(u32));
-	err = PTR_ERR_OR_ZERO(constraints);
-	if (!err) {
-		err = compile_sets(config, sets, constraints);
+	constraints = copy_by_counter(cmd->constraints, cmd->nr_sets, sizeof(u32));
+	extras = copy_by_counter(cmd->extras, cmd->nr_sets, sizeof(u64));
+	err = PTR_ERR_OR_ZERO(constraints) ?: PTR_ERR_OR_ZERO(extras) ?:
+	      compile_sets(config, sets, constraints, extras);
+	if (!IS_ERR(extras))
+		kvfree(extras);
+	if (!IS_ERR(constraints))
 		kvfree(constraints);
-	}
 	kvfree(sets);
 	return err;
 }

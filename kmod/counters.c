@@ -13,9 +13,10 @@
 #include <linux/hardirq.h>
 #include <linux/math64.h>
 
-#include "cpu.h"
-
 #define INDEX_METRICS	BIT(29)
+
+/* In a mask of counters, the extra registers have bits that no counter has. */
+#define EXTRA_SHIFT	56
 
 /**
  * struct loaded_set - the set on one CPU's counters
@@ -62,11 +63,15 @@ bool counters_note_write(u32 msr)
 {
 	struct loaded_set *loaded = this_cpu_ptr(&loaded_sets);
 	u64 controls, values;
+	int reg;
 
 	if (READ_ONCE(loaded->writing) && !in_nmi())
 		return false;
 	controls = pmu_controlled_by(this_pmu(), msr);
 	values = pmu_stored_in(this_pmu(), msr);
+	reg = extra_reg_find(msr);
+	if (reg >= 0)
+		values = BIT_ULL(EXTRA_SHIFT + reg);
 	if (!controls && !values)
 		return false;
 	atomic64_or(controls, &loaded->controls_written);
@@ -147,6 +152,8 @@ static int place(struct loaded_set *loaded, const struct event_set *set,
 	u64 among = set->homes, running, read = 0;
 	u32 i;
 
+	if (set->extra_regs && set->extra_regs & extra_regs_taken())
+		return -EBUSY;
 	if (pmu_find_running(this_pmu(), among, &running))
 		return -EIO;
 	if (running || among & ~usable) {
@@ -201,7 +208,11 @@ int counters_load(const struct event_set *set, u64 anchor, u64 *base,
 	loaded->set = set;
 	if (set->metrics)
 		err = write_msr(MSR_PERF_METRICS, 0);
-	for (i = 0; !err && i < set->nr_events; i++) {
+	for (i = 0; !err && i < NR_EXTRA_REGS; i++)
+		if (set->extra_regs & BIT(i))
+			err = write_msr(extra_reg_msrs[i], set->extra_values[i]);
+	/* Backward, since the odd counter of a pair must be set up first. */
+	for (i = set->nr_events; !err && i--;) {
 		loaded->found[i] = native_read_pmc(pmu_index(loaded->counters[i]));
 		if (set->events[i].allowed) {
 			err = start_event(loaded, i);
@@ -257,7 +268,8 @@ static int read_back(const struct loaded_set *loaded, u64 *changed)
 /* As counters_check(), and set @taken to the counters that are now another's. */
 static int check(struct loaded_set *loaded, u64 anchor, u64 *taken)
 {
-	u64 read = loaded->own | loaded->anchor;
+	u64 read = loaded->own | loaded->anchor |
+		   (u64)loaded->set->extra_regs << EXTRA_SHIFT;
 	u64 written, changed;
 	int err;
 

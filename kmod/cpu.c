@@ -28,6 +28,30 @@ static u64 nr_grants;		/* mappings that carry the right to rdpmc */
 
 static int hotplug_state;
 
+/*
+ * Call @visit for each perf event that is on this CPU's counters. Interrupts are
+ * off, so none comes or goes.
+ */
+void cpu_visit_events(void (*visit)(const struct perf_event *event, void *data),
+		      void *data)
+{
+	const struct cpu_info *info = this_cpu_ptr(&pmcnode_cpus);
+	struct perf_event_context *contexts[] = {
+		info->events,
+		container_of(info->events, struct perf_cpu_context, ctx)->task_ctx,
+	};
+	const struct perf_event *event;
+	u32 i;
+
+	rcu_read_lock();
+	for (i = 0; i < ARRAY_SIZE(contexts) && contexts[i]; i++)
+		list_for_each_entry_rcu(event, &contexts[i]->event_list, event_entry)
+			if (event->pmu == info->driver &&
+			    event->state == PERF_EVENT_STATE_ACTIVE)
+				visit(event, data);
+	rcu_read_unlock();
+}
+
 /* Return: the anchor's perf_event_attr.config, or U64_MAX for no such driver. */
 u64 cpus_anchor_config(u32 driver_nr)
 {

@@ -26,6 +26,9 @@ DECLARE_PER_CPU_READ_MOSTLY(struct cpu_info, pmcnode_cpus);
 int pmcnode_cpus_init(void);
 void pmcnode_cpus_exit(void);
 
+void cpu_visit_events(void (*visit)(const struct perf_event *event, void *data),
+		      void *data);
+
 u64 cpus_anchor_config(u32 driver_nr);
 u64 cpus_common_counters(void);
 bool cpus_expose_counters(u64 counters);

@@ -5,9 +5,8 @@
 
 #include <linux/cpu.h>
 
-#include "cpu.h"
-
 #define ALL_MODES	(PMCNODE_COUNT_USER | PMCNODE_COUNT_KERNEL)
+#define EVEN_COUNTERS	(0x5555555555555555ULL & PMU_GENERAL)
 
 static struct set_event *add_event(struct event_set *set, u32 nr, u32 modes)
 {
@@ -44,13 +43,14 @@ static int add_counter(const struct core_pmu *pmu, struct event_set *set,
 	struct set_event *event;
 
 	if (nr >= (fixed ? PMU_MAX_FIXED : PMU_MAX_GENERAL) ||
-	    counter->modes & ~ALL_MODES || counter->select & ~pmu->select_mask)
+	    counter->modes & ~(ALL_MODES | PMCNODE_COUNT_PAIR) ||
+	    counter->select & ~pmu->select_mask)
 		return -EOPNOTSUPP;
 	if (fixed)
 		nr += PMU_FIXED_SHIFT;
 	if (!(cpus_common_counters() & BIT_ULL(nr)))
 		return -EOPNOTSUPP;
-	if (!counter->modes)
+	if (!(counter->modes & ALL_MODES))
 		return -EINVAL;
 	for (i = 0; i < set->nr_events; i++)
 		if (set->events[i].home == nr)
@@ -92,9 +92,44 @@ static int add_metrics(const struct core_pmu *pmu, struct event_set *set)
 	return 0;
 }
 
-static int compile(const struct core_pmu *pmu, struct event_set *set,
-		   const struct pmcnode_set *from, const u32 *constraints)
+/* Give event @i the odd counter above its own, as an event that is not read. */
+static int add_partner(const struct core_pmu *pmu, struct event_set *set, u32 i)
 {
+	struct set_event *partner, *event = &set->events[i];
+	u64 odd = BIT_ULL(event->home + 1);
+
+	if (!(pmu->flags & PMCNODE_PMU_PAIRS) || !(pmu->counters & odd))
+		return -EOPNOTSUPP;
+	if (event->home % 2 || set->homes & odd || set->nr_events == MAX_SET_EVENTS)
+		return -EINVAL;
+
+	event->allowed &= EVEN_COUNTERS;
+	event->partner = set->nr_events;
+	partner = add_event(set, event->home + 1, 0);
+	partner->select |= SELECT_MERGE;
+	set->homes |= odd;
+	set->allowed |= event->allowed << 1;
+	return 0;
+}
+
+static int add_extra(int cpu, struct event_set *set,
+		     const struct pmcnode_counter *counter, u64 value)
+{
+	int reg = extra_reg_for_event(cpu, counter->select, value);
+
+	if (reg < 0)
+		return reg;
+	if (set->extra_regs & BIT(reg) && set->extra_values[reg] != value)
+		return -EINVAL;
+	set->extra_regs |= BIT(reg);
+	set->extra_values[reg] = value;
+	return 0;
+}
+
+static int compile(int cpu, struct event_set *set, const struct pmcnode_set *from,
+		   const u32 *constraints, const u64 *extras)
+{
+	const struct core_pmu *pmu = &per_cpu(pmcnode_cpus, cpu).pmu;
 	/* With no word from the user: only AMD's counters are all alike. */
 	u32 fallback = pmu->flags & PMCNODE_PMU_AMD ? U32_MAX : 0;
 	u32 i, count = from->nr_counters;
@@ -112,6 +147,15 @@ static int compile(const struct core_pmu *pmu, struct event_set *set,
 	for (i = 0; i < count; i++) {
 		err = add_counter(pmu, set, &from->counters[i],
 				  constraints ? constraints[i] : fallback);
+		if (!err && extras && extras[i])
+			err = add_extra(cpu, set, &from->counters[i], extras[i]);
+		if (err)
+			return err;
+	}
+	for (i = 0; i < count; i++) {
+		if (!(from->counters[i].modes & PMCNODE_COUNT_PAIR))
+			continue;
+		err = add_partner(pmu, set, i);
 		if (err)
 			return err;
 	}
@@ -123,12 +167,13 @@ static int compile(const struct core_pmu *pmu, struct event_set *set,
  * @set: the result; must be zeroed
  * @from: the user's set
  * @constraints: its row of &pmcnode_start.constraints, or NULL
+ * @extras: its row of &pmcnode_start.extras, or NULL
  *
  * Return: 0, -ENODEV with no PMU, -EOPNOTSUPP for what the CPU lacks or we
  * forbid, or -EINVAL.
  */
 int event_set_compile(struct event_set *set, const struct pmcnode_set *from,
-		      const u32 *constraints)
+		      const u32 *constraints, const u64 *extras)
 {
 	const struct core_pmu *pmu;
 	int cpu, err = -ENODEV;
@@ -139,10 +184,13 @@ int event_set_compile(struct event_set *set, const struct pmcnode_set *from,
 		if (!pmu->version)
 			continue;
 		err = -EOPNOTSUPP;
-		if (pmu->core_type == from->core_type) {
-			err = compile(pmu, set, from, constraints);
-			break;
-		}
+		if (pmu->core_type != from->core_type)
+			continue;
+		/* perf can be asked about extra registers only on one that is up. */
+		if (extras && !cpu_online(cpu))
+			continue;
+		err = compile(cpu, set, from, constraints, extras);
+		break;
 	}
 	cpus_read_unlock();
 	return err;
@@ -162,6 +210,11 @@ struct matching {
 	u64 untried;
 };
 
+static u8 choose(const struct set_event *event, u64 candidates)
+{
+	return candidates & BIT_ULL(event->home) ? event->home : __ffs64(candidates);
+}
+
 /* Find event @i a counter, moving others aside. Nests once for each of them. */
 static bool match(struct matching *m, u32 i)
 {
@@ -171,8 +224,7 @@ static bool match(struct matching *m, u32 i)
 	u8 nr;
 
 	if (candidates) {
-		nr = candidates & BIT_ULL(event->home) ? event->home :
-							 __ffs64(candidates);
+		nr = choose(event, candidates);
 		m->used |= BIT_ULL(nr);
 		m->counters[i] = nr;
 		return true;
@@ -187,6 +239,27 @@ static bool match(struct matching *m, u32 i)
 		}
 	}
 	return false;
+}
+
+/* Pairs go first and never move aside. Return: false if one does not fit. */
+static bool place_pairs(const struct event_set *set, u64 *free, u8 *counters)
+{
+	const struct set_event *event;
+	u64 candidates;
+	u32 i;
+
+	for (i = 0; i < set->nr_read; i++) {
+		event = &set->events[i];
+		if (!event->partner)
+			continue;
+		candidates = event->allowed & *free & (*free >> 1);
+		if (!candidates)
+			return false;
+		counters[i] = choose(event, candidates);
+		counters[event->partner] = counters[i] + 1;
+		*free &= ~(3ULL << counters[i]);
+	}
+	return true;
 }
 
 /**
@@ -205,8 +278,13 @@ bool event_set_place(const struct event_set *set, u64 free, u64 anchor,
 	u32 i;
 
 	memset(counters, U8_MAX, set->nr_events);
+	free &= ~anchor;
+	if (!place_pairs(set, &free, counters))
+		return false;
 	for (i = 0; i < set->nr_events; i++) {
-		m.untried = free & ~anchor;
+		if (counters[i] != U8_MAX)
+			continue;
+		m.untried = free;
 		if (set->events[i].allowed) {
 			if (!match(&m, i))
 				return false;

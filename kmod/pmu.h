@@ -31,6 +31,9 @@
 #define SELECT_INSTRUCTIONS	0xc0
 #define SELECT_CYCLES		0x3c
 
+/* On AMD, makes an odd counter the upper half of the one before it. */
+#define SELECT_MERGE		0xf000000ffULL
+
 /* A fixed counter has four bits in each half of IA32_FIXED_CTR_CTRL. */
 #define FIXED_KERNEL		BIT_ULL(0)
 #define FIXED_USER		BIT_ULL(1)

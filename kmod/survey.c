@@ -36,46 +36,32 @@ static bool is_watchdog(const struct perf_event *event)
 	return IS_ERR(event->owner) && event->attr.sample_period;
 }
 
-static void note_events(struct survey *survey, const struct cpu_info *info,
-			struct perf_event_context *events)
+static void note_event(const struct perf_event *event, void *data)
 {
-	const struct perf_event *event;
+	struct survey *survey = data;
 	u64 counter;
 
-	list_for_each_entry_rcu(event, &events->event_list, event_entry) {
-		if (event->pmu != info->driver ||
-		    event->state != PERF_EVENT_STATE_ACTIVE ||
-		    (u32)event->hw.idx >= PMU_NR_METRICS)
-			continue;
-		counter = BIT_ULL(event->hw.idx) & info->pmu.counters;
-		survey->firmware &= ~counter;
-		if (events->task || !event->group_leader->attr.pinned)
-			continue;
-		if (is_watchdog(event))
-			survey->watchdog |= counter;
-		else
-			survey->pinned |= counter;
-	}
+	/* A top-down metric is on its group's counter, and BTS is on none. */
+	if ((u32)event->hw.idx >= PMU_NR_METRICS)
+		return;
+	counter = BIT_ULL(event->hw.idx) & this_cpu_read(pmcnode_cpus.pmu.counters);
+	survey->firmware &= ~counter;
+	if (event->ctx->task || !event->group_leader->attr.pinned)
+		return;
+	if (is_watchdog(event))
+		survey->watchdog |= counter;
+	else
+		survey->pinned |= counter;
 }
 
-/* With interrupts off, no event comes onto this CPU or leaves it. */
 static void survey_here(void *data)
 {
-	const struct cpu_info *info = this_cpu_ptr(&pmcnode_cpus);
-	struct perf_event_context *task_events;
+	const struct core_pmu *pmu = &this_cpu_ptr(&pmcnode_cpus)->pmu;
 	struct survey *survey = data;
 
-	survey->err = pmu_find_running(&info->pmu,
-				       info->pmu.counters & ~counters_in_use(),
+	survey->err = pmu_find_running(pmu, pmu->counters & ~counters_in_use(),
 				       &survey->firmware);
-
-	rcu_read_lock();
-	note_events(survey, info, info->events);
-	task_events = container_of(info->events, struct perf_cpu_context,
-				   ctx)->task_ctx;
-	if (task_events)
-		note_events(survey, info, task_events);
-	rcu_read_unlock();
+	cpu_visit_events(note_event, survey);
 }
 
 /* The caller holds the hotplug lock, and @cpu is online and has a PMU. */

@@ -449,6 +449,7 @@ struct pmcnode_info {
 #define PMCNODE_PMU_METRICS	(1U << 2)	/* PERF_METRICS, level 1 */
 #define PMCNODE_PMU_METRICS_L2	(1U << 3)	/* and level 2 */
 #define PMCNODE_PMU_CLAIMED	(1U << 4)	/* never set */
+#define PMCNODE_PMU_PAIRS	(1U << 5)	/* for PMCNODE_COUNT_PAIR */
 
 /**
  * struct pmcnode_pmu - PMCNODE_GET_PMU
@@ -558,6 +559,8 @@ struct pmcnode_detach {
 
 #define PMCNODE_COUNT_USER	(1U << 0)
 #define PMCNODE_COUNT_KERNEL	(1U << 1)
+/* On AMD: an even counter, merged with the next, which the set must leave free. */
+#define PMCNODE_COUNT_PAIR	(1U << 2)
 
 /**
  * struct pmcnode_counter - one event on one counter
@@ -645,6 +648,8 @@ struct pmcnode_selector {
  * @constraints: 0, or for each set an array of PMCNODE_MAX_COUNTERS __u32: the
  *		 mask of general counters that can count each of its events. The
  *		 module moves an event to one of them while its own is taken.
+ * @extras: 0, or for each set an array of PMCNODE_MAX_COUNTERS __u64: what each
+ *	    of its events needs in a second MSR, as perf's config1, or 0
  */
 struct pmcnode_start {
 	__u32 size;
@@ -665,6 +670,7 @@ struct pmcnode_start {
 	__u32 out_cpu;
 	__u32 reserved;
 	__aligned_u64 constraints;
+	__aligned_u64 extras;
 };
 
 /**

@@ -42,6 +42,7 @@ struct fuzzer {
 	uint64_t calls;
 	struct pmcnode_set sets[4];
 	uint32_t constraints[4][PMCNODE_MAX_COUNTERS];
+	uint64_t extras[4][PMCNODE_MAX_COUNTERS];
 	char *room;
 };
 
@@ -114,6 +115,8 @@ static void make_good(struct fuzzer *fuzzer, unsigned long request, union argume
 		arg->start.size = any_size(fuzzer, FIRST_START_SIZE, sizeof(arg->start));
 		mutate(fuzzer, fuzzer->constraints[below(fuzzer, 2)], 2 * sizeof(uint32_t));
 		arg->start.constraints = below(fuzzer, 2) ? ADDRESS(fuzzer->constraints) : 0;
+		mutate(fuzzer, fuzzer->extras[below(fuzzer, 2)], 2 * sizeof(uint64_t));
+		arg->start.extras = below(fuzzer, 8) ? 0 : ADDRESS(fuzzer->extras);
 		break;
 	case PMCNODE_STOP:
 		GOOD(stop, .measurement = id);

@@ -88,6 +88,9 @@ TEST_F(module, an_older_caller_starts_with_no_constraints)
 	struct job job = { .sets = "ib" };
 
 	job_prepare(&job);
+	job.start.extras = -4096L;
+	EXPECT_EQ(-EFAULT, job_issue(&job));
+	job.start.size = offsetof(struct pmcnode_start, extras);
 	job.start.constraints = -4096L;
 	EXPECT_EQ(-EFAULT, job_issue(&job));
 	job.start.size = FIRST_START_SIZE;
@@ -312,7 +315,7 @@ TEST_F(module, a_set_out_of_range)
 	REFUSED(EINVAL, set->nr_counters = 1);
 	REFUSED(EINVAL, counter[1].index = counter[0].index);
 	REFUSED(EINVAL, counter->modes = 0);
-	REFUSED(EOPNOTSUPP, counter->modes = PMCNODE_COUNT_KERNEL << 1);
+	REFUSED(EOPNOTSUPP, counter->modes = PMCNODE_COUNT_PAIR << 1);
 	REFUSED(EOPNOTSUPP, counter->index = 15);
 	REFUSED(EOPNOTSUPP, counter->index = 64);
 	REFUSED(EOPNOTSUPP, counter->index = PMCNODE_FIXED | 16);

@@ -7,10 +7,18 @@
 
 #define SLOTS_COUNTER	3
 
+/* What a counter counts may depend on an extra register, or on its neighbour. */
+void pmu_reweigh(struct pmu *pmu)
+{
+	for (unsigned int i = 0; i < pmu->core->general; i++)
+		if (pmu->general[i].select & SELECT_ENABLE)
+			pmu->general[i].weights = event_weights(pmu, i, pmu->general[i].select);
+}
+
 void pmu_select(struct pmu *pmu, unsigned int counter, uint64_t select)
 {
 	pmu->general[counter].select = select;
-	pmu->general[counter].weights = event_weights(pmu, counter, select);
+	pmu_reweigh(pmu);
 }
 
 void pmu_reset(struct pmu *pmu, const struct profile *profile, unsigned int vcpu)

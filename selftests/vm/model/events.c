@@ -31,6 +31,11 @@
 /* Event, unit mask, edge, invert, counter mask and the bits above them. */
 #define SELECT_CODE		0xff0fff84ffffULL
 
+/* This event of AMD's needs an even counter, with the merge event on the next. */
+#define ZEN_FLOPS		0x003
+#define ZEN_MERGE		0xf000000ffULL
+#define ZEN_EVENT		0xf000000ffULL
+
 struct event {
 	uint64_t code;
 	struct weights weights;
@@ -104,13 +109,41 @@ static bool needs_low_counter(enum family family, uint8_t event)
 }
 
 /* Any other code counts from 1 to 127 in every 4,096 instructions. */
-static struct weights by_rule(uint64_t code)
+static struct weights by_rule(uint64_t code, uint64_t extra)
 {
 	uint64_t sum = (code & 0xff) + 3 * (code >> 8 & 0xff) +
 		       5 * (code >> 24 & 0xff) + 7 * (code >> 18 & 1) +
-		       11 * (code >> 23 & 1) + 13 * (code >> 32);
+		       11 * (code >> 23 & 1) + 13 * (code >> 32) + extra % 127;
 
 	return (struct weights){ { [INSTRUCTIONS] = 1 + sum % 127 } };
+}
+
+/* Return: the value of the second MSR that @code uses, or NULL if it uses none. */
+static const uint64_t *extra_of(const struct pmu *pmu, uint64_t code)
+{
+	bool golden = pmu->core->family == GOLDEN_COVE;
+	uint16_t event = code;
+
+	if (pmu_is_amd(pmu))
+		return NULL;
+	if (event == (golden ? 0x012a : 0x01b7))
+		return &pmu->extra[OFFCORE_0];
+	if (golden ? event == 0x012b : event == 0x01bb || event == 0x02b7)
+		return &pmu->extra[OFFCORE_1];
+	return (uint8_t)event == 0xc6 ? &pmu->extra[FRONTEND_FILTER] : NULL;
+}
+
+/* Both offcore events count the same for the same value, and nothing for none. */
+static struct weights by_extra(uint64_t value)
+{
+	return value ? by_rule(0, value) : (struct weights){};
+}
+
+static bool is_merged(const struct pmu *pmu, unsigned int counter)
+{
+	uint64_t next = pmu->general[counter | 1].select;
+
+	return !(counter & 1) && next & SELECT_ENABLE && (next & SELECT_CODE) == ZEN_MERGE;
 }
 
 static bool stays_zero(const struct pmu *pmu, unsigned int counter, uint64_t code)
@@ -118,6 +151,9 @@ static bool stays_zero(const struct pmu *pmu, unsigned int counter, uint64_t cod
 	if (pmu->profile->quirk == FILTERS_EVENTS)
 		return code != INTEL_INSTRUCTIONS && code != INTEL_CYCLES &&
 		       code != INTEL_BRANCHES;
+	if (pmu_is_amd(pmu))
+		return code == ZEN_MERGE ||
+		       ((code & ZEN_EVENT) == ZEN_FLOPS && !is_merged(pmu, counter));
 	if (pmu->profile->quirk == LACKS_COUNTER)
 		return counter == pmu->core->general - 1;
 	return counter > 3 && needs_low_counter(pmu->core->family, code);
@@ -134,10 +170,12 @@ struct weights event_weights(const struct pmu *pmu, unsigned int counter,
 
 	if (stays_zero(pmu, counter, code))
 		return (struct weights){};
+	if (extra_of(pmu, code))
+		return by_extra(*extra_of(pmu, code));
 	for (size_t i = 0; i < count; i++)
 		if (events[i].code == code)
 			return events[i].weights;
-	return by_rule(code);
+	return by_rule(code, 0);
 }
 
 struct weights fixed_weights(unsigned int counter)

@@ -87,6 +87,8 @@ struct counter {
 	struct weights weights;
 };
 
+enum { OFFCORE_0, OFFCORE_1, FRONTEND_FILTER, NR_EXTRA };
+
 /**
  * struct pmu - that of one vCPU
  * @profile: of the machine
@@ -99,6 +101,7 @@ struct counter {
  * @global_ctrl: likewise
  * @status: the counters that have overflowed, with the bits of @global_ctrl
  * @interrupts: those of them whose interrupt is still to be raised
+ * @extra: the two offcore response registers, and the frontend one
  * @sliced: what the slots counter has counted since PERF_METRICS was written
  */
 struct pmu {
@@ -112,6 +115,7 @@ struct pmu {
 	uint64_t global_ctrl;
 	uint64_t status;
 	uint64_t interrupts;
+	uint64_t extra[NR_EXTRA];
 	uint64_t sliced[NR_QUANTITIES];
 };
 
@@ -164,6 +168,7 @@ uint64_t perf_metrics(const uint64_t *quantities, bool level_2);
 void pmu_reset(struct pmu *pmu, const struct profile *profile,
 	       unsigned int vcpu);
 void pmu_select(struct pmu *pmu, unsigned int counter, uint64_t select);
+void pmu_reweigh(struct pmu *pmu);
 void pmu_settle(struct pmu *pmu);
 uint64_t pmu_headroom(struct pmu *pmu);
 void pmu_step_back(struct pmu *pmu, uint32_t counts);

@@ -25,6 +25,8 @@ enum kind {
 	IN_USE,
 	METRICS,
 	CAPABILITIES,
+	OFFCORE,
+	FRONTEND,
 };
 
 /* One MSR, or a run with one for each counter, from perfmon version @since. */
@@ -35,6 +37,7 @@ static const struct range {
 } ranges[] = {
 	{ false, COUNTER_32, 0xc1, 1, 10, 1 },
 	{ false, SELECT, 0x186, 1, 10, 1 },
+	{ false, OFFCORE, 0x1a6, 1, 2, 1 },
 	{ false, FIXED, 0x309, 1, 7, 1 },
 	{ false, METRICS, 0x329, 1, 1, 5 },
 	{ false, CAPABILITIES, 0x345, 1, 1, 1 },
@@ -44,6 +47,7 @@ static const struct range {
 	{ false, STATUS_CLEAR, 0x390, 1, 1, 2 },
 	{ false, STATUS_SET, 0x391, 1, 1, 4 },
 	{ false, IN_USE, 0x392, 1, 1, 4 },
+	{ false, FRONTEND, 0x3f7, 1, 1, 1 },
 	{ false, COUNTER_ALIAS, 0x4c1, 1, 10, 1 },
 	{ false, COUNTER, 0x1900, 4, 32, 6 },
 	{ false, SELECT, 0x1901, 4, 32, 6 },
@@ -159,6 +163,10 @@ static uint64_t read_register(const struct pmu *pmu, enum kind kind, unsigned in
 		return read_metrics(pmu);
 	case CAPABILITIES:
 		return capabilities(pmu);
+	case OFFCORE:
+		return pmu->extra[OFFCORE_0 + n];
+	case FRONTEND:
+		return pmu->extra[FRONTEND_FILTER];
 	default:
 		return 0;
 	}
@@ -211,6 +219,8 @@ static bool may_write(const struct pmu *pmu, enum kind kind, uint64_t value)
 		return amd || !(value & ~(global_bits(pmu->core) | STATUS_OTHERS));
 	case COUNTER_32:
 	case METRICS:
+	case OFFCORE:
+	case FRONTEND:
 		return true;
 	default:
 		return false;
@@ -249,6 +259,11 @@ static void write_register(struct pmu *pmu, enum kind kind, unsigned int n,
 		break;
 	case METRICS:
 		memset(pmu->sliced, 0, sizeof(pmu->sliced));
+		break;
+	case OFFCORE:
+	case FRONTEND:
+		pmu->extra[kind == OFFCORE ? OFFCORE_0 + n : FRONTEND_FILTER] = value;
+		pmu_reweigh(pmu);
 		break;
 	default:
 		break;
