@@ -13,8 +13,8 @@ def ip4(destination="198.18.0.1", ttl=64, options=b"", payload=26, version=4,
     size = 20 + len(options)
     header = struct.pack(
         ">BBHIBBH4s4s", version << 4 | (words or size // 4), 0,
-        length or size + payload, 0, ttl, 17, 0, bytes([192, 0, 2, 1]),
-        ipaddress.IPv4Address(destination).packed) + options
+        size + payload if length is None else length, 0, ttl, 17, 0,
+        bytes([192, 0, 2, 1]), ipaddress.IPv4Address(destination).packed) + options
     checksum = -int.from_bytes(header, "big") % 0xFFFF ^ corrupt
     return header[:10] + struct.pack(">H", checksum) + header[12:] + bytes(payload)
 

@@ -34,6 +34,8 @@ FATES = [
     (c.ethernet(c.ip4(), tags=[c.VLAN] * 3), "drop/too-many-tags"),
     (c.ethernet(c.ip4(payload=9000)), "output/port-0"),
     (c.ethernet(c.ip4(payload=0) + bytes(26)), "output/port-0"),
+    (c.ethernet(c.ip4(length=0, payload=70000)), "output/port-0"),
+    (c.ethernet(c.ip4(length=0, payload=2900, corrupt=1)), "output/port-0"),
     (c.ethernet(c.ip4(ttl=2)), "output/port-0"),
     (c.ethernet(c.ip4(ttl=1)), "drop/ttl-expired"),
     (c.ethernet(c.ip4(ttl=0)), "drop/ttl-expired"),

@@ -103,19 +103,21 @@ static enum node_index check_ip4(struct packet *packet)
 {
 	const struct ip4_header *ip = ip4_header(packet);
 	size_t captured = packet->captured - packet->ip_offset;
-	size_t header_bytes;
+	size_t on_wire = packet->length - packet->ip_offset;
+	size_t header_bytes, length;
 
 	if (captured < sizeof(*ip))
 		return reject(packet, DROP_SHORT);
 
+	/* With TSO or BIG TCP, a sender leaves the length 0, and the checksum to its NIC. */
+	length = ntohs(ip->length) ?: on_wire;
 	header_bytes = (ip->version_and_words & 0xf) * 4;
 	if (ip->version_and_words >> 4 != 4 || header_bytes < sizeof(*ip) ||
-	    ntohs(ip->length) < header_bytes)
+	    length < header_bytes)
 		return reject(packet, DROP_BAD_HEADER);
-	if (captured < header_bytes ||
-	    ntohs(ip->length) > packet->length - packet->ip_offset)
+	if (captured < header_bytes || length > on_wire)
 		return reject(packet, DROP_SHORT);
-	if (ip_checksum(ip, header_bytes))
+	if (ip->length && ip_checksum(ip, header_bytes))
 		return reject(packet, DROP_BAD_CHECKSUM);
 	if (ip->ttl <= 1)
 		return reject(packet, DROP_TTL);
