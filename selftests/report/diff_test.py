@@ -116,6 +116,52 @@ class Gate(DiffCase):
                       self.gate(run(n=1), result(node("n", packets=0, cpu_cycles=50)), 0))
 
 
+class Gaps(DiffCase):
+    def test_a_node_that_new_has_no_figure_for_fails(self):
+        new = result(node("a", cpu_cycles=1), node("b", cpu_cycles=None))
+        for old in run(a=1, b=1), new:
+            self.assertRegex(flat(self.diff(old, new, "--fail-above", "5%", status=3)),
+                             "Failed: NEW has no figure for cpu-cycles .* in b$")
+        found = self.found(run(a=1, b=1), new, "--fail-above", "5%", status=3)
+        self.assertEqual([each["name"] for each in found["nodes"] if each["failed"]], ["b"])
+        self.assertFalse(self.found(run(a=1, b=1), new)["failed"])
+
+    def test_one_that_only_old_lacks_is_told(self):
+        old = result(node("a", cpu_cycles=1), node("b", cpu_cycles=None))
+        self.assertIn("nothing is compared for b",
+                      flat(self.diff(old, run(a=1, b=1), "--fail-above", "5%")))
+
+    def test_a_change_below_the_floor_never_fails(self):
+        pair = run(small=1, large=100), run(small=1.06, large=100)
+        self.diff(*pair, "--fail-above", "5%", status=3)
+        self.diff(*pair, "--fail-above", "5%", "--floor", "0.06", status=3)
+        self.assertEqual(self.found(*pair, "--fail-above", "5%", "--floor", "0.1")["floor"], 0.1)
+        self.diff(pair[0], run(small=1, large=106), "--fail-above", "5%", "--floor", "1", status=3)
+
+
+class Repeated(DiffCase):
+    def runs(self, count, error, **cycles):
+        return dict(run(error, count, **cycles), runs=count)
+
+    def test_noise_is_from_the_pooled_spread_for_all_nodes_at_once(self):
+        # Standard errors of 3 and 4 over 5 runs; t has 8 degrees of freedom.
+        for nodes, student in (1, 2.306), (5, 3.355), (50, 5.041):
+            others = {f"n{i}": 0 for i in range(1, nodes)}
+            found = self.found(self.runs(5, 0.03, n=100, **others),
+                               self.runs(5, 0.02, n=200, **others))
+            self.assertAlmostEqual(found["nodes"][0]["noise"], 5 * student, delta=0.01)
+        self.assertEqual((found["old_runs"], found["new_runs"]), (5, 5))
+
+    def test_a_single_run_borrows_the_others_spread(self):
+        found = self.found(self.runs(4, 0.01, n=100), run(0.5, n=100))
+        self.assertAlmostEqual(found["nodes"][0]["noise"], 3.182 * 5 ** 0.5, delta=0.01)
+        self.assertIn("only OLD was repeated", found["warnings"][0])
+
+    def test_a_rise_that_the_spread_hides_is_told(self):
+        text = self.diff(self.runs(2, 0.05, n=100), self.runs(2, 0.05, n=120), "--fail-above", "5")
+        self.assertRegex(flat(text), r"OLD: old.json, 2 runs.*\(raise -r to tell\) in n\.")
+
+
 class Metrics(DiffCase):
     def test_the_gate_looks_only_at_its_metric(self):
         self.assertFalse(self.found(run(n=1), run(n=2), "--metric", "instructions",
@@ -153,6 +199,14 @@ class Warnings(DiffCase):
         self.assertIn("TSC rates differ", self.warnings(dict(run(n=1), tsc_hz=3 * 10**9)))
         self.assertIn("NEW is modelled", self.warnings(dict(run(n=1), machine={"modelled": True})))
 
+    def test_another_way_of_measuring_is_told(self):
+        self.assertEqual(self.warnings(dict(run(n=1), selection={"sample": 1})), "")
+        for selection, told in (({"sample": 16}, "--sample: 1 in OLD, 16 in NEW"),
+                                ({"histogram": True}, "only NEW was measured with --histogram"),
+                                ({"threads": "w"}, "-t: all in OLD, w in NEW"),
+                                ({"cpus": "1"}, "-C: all"), ({"nodes": "n"}, "--node: all")):
+            self.assertIn(told, self.warnings(dict(run(n=1), selection=selection)))
+
     def test_other_events_are_told(self):
         self.assertRegex(self.warnings(result(node("n", cpu_cycles=1, branches=1))),
                          "only OLD has instructions.*only NEW has branches")
@@ -174,4 +228,4 @@ class Warnings(DiffCase):
         self.assertEqual(self.warnings(new), "NEW lost counters: perf took them")
 
 
-tap.main(Changes, Gate, Metrics, Warnings)
+tap.main(Changes, Gate, Gaps, Repeated, Metrics, Warnings)

@@ -29,6 +29,8 @@ class Options(ReportCase):
         self.usage("diff", ([SAVED], "two files"), (["-", "-"], "standard input"),
                    (["old.json", SAVED, "-o", "old.json"], "overwrite"),
                    ([SAVED, SAVED, "-o", "x.html"], "tables or JSON"),
+                   *(([SAVED, SAVED, f"--floor={text}"], "metric's unit")
+                     for text in ("", "1%", "-1", "0,5", "nan")),
                    *(([SAVED, SAVED, f"--fail-above={text}"], "percentage")
                      for text in ("", "%", "-1", "5x", "5,5", "nan", "inf")))
         self.assertIn("nowhere", self.refused("diff", SAVED, "nowhere", status=1))

@@ -7,9 +7,10 @@ import csv
 import json
 import os
 import signal
+import subprocess
 
 import tap
-from harness import by_name, eventually
+from harness import by_name, eventually, row_of
 from known import KNOWN, Case, nodes
 
 COUNT = ("-e", "instructions")
@@ -32,7 +33,7 @@ class Stat(Case):
         rows = [line.split()[0] for line in text.splitlines() if line]
         self.assertLess(rows.index("heavy"), rows.index("light"))
         self.assertLessEqual(max(map(len, text.splitlines())), 80)
-        for words in "worker-1", "inst-and-clock:", "load-blocks:", "Calls are those that":
+        for words in "all threads", "inst-and-clock:", "load-blocks:", "Calls are those that":
             self.assertIn(words, text)
 
     def test_csv(self):
@@ -74,6 +75,52 @@ class Stat(Case):
         tool.kill()
         tool.wait()
         self.tool("start", *COUNT)
+
+    def test_several_running_programs_for_as_long_as_a_command_runs(self):
+        programs = self.known(), self.known()
+        tool = self.spawn(self.executable, "stat", "-j", *COUNT, "-p",
+                          f"{programs[0].pid},{programs[1].pid}", "--", "sh", "-c",
+                          f"{KNOWN} 1 run=1; echo; read -r _", stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE)
+        tool.stdout.readline()
+        programs[0].order("run=10")
+        programs[1].order("run=20")
+        threads = json.loads(tool.communicate("\n")[0])["threads"]
+        calls = {each["pid"]: by_name(each["nodes"])["light"]["calls"] for each in threads}
+        self.assertEqual(calls, {programs[0].pid: 10, programs[1].pid: 20})
+
+    def test_a_delay_leaves_out_the_start(self):
+        program = self.known()
+        tool = self.background("stat", "-j", *COUNT, "-p", program.pid, "-D", "10m")
+        eventually(lambda: ", measuring" in self.tool("status"))
+        program.order("run=10")
+        self.assertEqual(self.end(tool), 0)
+        self.assertEqual(nodes(json.load(tool.stdout)), {})
+
+    def test_repeated_runs_are_summed_with_their_spread(self):
+        # The third run has one call of "light" that is far longer, and the fourth fails.
+        script = f"""echo >>runs; grep SigIgn /proc/$$/status >>ignored
+                     case $(wc -l <runs) in 3) last=spike;; 4) last=exit=7;; esac
+                     exec {KNOWN} 2 run=10 $last"""
+        run = self.run_tool("stat", "-r5", *COUNT, "-o", "runs.json", "sh", "-c", script, status=7)
+        self.assertIn("run 4 of 5 failed; reporting those before it", run.stderr)
+        self.assertEqual(len(set((self.dir / "ignored").read_text().splitlines())), 1)
+
+        result = json.loads((self.dir / "runs.json").read_text())
+        self.assertEqual((result["runs"], len(result["threads"])), (3, 2))
+        self.assertEqual(nodes(result, "worker-1")["heavy"]["calls"], 30)
+        spread = self.tool("report", "runs.json").split("between the 3 runs")[1]
+        self.assertLess(float(row_of(spread, "heavy")[1]), 0.1)
+        self.assertGreater(float(row_of(spread, "light")[1]), 10)
+
+    def test_perfs_clock_cache_and_top_down_events(self):
+        names = "cpu-clock", "dTLB-load-misses", "topdown-retiring"
+        result = self.json("stat", "-e", ",".join(names), "--", KNOWN, 1, "run=10")
+        heavy = nodes(result)["heavy"]
+        self.assertEqual([heavy["events"][name]["packets"] for name in names], [320] * 3)
+        self.assertAlmostEqual(heavy["events"]["cpu-clock"]["net"],
+                               heavy["clocks"]["net"] * 1e9 / result["tsc_hz"], delta=1)
+        self.assertEqual(nodes(self.json("report", self.save("saved", result)))["heavy"], heavy)
 
     def test_software_events(self):
         result = self.json("stat", "-e", "Page-Faults,cs", "-b", "page-faults", "--",

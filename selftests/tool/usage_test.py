@@ -20,7 +20,6 @@ class Usage(Case):
         self.assert_refused(["strat"], "'strat'", status=2)
         self.assert_refused(["stat", "--frobnicate"], "--frobnicate", status=2)
         self.assert_refused(["stop", "123"], "'123'", "-p PID", status=2)
-        self.assert_refused(["stat", "-p", "1", "--", "true"], "not both", status=2)
 
     def test_values_out_of_range_or_with_junk(self):
         for option, values in {

@@ -14,18 +14,20 @@
  * struct diff_options - the command line
  * @metric: --metric
  * @fail_above: --fail-above
+ * @floor: --floor
  * @output: those of the OUTPUT options that diff has
  * @old: the first file
  * @new: the second
- * @threshold: @fail_above in percent, or NAN
+ * @gate: from @fail_above and @floor
  */
 struct diff_options {
 	char *metric;
 	char *fail_above;
+	char *floor;
 	struct output output;
 	const char *old;
 	const char *new;
-	double threshold;
+	struct gate gate;
 };
 
 static bool parse_percent(const char *text, double *percent, GError **error)
@@ -36,6 +38,17 @@ static bool parse_percent(const char *text, double *percent, GError **error)
 	if (end == text || (*end && strcmp(end, "%")) || !isfinite(*percent) ||
 	    *percent < 0)
 		return fail_usage(error, "--fail-above: '%s' is not a percentage from 0 up; write it as 5%%",
+				  text);
+	return true;
+}
+
+static bool parse_floor(const char *text, double *floor, GError **error)
+{
+	char *end;
+
+	*floor = g_ascii_strtod(text, &end);
+	if (end == text || *end || !isfinite(*floor) || *floor < 0)
+		return fail_usage(error, "--floor: '%s' is not a number from 0 up; give it in the metric's unit, as 0.5 for half a cycle a packet",
 				  text);
 	return true;
 }
@@ -62,6 +75,8 @@ static bool parse(struct diff_options *options, int argc, char **argv,
 		  "Compare this event or column, or clocks; cycles by default", "NAME" },
 		{ "fail-above", 0, 0, G_OPTION_ARG_FILENAME, &options->fail_above,
 		  "Exit 3 if a node grew by more than this and the noise", "PERCENT" },
+		{ "floor", 0, 0, G_OPTION_ARG_FILENAME, &options->floor,
+		  "Never fail a change of less than this, in the metric's unit", "X" },
 		{ "json", 0, 0, G_OPTION_ARG_NONE, &options->output.json,
 		  "Write JSON", NULL },
 		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output.file,
@@ -83,9 +98,20 @@ static bool parse(struct diff_options *options, int argc, char **argv,
 	if (!strcmp(options->old, "-") && !strcmp(options->new, "-"))
 		return fail_usage(error, "only one of OLD and NEW can be standard input");
 	if (options->fail_above &&
-	    !parse_percent(options->fail_above, &options->threshold, error))
+	    !parse_percent(options->fail_above, &options->gate.percent, error))
+		return false;
+	if (options->floor && !parse_floor(options->floor, &options->gate.floor, error))
 		return false;
 	return check_output(options, error);
+}
+
+static struct comparison *compare(const struct diff_options *options, GError **error)
+{
+	AUTO_RESULT struct result *old = result_load(options->old, error);
+	AUTO_RESULT struct result *new = old ? result_load(options->new, error) : NULL;
+
+	return new ? comparison_new(old, options->old, new, options->new, options->metric,
+				    options->gate, error) : NULL;
 }
 
 static bool write_comparison(const struct comparison *c,
@@ -104,14 +130,13 @@ static bool write_comparison(const struct comparison *c,
 
 int cmd_diff(int argc, char **argv)
 {
-	struct diff_options options = { .threshold = NAN };
+	struct diff_options options = { .gate.percent = NAN };
 	struct comparison *c = NULL;
 	int status = EXIT_SUCCESS;
 	GError *error = NULL;
 
 	if (parse(&options, argc, argv, &error))
-		c = comparison_new(options.old, options.new, options.metric,
-				   options.threshold, &error);
+		c = compare(&options, &error);
 	if (c) {
 		if (write_comparison(c, &options.output, &error) &&
 		    comparison_count_failures(c))
@@ -121,5 +146,6 @@ int cmd_diff(int argc, char **argv)
 	output_close(&options.output, NULL);
 	g_free(options.metric);
 	g_free(options.fail_above);
+	g_free(options.floor);
 	return error ? report_error(error) : status;
 }

@@ -3,18 +3,16 @@
 #include <math.h>
 
 #include "diff/comparison.h"
+#include "diff/noise.h"
 
 /* Keeps rounding from tripping a threshold that is met exactly. */
 #define ROUNDING	0.000000001
 
-static bool run_load(struct run_totals *run, const char *label, const char *file,
-		     GError **error)
+static bool run_init(struct run_totals *run, const char *label, const struct result *result,
+		     const char *file, GError **error)
 {
-	AUTO_RESULT struct result *result = result_load(file, error);
 	const struct thread *all = NULL;
 
-	if (!result)
-		return false;
 	run->label = label;
 	run->file = file;
 	run->totals = result_totals(result);
@@ -48,24 +46,23 @@ struct bundle_value run_value(const struct run_totals *run,
 	return values[index];
 }
 
-/*
- * The two-sided 95% point of Student's t, by the first terms of its expansion
- * around the normal one. That is within 1% from two degrees of freedom up.
- */
-static double student(double freedom)
+static struct sample run_sample(const struct comparison *c, const struct run_totals *run,
+				const struct node *node, const char *metric, double value)
 {
-	return 1.96 + 2.372 / freedom + 2.823 / pow(freedom, 2) +
-	       2.556 / pow(freedom, 3) + 1.590 / pow(freedom, 4);
+	struct sample sample = { value, result_scatter(run->totals, node->name, metric) };
+
+	if (comparison_is_repeated(c) && !run_is_repeated(run))
+		sample.scatter = (struct scatter){ .intervals = 1 };
+	return sample;
 }
 
-static double run_margin(const struct run_totals *run, const struct node *node,
-			 const char *metric, double value)
+static double noise_of(const struct comparison *c, const struct change *change, const char *metric)
 {
-	struct scatter scatter = result_scatter(run->totals, node->name, metric);
+	struct sample old = run_sample(c, &c->old, change->old_node, metric, change->old.number);
+	struct sample new = run_sample(c, &c->new, change->new_node, metric, change->new.number);
 
-	if (scatter.intervals < MIN_INTERVALS)
-		return NAN;
-	return student(scatter.intervals - 1) * scatter.error * value;
+	return comparison_is_repeated(c) ? noise_between_runs(old, new, c->nr_matched) :
+					   noise_within_runs(old, new);
 }
 
 struct change comparison_measure(const struct comparison *c,
@@ -88,10 +85,7 @@ struct change comparison_measure(const struct comparison *c,
 
 	change.delta = change.new.number - change.old.number;
 	change.percent = change.delta ? 100 * change.delta / change.old.number : 0;
-	change.noise = hypot(run_margin(&c->old, change.old_node, metric,
-					change.old.number),
-			     run_margin(&c->new, change.new_node, metric,
-					change.new.number));
+	change.noise = noise_of(c, &change, metric);
 	return change;
 }
 
@@ -104,9 +98,19 @@ bool change_stands_out(const struct change *change)
 	       !larger->noisy;
 }
 
+/* A column may have no value by its nature, as a miss rate has with no accesses. */
+bool change_is_unchecked(const struct comparison *c, const struct change *change)
+{
+	return node_was_busy(change->new_node) && !change->new.known &&
+	       (change->old.known || !c->metric->bundle);
+}
+
 bool change_fails(const struct comparison *c, const struct change *change)
 {
-	return change->percent > c->threshold + ROUNDING && change_stands_out(change);
+	if (comparison_is_gate(c) && change_is_unchecked(c, change))
+		return true;
+	return change->percent > c->gate.percent + ROUNDING &&
+	       change->delta >= c->gate.floor - ROUNDING && change_stands_out(change);
 }
 
 unsigned int comparison_count_failures(const struct comparison *c)
@@ -150,8 +154,13 @@ static void match_nodes(struct comparison *c)
 			g_ptr_array_add(c->added, (void *)*node);
 			continue;
 		}
-		change = comparison_measure(c, &change, c->metric->name);
+		c->nr_matched += node_was_busy(change.old_node) && node_was_busy(change.new_node);
 		g_array_append_val(c->changes, change);
+	}
+	for (unsigned int i = 0; i < c->changes->len; i++) {
+		struct change *change = &g_array_index(c->changes, struct change, i);
+
+		*change = comparison_measure(c, change, c->metric->name);
 	}
 
 	for (node = c->old.nodes; *node; node++)
@@ -160,19 +169,20 @@ static void match_nodes(struct comparison *c)
 	g_array_sort(c->changes, larger_first);
 }
 
-struct comparison *comparison_new(const char *old_file, const char *new_file,
-				  const char *metric, double threshold,
+struct comparison *comparison_new(const struct result *old, const char *old_file,
+				  const struct result *new, const char *new_file,
+				  const char *metric, struct gate gate,
 				  GError **error)
 {
 	struct comparison *c = g_new0(struct comparison, 1);
 
-	c->threshold = threshold;
+	c->gate = gate;
 	c->changes = g_array_new(FALSE, FALSE, sizeof(struct change));
 	c->added = g_ptr_array_new();
 	c->vanished = g_ptr_array_new();
 	c->warnings = g_ptr_array_new_with_free_func(g_free);
-	if (!run_load(&c->old, "OLD", old_file, error) ||
-	    !run_load(&c->new, "NEW", new_file, error) ||
+	if (!run_init(&c->old, "OLD", old, old_file, error) ||
+	    !run_init(&c->new, "NEW", new, new_file, error) ||
 	    !comparison_choose_metric(c, metric, error)) {
 		comparison_free(c);
 		return NULL;

@@ -3,10 +3,19 @@
 #ifndef DIFF_COMPARISON_H
 #define DIFF_COMPARISON_H
 
+#include <math.h>
+
 #include "result/metrics.h"
 
-/* With fewer intervals, a run says nothing about its own noise. */
-#define MIN_INTERVALS	3
+/**
+ * struct gate - when a node fails
+ * @percent: --fail-above, or NAN if none ever does
+ * @floor: --floor, or 0
+ */
+struct gate {
+	double percent;
+	double floor;
+};
 
 /**
  * struct run_totals - one of the two results
@@ -32,7 +41,7 @@ struct run_totals {
  * @new: and in NEW
  * @delta: @new less @old, or NAN if they cannot be compared
  * @percent: @delta as a part of @old; infinite for growth from nothing
- * @noise: how large @delta may be by chance, or NAN with too few intervals
+ * @noise: how large @delta may be by chance, or NAN with too few intervals or runs
  */
 struct change {
 	const struct node *old_node;
@@ -49,7 +58,8 @@ struct change {
  * @old: the first result
  * @new: the second
  * @metric: what is compared, from @new's metrics
- * @threshold: --fail-above in percent, or NAN
+ * @gate: what it may do
+ * @nr_matched: how many nodes were busy in both results
  * @changes: of struct change, largest first
  * @added: of struct node *: those that ran only in @new
  * @vanished: and only in @old
@@ -59,7 +69,8 @@ struct comparison {
 	struct run_totals old;
 	struct run_totals new;
 	const struct metric *metric;
-	double threshold;
+	struct gate gate;
+	unsigned int nr_matched;
 	GArray *changes;
 	GPtrArray *added;
 	GPtrArray *vanished;
@@ -67,8 +78,9 @@ struct comparison {
 };
 
 /* @metric is as the user typed it, or NULL. The file names are not copied. */
-struct comparison *comparison_new(const char *old_file, const char *new_file,
-				  const char *metric, double threshold,
+struct comparison *comparison_new(const struct result *old, const char *old_file,
+				  const struct result *new, const char *new_file,
+				  const char *metric, struct gate gate,
 				  GError **error);
 void comparison_free(struct comparison *comparison);
 
@@ -83,6 +95,22 @@ static inline bool comparison_is_modelled(const struct comparison *c)
 	return c->old.totals->machine.modelled || c->new.totals->machine.modelled;
 }
 
+static inline bool comparison_is_gate(const struct comparison *c)
+{
+	return !isnan(c->gate.percent);
+}
+
+static inline bool run_is_repeated(const struct run_totals *run)
+{
+	return run->totals->nr_runs > 1;
+}
+
+/* Whether the noise is from the spread between runs, and not from intervals. */
+static inline bool comparison_is_repeated(const struct comparison *c)
+{
+	return run_is_repeated(&c->old) || run_is_repeated(&c->new);
+}
+
 /* A metric of one of @run's nodes, by its exact name. */
 struct bundle_value run_value(const struct run_totals *run,
 			      const struct node *node, const char *metric);
@@ -94,7 +122,10 @@ struct change comparison_measure(const struct comparison *c,
 /* Whether it is larger than the noise, as far as that is known. */
 bool change_stands_out(const struct change *change);
 
-/* Whether it trips --fail-above. */
+/* Whether the node was busy in NEW, and yet has no figure to hold to the gate. */
+bool change_is_unchecked(const struct comparison *c, const struct change *change);
+
+/* Whether it trips --fail-above, or is unchecked. */
 bool change_fails(const struct comparison *c, const struct change *change);
 unsigned int comparison_count_failures(const struct comparison *c);
 

@@ -47,7 +47,10 @@ void comparison_write_json(const struct comparison *c, FILE *out)
 	tree_set_number(root, "diff_version", DIFF_VERSION);
 	tree_set_string(root, "metric", c->metric->name);
 	tree_set_flag(root, "modelled", comparison_is_modelled(c));
-	tree_set_number(root, "fail_above", c->threshold);
+	tree_set_number(root, "fail_above", c->gate.percent);
+	tree_set_number(root, "floor", c->gate.floor);
+	tree_set_number(root, "old_runs", MAX(c->old.totals->nr_runs, 1));
+	tree_set_number(root, "new_runs", MAX(c->new.totals->nr_runs, 1));
 	tree_set_flag(root, "failed", comparison_count_failures(c));
 	warnings = tree_set_array(root, "warnings");
 	for (unsigned int i = 0; i < c->warnings->len; i++)

@@ -46,8 +46,10 @@ static void print_table(struct page *page, struct table *table)
 static void add_run(GPtrArray *lines, const struct run_totals *run)
 {
 	const struct result *result = run->totals;
+	g_autofree char *runs = g_strdup_printf("%u runs in ", result->nr_runs);
 
-	notes_add(lines, "%s: %s, %.3f s on %s%s", run->label, run->file,
+	notes_add(lines, "%s: %s, %s%.3f s on %s%s", run->label, run->file,
+		  run_is_repeated(run) ? runs : "",
 		  (double)result->elapsed_ns / NSEC_PER_SEC,
 		  result->machine.cpu ?: "an unknown CPU",
 		  result->machine.modelled ? ", modelled" : "");
@@ -209,19 +211,28 @@ static GPtrArray *findings(const struct comparison *c)
 static GPtrArray *ending(const struct comparison *c)
 {
 	GPtrArray *lines = notes_new();
-	struct name_list failed = {};
+	struct name_list grown = {}, unchecked = {};
+	g_autofree char *floor = NULL;
 
-	if (isnan(c->threshold))
+	if (!comparison_is_gate(c))
 		return lines;
-	for (unsigned int i = 0; i < c->changes->len; i++)
-		if (change_fails(c, comparison_change(c, i)))
-			name_list_add(&failed, "%s",
-				      comparison_change(c, i)->new_node->name);
-	name_list_note(&failed, lines, "Failed: %s grew by more than %g%% in",
-		       c->metric->name, c->threshold);
+	for (unsigned int i = 0; i < c->changes->len; i++) {
+		const struct change *change = comparison_change(c, i);
+
+		if (change_fails(c, change))
+			name_list_add(change_is_unchecked(c, change) ? &unchecked : &grown, "%s",
+				      change->new_node->name);
+	}
+	name_list_note(&grown, lines, "Failed: %s grew by more than %g%% in",
+		       c->metric->name, c->gate.percent);
+	name_list_note(&unchecked, lines,
+		       "Failed: NEW has no figure for %s (see why with 'pmcnode-tool report', or measure for longer) in",
+		       c->metric->name);
+	if (c->gate.floor)
+		floor = g_strdup_printf(", the floor of %g", c->gate.floor);
 	if (!lines->len)
-		notes_add(lines, "Passed: in no node did %s grow by more than %g%% and the noise",
-			  c->metric->name, c->threshold);
+		notes_add(lines, "Passed: in no node did %s grow by more than %g%%%s and the noise",
+			  c->metric->name, c->gate.percent, floor ?: "");
 	return lines;
 }
 

@@ -43,6 +43,14 @@ static void warn_of_events(struct comparison *c, const struct run_totals *run,
 		       run->label);
 }
 
+static void warn_of_option(struct comparison *c, const char *option, const char *old,
+			   const char *new)
+{
+	if (g_strcmp0(old, new))
+		notes_add(c->warnings, "the runs differ in %s: %s in OLD, %s in NEW", option,
+			  old ?: "all", new ?: "all");
+}
+
 static void warn_of_method(struct comparison *c)
 {
 	const struct result *old = c->old.totals, *new = c->new.totals;
@@ -50,6 +58,18 @@ static void warn_of_method(struct comparison *c)
 	if (old->selection.precise != new->selection.precise)
 		notes_add(c->warnings, "only %s was measured with --precise",
 			  old->selection.precise ? "OLD" : "NEW");
+	if (old->selection.histogram != new->selection.histogram)
+		notes_add(c->warnings, "only %s was measured with --histogram",
+			  old->selection.histogram ? "OLD" : "NEW");
+	if (MAX(old->selection.sample, 1) != MAX(new->selection.sample, 1))
+		notes_add(c->warnings, "the runs differ in --sample: %u in OLD, %u in NEW",
+			  MAX(old->selection.sample, 1), MAX(new->selection.sample, 1));
+	warn_of_option(c, "-C", old->selection.cpus, new->selection.cpus);
+	warn_of_option(c, "-t", old->selection.threads, new->selection.threads);
+	warn_of_option(c, "--node", old->selection.nodes, new->selection.nodes);
+	if (run_is_repeated(&c->old) != run_is_repeated(&c->new))
+		notes_add(c->warnings, "only %s was repeated with -r, so its spread is taken for both",
+			  run_is_repeated(&c->old) ? "OLD" : "NEW");
 }
 
 static void warn_of_losses(struct comparison *c, const struct run_totals *run)
@@ -113,8 +133,10 @@ static void warn_of_gaps(struct comparison *c)
 			name_list_add(&raw, "%s", name);
 	}
 	name_list_note(&unsteady, c->warnings,
-		       "too few intervals, so there is no noise estimate%s (measure for a second or more) for",
-		       isnan(c->threshold) ? "" : " and the threshold alone decides");
+		       "too few %s, so there is no noise estimate%s (%s) for",
+		       comparison_is_repeated(c) ? "runs had the node" : "intervals",
+		       comparison_is_gate(c) ? " and the threshold alone decides" : "",
+		       comparison_is_repeated(c) ? "raise -r" : "measure for a second or more");
 	name_list_note(&unknown, c->warnings,
 		       "a run has no %s per packet, so nothing is compared for",
 		       c->metric->name);
@@ -122,6 +144,22 @@ static void warn_of_gaps(struct comparison *c)
 		       "only one run is net of the bracket's own cost for");
 	if (!c->changes->len)
 		notes_add(c->warnings, "the runs have no node in common");
+}
+
+/* A pass says little where the runs are too few to show a rise of the size that matters. */
+static void warn_of_hidden_rises(struct comparison *c)
+{
+	struct name_list nodes = {};
+
+	for (unsigned int i = 0; i < c->changes->len; i++) {
+		const struct change *change = comparison_change(c, i);
+
+		if (change->percent > c->gate.percent && change->delta >= c->gate.floor &&
+		    change->delta <= change->noise)
+			name_list_add(&nodes, "%s", change->new_node->name);
+	}
+	name_list_note(&nodes, c->warnings,
+		       "a rise past the threshold is within the spread between runs (raise -r to tell) in");
 }
 
 void comparison_warn(struct comparison *c)
@@ -136,4 +174,6 @@ void comparison_warn(struct comparison *c)
 	warn_of_doubts(c, &c->new);
 	warn_of_sizes(c);
 	warn_of_gaps(c);
+	if (comparison_is_repeated(c))
+		warn_of_hidden_rises(c);
 }

@@ -32,12 +32,19 @@ void child_init(struct child *child)
 	static const int signals[] = { SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM };
 
 	*child = (struct child){};
+	sigemptyset(&child->restored);
 	sigemptyset(&child->awaited);
 	for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
 		sigaddset(&child->awaited, signals[i]);
 	/* Ignored, it would take the command's status away. */
 	signal(SIGCHLD, SIG_DFL);
 	sigprocmask(SIG_BLOCK, &child->awaited, &child->inherited);
+}
+
+static void ignore(struct child *child, int number)
+{
+	if (signal(number, SIG_IGN) != SIG_IGN)
+		sigaddset(&child->restored, number);
 }
 
 bool child_spawn(struct child *child, char **argv, GError **error)
@@ -50,15 +57,16 @@ bool child_spawn(struct child *child, char **argv, GError **error)
 
 	posix_spawnattr_init(&attributes);
 	posix_spawnattr_setsigmask(&attributes, &child->inherited);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+	posix_spawnattr_setsigdefault(&attributes, &child->restored);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 	err = posix_spawnp(&child->pid, argv[0], NULL, &attributes, argv, environ);
 	posix_spawnattr_destroy(&attributes);
 	if (err)
 		return fail(error, "cannot run '%s': %s", argv[0], g_strerror(err));
 
 	/* Output that is refused must not leave the command without us. */
-	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
+	ignore(child, SIGPIPE);
+	ignore(child, SIGXFSZ);
 	return true;
 }
 
@@ -83,12 +91,13 @@ void child_wait(struct child *child, uint64_t ns)
 
 	if (sigtimedwait(&child->awaited, &info, &timeout) < 0)
 		return;
-	if (info.si_signo == SIGCHLD)
+	if (info.si_signo == SIGCHLD) {
 		reap(child);
-	else if (!child->pid)
-		child->interrupted = true;
+		return;
+	}
+	child->interrupted = true;
 	/* What the terminal sends, the command has had already. */
-	else if (info.si_code != SI_KERNEL || info.si_signo == SIGHUP)
+	if (child->pid && (info.si_code != SI_KERNEL || info.si_signo == SIGHUP))
 		kill(child->pid, info.si_signo);
 }
 

@@ -12,9 +12,10 @@
  * struct child - the command; there need not be one
  * @pid: while it runs, else 0
  * @status: as a shell would give it, once it has ended
- * @interrupted: a signal asked the tool to finish, and there was no command
+ * @interrupted: a signal asked the tool to finish; a command has had it too
  * @awaited: the signals that child_wait() takes
  * @inherited: the mask that the tool was given, and the command gets
+ * @restored: the signals that the tool came to ignore, and the next command must not
  */
 struct child {
 	pid_t pid;
@@ -22,6 +23,7 @@ struct child {
 	bool interrupted;
 	sigset_t awaited;
 	sigset_t inherited;
+	sigset_t restored;
 };
 
 /* Puts the DPDK adapter in LD_PRELOAD for the command. */

@@ -19,6 +19,7 @@
  * @result: what it holds
  * @catalog: of @result
  * @text: what has not been written yet
+ * @separator: between fields
  * @header: fields are written as their names
  * @thread: of the row, or NULL
  * @node: of the row, or NULL
@@ -28,6 +29,7 @@ struct csv {
 	const struct result *result;
 	const struct metrics *metrics;
 	GString *text;
+	char separator;
 	bool header;
 	const struct thread *thread;
 	const struct node *node;
@@ -35,11 +37,12 @@ struct csv {
 };
 
 /* Adds @text, made printable, as a field that no spreadsheet will evaluate. */
-static void csv_append_text(GString *line, const char *text)
+static void csv_append_text(struct csv *csv, const char *text)
 {
 	g_autofree char *printable = text_printable(text);
 	char first = printable[strspn(printable, " ")];
-	bool quoted = strpbrk(printable, ",;\"");
+	bool quoted = strpbrk(printable, ",;\"") || strchr(printable, csv->separator);
+	GString *line = csv->text;
 
 	if (quoted)
 		append(line, "\"");
@@ -68,18 +71,18 @@ static bool begin_field(struct csv *csv, struct name name, const char *suffix)
 {
 	g_autofree char *joined = NULL;
 
-	append(csv->text, ",");
+	append_bytes(csv->text, &csv->separator, 1);
 	if (!csv->header)
 		return true;
 	joined = g_strconcat(name.prefix, name.stem, suffix, NULL);
-	csv_append_text(csv->text, joined);
+	csv_append_text(csv, joined);
 	return false;
 }
 
 static void put_text(struct csv *csv, const char *name, const char *text)
 {
 	if (begin_field(csv, PLAIN(name), "") && text)
-		csv_append_text(csv->text, text);
+		csv_append_text(csv, text);
 }
 
 static void put_count(struct csv *csv, struct name name, const char *suffix,
@@ -250,6 +253,7 @@ void write_csv(const struct result *result, const struct style *style, FILE *out
 		.result = result,
 		.metrics = metrics,
 		.text = text,
+		.separator = style->separator ?: ',',
 		.header = !style->continued,
 	};
 

@@ -11,6 +11,7 @@
  * @per_thread: each thread's tables, as well as their sum
  * @max: add the slowest calls
  * @width: of the terminal, or ANY_WIDTH
+ * @separator: between the fields of CSV, or 0 for a comma
  * @interval: it is one of a stream, so leave out the legend and the findings
  * @continued: and it is not the first, so CSV has its header already
  */
@@ -19,6 +20,7 @@ struct style {
 	bool per_thread;
 	bool max;
 	unsigned int width;
+	char separator;
 	bool interval;
 	bool continued;
 };

@@ -28,6 +28,8 @@ static void add_when(GPtrArray *lines, const struct result *result)
 
 	if (result->elapsed_ns)
 		add_clause(text, "%.3f s", (double)result->elapsed_ns / NSEC_PER_SEC);
+	if (result->nr_runs > 1)
+		add_clause(text, "the sum of %u runs", result->nr_runs);
 	if (result->started) {
 		start = g_date_time_new_from_unix_utc(result->started / NSEC_PER_SEC);
 		date = g_date_time_format(start, "%F %T UTC");

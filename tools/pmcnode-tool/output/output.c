@@ -113,6 +113,7 @@ static void write_result(const struct output *output, struct sink *sink,
 
 	style.per_thread = output->per_thread;
 	style.max = output->max;
+	style.separator = output->separator;
 	style.width = sink_width(sink, output->width);
 	result = totals ?: result;
 	if (output->json && !style.nodes.globs && !style.nodes.sort)

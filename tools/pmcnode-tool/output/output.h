@@ -17,6 +17,7 @@
  * @totals: --totals
  * @nodes: --node and --sort
  * @width: --width, or 0 for the terminal's
+ * @separator: stat's -x, or 0
  * @matched: --node has matched in some interval of the stream
  * @stream: what output_stream() has open
  */
@@ -30,6 +31,7 @@ struct output {
 	gboolean totals;
 	struct node_choice nodes;
 	int width;
+	char separator;
 	bool matched;
 	struct sink *stream;
 };

@@ -71,6 +71,7 @@ struct section *section_of_thread(const struct result *result,
 	add_runtime_tables(section, style->max);
 	add_bundle_tables(section);
 	add_histogram_tables(section, style->max);
+	add_spread_table(section);
 
 	if (section->nodes[0])
 		notes_add_coverage(section->notes, result, metrics, thread);

@@ -54,6 +54,7 @@ void add_event_columns(struct table *table, const struct metrics *metrics,
 void add_runtime_tables(struct section *section, bool max);
 void add_histogram_tables(struct section *section, bool max);
 void add_bundle_tables(struct section *section);
+void add_spread_table(struct section *section);
 void add_system_tables(struct section *section);
 
 #endif /* OUTPUT_SECTION_H */

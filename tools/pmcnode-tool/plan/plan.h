@@ -7,6 +7,8 @@
 
 #include "cpu/machine.h"
 
+#define DEFAULT_BUNDLE	"inst-and-clock"
+
 /**
  * struct request - what to count, as the user typed it
  * @events: the arguments of -e, NULL-terminated, or NULL

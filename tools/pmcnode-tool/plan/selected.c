@@ -5,8 +5,6 @@
 #include "util/parse.h"
 #include "util/ranges.h"
 
-#define DEFAULT_BUNDLE	"inst-and-clock"
-
 static GArray *new_members(void)
 {
 	return g_array_new(FALSE, FALSE, sizeof(unsigned int));

@@ -61,6 +61,7 @@ const struct field result_fields[] = {
 	{ FIELD("tsc_hz", struct result, tsc_hz), FIELD_ZERO_NULL },
 	{ FIELD("started_ns", struct result, started), FIELD_ZERO_NULL },
 	{ FIELD("elapsed_ns", struct result, elapsed_ns) },
+	{ FIELD("runs", struct result, nr_runs), FIELD_OPTIONAL },
 	{ FIELD("running", struct result, running) },
 	{ }
 };

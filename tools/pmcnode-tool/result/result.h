@@ -157,6 +157,7 @@ struct thread {
  * @selection: how it was asked for
  * @started: wall-clock time at which these counts begin, in Unix ns
  * @elapsed_ns: how long they cover
+ * @nr_runs: with stat -r, how many runs it sums; each is then one interval. Else 0.
  * @running: it had not stopped when this was read
  * @events: of char *: canonical names, in the order to show them
  * @suspect_events: of char *: those that a hypervisor may not be counting
@@ -190,6 +191,7 @@ struct result {
 	} selection;
 	uint64_t started;
 	uint64_t elapsed_ns;
+	uint32_t nr_runs;
 	bool running;
 	GPtrArray *events;
 	GPtrArray *suspect_events;
@@ -317,8 +319,17 @@ struct result *result_since(const struct result *now,
 /* Notes one interval of @result, from result_since(), for diff's noise. */
 void result_add_interval(struct result *result, const struct result *interval);
 
+/* Whether two results of one selection had each event in the same place. */
+bool result_counts_alike(const struct result *a, const struct result *b);
+
+/*
+ * Adds @run to @sum, which began as result_new_like() of a description, and counts
+ * alike. Threads match by name. The times in @run become times since @sum began.
+ */
+void result_add_run(struct result *sum, struct result *run);
+
 /**
- * struct scatter - how steady one metric of one node was within a run
+ * struct scatter - how steady one metric of one node was, within a run or between runs
  * @intervals: in how many it had a value
  * @error: the standard error of their weighted mean, as a part of that mean
  */

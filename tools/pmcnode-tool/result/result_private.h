@@ -40,6 +40,11 @@ struct result_private {
 	GHashTable *scatter;
 };
 
+static inline uint64_t add_counted(uint64_t sum, uint64_t count)
+{
+	return sum == NOT_COUNTED || count == NOT_COUNTED ? NOT_COUNTED : sum + count;
+}
+
 struct system_row *result_copy_system_row(struct result *result,
 					  const struct system_row *row);
 

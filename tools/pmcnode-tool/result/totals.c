@@ -53,11 +53,6 @@ static void add_stats(struct result *result, struct stats *sum, const struct sta
 		add_histograms(result, sum, other->histograms);
 }
 
-static uint64_t add_counted(uint64_t sum, uint64_t count)
-{
-	return sum == NOT_COUNTED || count == NOT_COUNTED ? NOT_COUNTED : sum + count;
-}
-
 void thread_add(struct result *result, struct thread *sum, GHashTable *nodes,
 		const struct thread *other)
 {

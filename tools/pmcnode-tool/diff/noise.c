@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+
+#include "diff/noise.h"
+
+#define FALSE_ALARMS	0.05
+
+/* Beyond this, t changes by less than 1%. */
+#define MAX_FREEDOM	300
+#define BISECTIONS	40
+
+/*
+ * The chance that |t| is below sqrt(@freedom) * tan(@angle). For a whole number
+ * of degrees of freedom, that is a finite series in the angle's cosine.
+ */
+static double student_within(unsigned int freedom, double angle)
+{
+	double cosine = cos(angle), term = freedom % 2 ? cosine : 1, sum = 0;
+
+	for (unsigned int power = freedom % 2; power + 2 <= freedom; power += 2) {
+		sum += term;
+		term *= cosine * cosine * (power + 1) / (power + 2);
+	}
+	return freedom % 2 ? (angle + sin(angle) * sum) * 2 / G_PI : sin(angle) * sum;
+}
+
+double student_point(uint64_t freedom, double chance)
+{
+	double low = 0, high = G_PI / 2;
+
+	freedom = MIN(freedom, MAX_FREEDOM);
+	for (int i = 0; i < BISECTIONS; i++) {
+		double angle = (low + high) / 2;
+
+		if (student_within(freedom, angle) < 1 - chance)
+			low = angle;
+		else
+			high = angle;
+	}
+	return sqrt(freedom) * tan(high);
+}
+
+static double margin(struct sample sample)
+{
+	if (sample.scatter.intervals < MIN_INTERVALS)
+		return NAN;
+	return student_point(sample.scatter.intervals - 1, FALSE_ALARMS) *
+	       sample.scatter.error * sample.value;
+}
+
+double noise_within_runs(struct sample old, struct sample new)
+{
+	return hypot(margin(old), margin(new));
+}
+
+/* The sum of the squares of the runs' deviations from their mean. */
+static double squares(struct sample sample)
+{
+	double runs = sample.scatter.intervals;
+
+	return pow(sample.scatter.error * sample.value, 2) * runs * (runs - 1);
+}
+
+/*
+ * A node that has not changed has the same spread on both sides, so the two are
+ * pooled. Each node gets an equal share of the false alarms, which bounds their
+ * sum however the nodes depend on one another.
+ */
+double noise_between_runs(struct sample old, struct sample new, unsigned int nr_nodes)
+{
+	uint64_t old_runs = old.scatter.intervals, new_runs = new.scatter.intervals;
+	uint64_t freedom = old_runs + new_runs - 2;
+
+	if (!old_runs || !new_runs || !freedom)
+		return NAN;
+	return student_point(freedom, FALSE_ALARMS / MAX(nr_nodes, 1)) *
+	       sqrt((squares(old) + squares(new)) / freedom * (1.0 / old_runs + 1.0 / new_runs));
+}

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Several runs of one command as one result. */
+#include "result/result_private.h"
+
+bool result_counts_alike(const struct result *a, const struct result *b)
+{
+	return a->parts->len == b->parts->len &&
+	       (!a->parts->len ||
+		!memcmp(a->parts->data, b->parts->data, a->parts->len * sizeof(struct part)));
+}
+
+/* Takes the first thread of @unmatched that had the place of @thread in earlier runs. */
+static struct thread *take_match(GQueue *unmatched, const struct thread *thread)
+{
+	for (GList *link = unmatched->head; link; link = link->next) {
+		struct thread *match = link->data;
+
+		if (!strcmp(match->name, thread->name) &&
+		    !g_strcmp0(match->program, thread->program)) {
+			g_queue_delete_link(unmatched, link);
+			return match;
+		}
+	}
+	return NULL;
+}
+
+static void add_threads(struct result *sum, const struct result *run)
+{
+	GQueue unmatched = G_QUEUE_INIT;
+
+	for (unsigned int i = 0; i < sum->threads->len; i++)
+		g_queue_push_tail(&unmatched, sum->threads->pdata[i]);
+	for (unsigned int i = 0; i < run->threads->len; i++) {
+		const struct thread *thread = run->threads->pdata[i];
+		struct thread *total = take_match(&unmatched, thread) ?:
+				       result_add_thread(sum, thread->name);
+		g_autoptr(GHashTable) nodes = thread_nodes_by_name(total);
+
+		thread_add(sum, total, nodes, thread);
+		total->program = result_string(sum, thread->program);
+		total->lost = total->lost ?: result_string(sum, thread->lost);
+		total->nr_folded += thread->nr_folded;
+	}
+	g_queue_clear(&unmatched);
+}
+
+/* Runs that count alike have the same rows, in the same order. */
+static void add_system_rows(struct result *sum, const struct result *run)
+{
+	for (unsigned int i = 0; i < run->system->len; i++) {
+		const struct system_row *row = run->system->pdata[i];
+		struct system_row *total;
+
+		if (i == sum->system->len) {
+			result_copy_system_row(sum, row);
+			continue;
+		}
+		total = sum->system->pdata[i];
+		total->elapsed_ns += row->elapsed_ns;
+		for (unsigned int c = 0; c < MIN(row->nr_counts, total->nr_counts); c++)
+			total->counts[c].count = add_counted(total->counts[c].count,
+							     row->counts[c].count);
+	}
+}
+
+static void delay_slow_calls(struct histograms *histograms, uint64_t ns)
+{
+	for (unsigned int i = 0; histograms && i < histograms->nr_slowest; i++)
+		histograms->slowest[i].time_ns += ns;
+}
+
+void result_add_run(struct result *sum, struct result *run)
+{
+	sum->started = sum->started ?: run->started;
+	for (unsigned int t = 0; t < run->threads->len; t++) {
+		const struct thread *thread = run->threads->pdata[t];
+		uint64_t later = run->started - MIN(run->started, sum->started);
+
+		for (unsigned int n = 0; n < thread->nodes->len; n++) {
+			struct node *node = thread->nodes->pdata[n];
+
+			delay_slow_calls(node->busy.histograms, later);
+			delay_slow_calls(node->empty.histograms, later);
+		}
+	}
+	add_threads(sum, run);
+	add_system_rows(sum, run);
+	result_add_interval(sum, run);
+	sum->elapsed_ns += run->elapsed_ns;
+	sum->nr_runs++;
+}
