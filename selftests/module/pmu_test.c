@@ -86,10 +86,11 @@ static void count_with(struct pmcnode_thread *thread, const char *set,
 
 	job_start(&job);
 	repeat(thread, node_id("plain"), 200, CALLS);
-	dispatch_nap(thread, node_id("nap"), 300, 100);
+	for (int i = 0; i < 3; i++)
+		dispatch_nap(thread, node_id("nap"), 300, 100);
 	job_read(&job);
 	expect_node(&job, "main", "plain", 200, CALLS);
-	expect_node(&job, "main", "nap", 300, 1);
+	expect_node(&job, "main", "nap", 300, 3);
 	job_close(&job);
 }
 

@@ -33,7 +33,7 @@ class OldToolOldLibrary(Case):
             light, heavy = (graph[name]["events"]["instructions"] for name in ("light", "heavy"))
             self.assertEqual(heavy["count"] / heavy["calls"] - light["count"] / light["calls"],
                              LENGTHS["heavy"][0] - LENGTHS["light"][0])
-        self.assertGreater(graph["heavy"]["events"]["cycles"]["count"], 0)
+        self.assertGreater(graph["heavy"]["events"]["cpu-cycles"]["count"], 0)
 
     def test_stat_on_a_command_with_the_watchdog_on(self):
         if not WATCHDOG.exists() or WATCHDOG.read_text() != "1\n":

@@ -102,7 +102,7 @@ class Control(Case):
         calls, net = light(result)
         self.assertEqual(calls, 30)
         self.assertAlmostEqual(net / calls, 1001, delta=3)
-        self.assertIn(f"{result['threads'][0]['folded']} threads", self.tool("show"))
+        self.assertIn(f"{result['threads'][0]['folded']} ended threads", self.tool("show"))
 
     def test_a_stopped_program_can_be_read(self):
         program = self.known()

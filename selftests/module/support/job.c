@@ -62,7 +62,7 @@ static void compile(struct job *job, const struct core_pmu *pmu)
 
 	for (char **word = words; *word; word++) {
 		struct pmcnode_set *set = &job->compiled[job->start.nr_sets++];
-		uint32_t unused = pmu->general;
+		uint32_t unused = pmu->general & ~machine_taken(this_machine(job));
 
 		check(job->start.nr_sets <= MAX_JOB_SETS);
 		*set = (struct pmcnode_set){ .core_type = pmu->core_type };
