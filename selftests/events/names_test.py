@@ -221,6 +221,18 @@ class Tables(planning.ToolTest):
                               "L2_RQSTS.MISS": Counter("general", 1, 0x5844433),
                               "branches": Counter("general", 0, 0xc4)})
 
+    def test_a_mapfile_may_have_been_through_a_spreadsheet(self):
+        row = "GenuineIntel-6-55-[01234]", "V1", "/X/core.json", "core"
+        for text in (";".join(row), "\t".join(row), ", ".join(row), '"' + '","'.join(row) + '"',
+                     ",".join(row).replace(",core", ",CORE")):
+            self.save("intel/mapfile.csv", text)
+            plan = self.plan(SKYLAKE, "--event-tables", "intel", "-e", "ld_blocks.no_sr")
+            self.assertEqual(plan.selects, {"LD_BLOCKS.NO_SR": 0x2211}, text)
+        for text in "", ",".join(reversed(row)):
+            self.save("intel/mapfile.csv", text)
+            self.assertIn("its columns must be",
+                          self.refusal(SKYLAKE, "--event-tables", "intel", status=1))
+
     def test_they_win_in_a_bundle(self):
         plan = self.plan(SKYLAKE, "--event-tables", "intel", "-b", "load-blocks")
         self.assertEqual(plan.selects["LD_BLOCKS.NO_SR"], 0x2211)

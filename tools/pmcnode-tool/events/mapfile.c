@@ -50,20 +50,33 @@ static bool load_mapped(GHashTable *table, const char *path, const char *cpu,
 	return true;
 }
 
+/* A spreadsheet may have quoted the cells, or put semicolons or tabs between them. */
+static char **split_row(const char *text)
+{
+	char **row = g_strsplit_set(text, strpbrk(text, ",;") ? ",;" : " ", 0);
+
+	for (char **cell = row; *cell; cell++)
+		g_strstrip(g_strdelimit(*cell, "\"", ' '));
+	return row;
+}
+
+static bool is_of_kind(char **row, const char *kind)
+{
+	return g_strv_length(row) > MAP_KIND && !g_ascii_strcasecmp(row[MAP_KIND], kind);
+}
+
 static bool row_matches(char **row, const char *cpu, uint32_t core_type)
 {
 	unsigned int length = g_strv_length(row);
 	uint64_t type;
 
-	if (length <= MAP_KIND)
-		return false;
-	if (!strcmp(row[MAP_KIND], "hybridcore")) {
+	if (is_of_kind(row, "hybridcore")) {
 		/* With its E-cores off, a hybrid CPU has no core types. */
 		if (length <= MAP_CORE_TYPE ||
 		    !parse_number(row[MAP_CORE_TYPE], UINT8_MAX, &type) ||
 		    type != (core_type ?: CORE_TYPE_P))
 			return false;
-	} else if (strcmp(row[MAP_KIND], "core")) {
+	} else if (!is_of_kind(row, "core")) {
 		return false;
 	}
 	return cpu_matches(row[MAP_CPU], cpu);
@@ -75,26 +88,29 @@ static bool row_matches(char **row, const char *cpu, uint32_t core_type)
  * @core_type: its type there, or 0
  * @file: what the row names, or NULL while there is none
  * @settled: that row is for the whole CPU, so later ones do not matter
+ * @any_core: some row is for a core of any CPU, as in every true mapfile
  */
 struct search {
 	const char *cpu;
 	uint32_t core_type;
 	char *file;
 	bool settled;
+	bool any_core;
 };
 
 static bool search_row(char *text, unsigned int line G_GNUC_UNUSED, void *data, GError **error)
 {
-	g_auto(GStrv) row = g_strsplit(text, ",", 0);
+	g_auto(GStrv) row = split_row(text);
 	struct search *search = data;
 
+	search->any_core |= is_of_kind(row, "core") || is_of_kind(row, "hybridcore");
 	if (search->settled || !row_matches(row, search->cpu, search->core_type))
 		return true;
 	if (search->file)
 		return fail(error, "%s has two kinds of %s, which the module cannot tell apart",
 			    search->cpu, core_type_name(search->core_type));
 	search->file = g_strdup(row[MAP_FILE]);
-	search->settled = !strcmp(row[MAP_KIND], "core");
+	search->settled = is_of_kind(row, "core");
 	return true;
 }
 
@@ -106,6 +122,10 @@ static bool load_tree(GHashTable *table, const char *root, const char *cpu,
 	struct search search = { .cpu = cpu, .core_type = pmu->core_type };
 	bool good = text && parse_statements(mapfile, text, search_row, &search, error);
 
+	if (good && !search.any_core)
+		good = fail(error,
+			    "%s has no row for a core; its columns must be Family-model, Version, Filename and EventType",
+			    mapfile);
 	if (good && search.file) {
 		g_autofree char *path = g_build_filename(root, search.file, NULL);
 
