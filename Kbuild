@@ -6,7 +6,8 @@ pmcnode-y := $(addprefix kmod/, \
 	common.o pmu.o intel.o amd.o perf.o cpu.o anchor.o extra_reg.o \
 	event_set.o counters.o survey.o mapping.o graph.o config.o \
 	buffer.o thread.o context.o fold.o faults.o switch.o probes.o \
-	rotation.o measurement.o owner.o program.o control.o query.o main.o)
+	rotation.o measurement.o owner.o order.o ended.o program.o \
+	control.o query.o main.o)
 
 # Distributions backport interfaces to old kernels, so compat.h goes by what
 # the headers declare, not by the version.

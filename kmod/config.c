@@ -13,7 +13,7 @@
 
 #define START_FLAGS	(PMCNODE_START_PERSIST | PMCNODE_START_WATCH | \
 			 PMCNODE_START_PRECISE | PMCNODE_START_HISTOGRAM | \
-			 PMCNODE_START_FOLD)
+			 PMCNODE_START_FOLD | PMCNODE_START_KEEP)
 
 /* Enough for a bitmap of more CPUs than Linux can have. */
 #define MAX_CPUS_SIZE	PAGE_SIZE
@@ -38,12 +38,14 @@ void config_put(struct config *config)
 
 static int check_command(const struct pmcnode_start *cmd)
 {
+	bool persist = cmd->flags & PMCNODE_START_PERSIST;
 	bool watch = cmd->flags & PMCNODE_START_WATCH;
 
 	if (cmd->flags & ~START_FLAGS ||
 	    cmd->software_mask >> PMCNODE_NR_SOFTWARE)
 		return -EOPNOTSUPP;
-	if (watch && (cmd->program || cmd->flags & PMCNODE_START_PERSIST))
+	if ((watch && cmd->program) || (watch && persist) != !!cmd->program_name ||
+	    (cmd->flags & PMCNODE_START_KEEP && !persist))
 		return -EINVAL;
 	if (cmd->reserved || cmd->nr_sets > PMCNODE_MAX_SETS ||
 	    cmd->nr_selectors > PMCNODE_MAX_SELECTORS ||

@@ -9,7 +9,7 @@
 
 /**
  * struct config - a checked &struct pmcnode_start; constant but for @nr_pages
- * @ref: held by its watch, its measurements and their record buffers
+ * @ref: held by its watch or order, its measurements and their record buffers
  * @starter: who asked; thread ids are those of its namespace
  * @memcg: the starter's memory cgroup, which pays for the records
  * @flags: PMCNODE_START_*

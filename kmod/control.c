@@ -55,6 +55,18 @@ static int start_program(struct client *client, struct config *config,
 	return err;
 }
 
+static int start_order(struct config *config, struct pmcnode_start *cmd)
+{
+	struct order *order = order_place(config, cmd);
+
+	if (IS_ERR(order))
+		return PTR_ERR(order);
+	cmd->out_measurement = order->id;
+	programs_obey(order);
+	order_put(order);
+	return 0;
+}
+
 int control_start(struct client *client, void *arg)
 {
 	struct pmcnode_start *cmd = arg;
@@ -67,12 +79,26 @@ int control_start(struct client *client, void *arg)
 	if (IS_ERR(config))
 		return PTR_ERR(config);
 
-	if (cmd->flags & PMCNODE_START_WATCH)
+	if (cmd->program_name)
+		err = start_order(config, cmd);
+	else if (cmd->flags & PMCNODE_START_WATCH)
 		err = owner_start_watch(client->owner, config, &cmd->out_cpu);
 	else
 		err = start_program(client, config, cmd);
 	config_put(config);
 	return err;
+}
+
+static int stop_order(u64 id)
+{
+	struct order *order = order_find(id);
+
+	if (!order)
+		return -ESRCH;
+	order_withdraw(order);
+	programs_obey(order);
+	order_put(order);
+	return 0;
 }
 
 int control_stop(struct client *client, void *arg)
@@ -88,7 +114,7 @@ int control_stop(struct client *client, void *arg)
 	}
 	m = measurement_find(cmd->measurement);
 	if (!m)
-		return -ESRCH;
+		return stop_order(cmd->measurement);
 	measurement_stop(m);
 	measurement_put(m);
 	return 0;

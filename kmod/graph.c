@@ -68,3 +68,10 @@ void graph_set_measured_by(struct graph *graph, u64 id)
 	WRITE_ONCE(graph->measured_by, id);
 	wake_up_interruptible(&graph->changed);
 }
+
+void graph_describe(const struct graph *graph, struct pmcnode_program_info *info)
+{
+	info->pid = pid_vnr(graph->pid);
+	info->nr_nodes = graph_nr_nodes(graph);
+	memcpy(info->name, graph->name, sizeof(info->name));
+}

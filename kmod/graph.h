@@ -34,6 +34,7 @@ struct graph *graph_new(struct mapper *mapper, const char *name);
 void graph_put(struct graph *graph);
 int graph_add_node(struct graph *graph, const char *name);
 void graph_set_measured_by(struct graph *graph, u64 id);
+void graph_describe(const struct graph *graph, struct pmcnode_program_info *info);
 
 static inline u32 graph_nr_nodes(const struct graph *graph)
 {

@@ -11,6 +11,7 @@
 #include <linux/uaccess.h>
 
 #include "cpu.h"
+#include "ended.h"
 #include "perf.h"
 #include "probes.h"
 #include "switch.h"
@@ -247,10 +248,12 @@ err_workqueue:
 	return err;
 }
 
-/* Every measurement hangs from an open file, so there is none by now. */
+/* Every measurement that runs hangs from an open file, so there is none by now. */
 static void __exit pmcnode_exit(void)
 {
 	misc_deregister(&pmcnode_device);
+	pmcnode_orders_exit();
+	pmcnode_ended_exit();
 	pmcnode_probes_exit();
 	pmcnode_switch_exit();
 	pmcnode_mapping_exit();

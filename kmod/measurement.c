@@ -198,7 +198,7 @@ static void stop_locked(struct measurement *m)
 		stop_context(m, ctx);
 	m->stop_ns = ktime_get_ns();
 	graph_set_measured_by(m->graph, 0);
-	/* Pairs with the loads in measure_locked() and query_measurement(). */
+	/* Pairs with the loads in prepare_to_measure() and query_measurement(). */
 	smp_store_release(&m->running, false);
 	probes_put(m->config);
 	pr_debug("measurement %llu: stopped\n", m->id);

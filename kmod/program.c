@@ -9,6 +9,7 @@
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 
+#include "ended.h"
 #include "perf.h"
 
 static DEFINE_SPINLOCK(programs_lock);
@@ -88,6 +89,8 @@ static void program_end(struct program *program)
 	program->ended = true;
 	if (program->measurement)
 		measurement_stop(program->measurement);
+	if (outlives_program(program->measurement))
+		ended_keep(program->measurement, program->id);
 	set_measurement(program, NULL);
 	list_for_each_entry_safe(thread, next, &program->threads, node)
 		remove_thread(program, thread);
@@ -198,6 +201,20 @@ static int publish(struct program *program)
 	return err;
 }
 
+/*
+ * The program is listed before it looks for an order, and an order before it
+ * looks for programs, so at least one finds the other.
+ */
+static void look_for_order(struct program *program)
+{
+	struct order *order = order_for(program->graph);
+
+	if (order) {
+		set_measurement(program, order_carry_out(order, program->graph, NULL));
+		order_put(order);
+	}
+}
+
 /* Return: the calling process's program, or an ERR_PTR() and nothing changed. */
 struct program *program_register(struct mapper *mapper,
 				 const struct pmcnode_register *cmd)
@@ -213,6 +230,8 @@ struct program *program_register(struct mapper *mapper,
 	      publish(program);
 	if (!err)
 		program->idle_event = event_create_idle();
+	if (!err && !program->measurement)
+		look_for_order(program);
 	mutex_unlock(&program->mutex);
 
 	if (!err)
@@ -333,8 +352,7 @@ int program_detach(struct program *program, u32 index)
 	return err;
 }
 
-static int measure_locked(struct program *program, struct config *config,
-			  struct owner *owner, struct pmcnode_start *cmd)
+static int prepare_to_measure(struct program *program)
 {
 	struct measurement *m = program->measurement;
 
@@ -343,8 +361,18 @@ static int measure_locked(struct program *program, struct config *config,
 	/* It is said to have stopped only once it has let go of its threads. */
 	if (m && smp_load_acquire(&m->running))
 		return -EALREADY;
-
 	remove_exited_threads(program);
+	return 0;
+}
+
+static int measure_locked(struct program *program, struct config *config,
+			  struct owner *owner, struct pmcnode_start *cmd)
+{
+	int err = prepare_to_measure(program);
+	struct measurement *m;
+
+	if (err)
+		return err;
 	m = measurement_start(program->graph, config, &program->threads,
 			      &cmd->out_cpu);
 	if (IS_ERR(m))
@@ -367,6 +395,57 @@ int program_measure(struct program *program, struct config *config,
 	err = measure_locked(program, config, owner, cmd);
 	mutex_unlock(&program->mutex);
 	return err;
+}
+
+/* Return: a reference to the one with the least id above @id, or NULL. */
+static struct program *next_covered(const struct order *order, u64 id)
+{
+	struct program *program, *found = NULL;
+
+	spin_lock(&programs_lock);
+	list_for_each_entry(program, &programs, node)
+		if (program->id > id && (!found || program->id < found->id) &&
+		    order_covers(order, program->graph))
+			found = program;
+	if (found)
+		kref_get(&found->ref);
+	spin_unlock(&programs_lock);
+	return found;
+}
+
+static void obey_locked(struct program *program, struct order *order)
+{
+	struct order *standing = order_for(program->graph);
+	struct measurement *m = program->measurement;
+
+	if (m && m->config == order->config) {
+		if (!order_stands(order))
+			measurement_stop(m);
+	} else if (standing == order && !prepare_to_measure(program)) {
+		m = order_carry_out(order, program->graph, &program->threads);
+		if (m)
+			set_measurement(program, m);
+	}
+	if (standing)
+		order_put(standing);
+}
+
+/*
+ * @order has just been placed or withdrawn: start or stop its measurements. A
+ * program that someone else is measuring is left alone.
+ */
+void programs_obey(struct order *order)
+{
+	struct program *program;
+	u64 id = 0;
+
+	while ((program = next_covered(order, id))) {
+		id = program->id;
+		mutex_lock(&program->mutex);
+		obey_locked(program, order);
+		mutex_unlock(&program->mutex);
+		program_put(program);
+	}
 }
 
 /* Return: how many threads there are. The first @room of them are described. */
@@ -395,10 +474,8 @@ u32 program_describe_threads(struct program *program,
 static void describe(struct program *program, struct pmcnode_program_info *info)
 {
 	info->id = program->id;
-	info->pid = pid_vnr(program->graph->pid);
 	info->nr_threads = program_describe_threads(program, NULL, 0);
-	info->nr_nodes = graph_nr_nodes(program->graph);
-	memcpy(info->name, program->graph->name, sizeof(info->name));
+	graph_describe(program->graph, info);
 
 	spin_lock(&program->lock);
 	if (program->measurement) {
@@ -420,4 +497,27 @@ u32 programs_describe(struct pmcnode_program_info *infos, u32 room)
 			describe(program, &infos[count - 1]);
 	spin_unlock(&programs_lock);
 	return count;
+}
+
+/*
+ * The same for those that have ended, newest first. One that has only just done
+ * so is still on our list, and its parent may be asking already.
+ */
+u32 programs_describe_ended(struct pmcnode_program_info *infos, u32 room)
+{
+	struct program *program;
+	u32 count = 0;
+
+	spin_lock(&programs_lock);
+	list_for_each_entry_reverse(program, &programs, node) {
+		if (!graph_is_visible(program->graph) || !graph_has_ended(program->graph))
+			continue;
+		spin_lock(&program->lock);
+		if (outlives_program(program->measurement) && count++ < room)
+			ended_describe_one(program->measurement, program->id,
+					   &infos[count - 1]);
+		spin_unlock(&program->lock);
+	}
+	spin_unlock(&programs_lock);
+	return ended_describe(infos, count, room);
 }

@@ -3,6 +3,7 @@
 #ifndef PMCNODE_PROGRAM_H
 #define PMCNODE_PROGRAM_H
 
+#include "order.h"
 #include "owner.h"
 
 /**
@@ -54,7 +55,9 @@ struct program *program_find(u64 id);
 void program_put(struct program *program);
 int program_measure(struct program *program, struct config *config,
 		    struct owner *owner, struct pmcnode_start *cmd);
+void programs_obey(struct order *order);
 u32 programs_describe(struct pmcnode_program_info *infos, u32 room);
+u32 programs_describe_ended(struct pmcnode_program_info *infos, u32 room);
 u32 program_describe_threads(struct program *program,
 			     struct pmcnode_thread_info *infos, u32 room);
 

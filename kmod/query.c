@@ -109,9 +109,10 @@ static int make_room(struct listing *list, u32 count, size_t entry_size)
 }
 
 /* Programs and threads are described under a spinlock, and may come meanwhile. */
-static int list_programs(struct listing *list)
+static int list_programs(struct listing *list,
+			 u32 (*describe)(struct pmcnode_program_info *infos, u32 room))
 {
-	u32 room, count = programs_describe(NULL, 0);
+	u32 room, count = describe(NULL, 0);
 	int ret;
 
 	do {
@@ -119,7 +120,7 @@ static int list_programs(struct listing *list)
 		ret = make_room(list, room, sizeof(struct pmcnode_program_info));
 		if (ret <= 0)
 			return ret;
-		count = programs_describe(list->entries, room);
+		count = describe(list->entries, room);
 	} while (count > room);
 	list->cmd->out_count = count;
 	return 0;
@@ -143,6 +144,22 @@ static int list_threads(struct listing *list)
 	list->cmd->out_count = count;
 	program_put(program);
 	return min(ret, 0);
+}
+
+static int list_orders(struct listing *list)
+{
+	u32 room, count = orders_describe(NULL, 0);
+	int ret;
+
+	do {
+		room = count;
+		ret = make_room(list, room, sizeof(struct pmcnode_order_info));
+		if (ret <= 0)
+			return ret;
+		count = orders_describe(list->entries, room);
+	} while (count > room);
+	list->cmd->out_count = count;
+	return 0;
 }
 
 static int list_owned(struct listing *list, struct owner *owner)
@@ -197,6 +214,18 @@ static int list_bytes(struct listing *list, const void *bytes, u32 size)
 	return min(ret, 0);
 }
 
+static int list_note_of_order(struct listing *list)
+{
+	struct order *order = order_find(list->cmd->of);
+	int err;
+
+	if (!order)
+		return -ESRCH;
+	err = list_bytes(list, order->config->note, order->config->note_size);
+	order_put(order);
+	return err;
+}
+
 static int list_of_measurement(struct listing *list, struct client *client)
 {
 	struct measurement *m = measurement_find(list->cmd->of);
@@ -204,7 +233,7 @@ static int list_of_measurement(struct listing *list, struct client *client)
 	int err;
 
 	if (!m)
-		return -ESRCH;
+		return what == PMCNODE_LIST_NOTE ? list_note_of_order(list) : -ESRCH;
 	if (what == PMCNODE_LIST_NODES) {
 		err = list_nodes(list, m->graph);
 	} else if (what == PMCNODE_LIST_NOTE) {
@@ -224,7 +253,11 @@ static int fill_listing(struct listing *list, struct client *client)
 {
 	switch (list->cmd->what) {
 	case PMCNODE_LIST_PROGRAMS:
-		return list->cmd->of ? -EINVAL : list_programs(list);
+		return list->cmd->of ? -EINVAL : list_programs(list, programs_describe);
+	case PMCNODE_LIST_ENDED:
+		return list->cmd->of ? -EINVAL : list_programs(list, programs_describe_ended);
+	case PMCNODE_LIST_ORDERS:
+		return list->cmd->of ? -EINVAL : list_orders(list);
 	case PMCNODE_LIST_THREADS:
 		return list_threads(list);
 	case PMCNODE_LIST_OWNED:

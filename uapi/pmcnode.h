@@ -22,6 +22,8 @@
 #define PMCNODE_MAX_THREADS	1024	/* attached to a program at once */
 #define PMCNODE_MAX_TRACKS	4096	/* in a measurement, ended ones too */
 #define PMCNODE_MAX_WATCHED	1024	/* programs that one watch measures */
+#define PMCNODE_MAX_ORDERS	64	/* standing at once */
+#define PMCNODE_MAX_ENDED	16	/* programs whose measurements are kept */
 #define PMCNODE_MAX_COUNTERS	12	/* in a set */
 #define PMCNODE_MAX_SETS	512
 #define PMCNODE_MAX_CORE_TYPES	4
@@ -621,6 +623,8 @@ struct pmcnode_selector {
  * PMCNODE_LIST_TRACKS, and drop their own. See &pmcnode_track_info.nr_folded.
  */
 #define PMCNODE_START_FOLD	(1U << 4)
+/* With PMCNODE_START_PERSIST: stay in PMCNODE_LIST_ENDED after the program. */
+#define PMCNODE_START_KEEP	(1U << 5)
 /* Sample the instruction pointer, and give each sample to a node. */
 #define PMCNODE_START_PROFILE	(1U << 7)
 
@@ -642,7 +646,7 @@ struct pmcnode_selector {
  * @rotate_ns: how long a set's turn lasts
  * @sample: read one bracket in so many; 1 for all
  * @software_mask: a bit for each PMCNODE_SW_* that is wanted
- * @out_measurement: the new measurement, or 0 for a watch
+ * @out_measurement: the new measurement or standing order; 0 for a watch
  * @out_cpu: on failure, the CPU on which a set did not fit, or PMCNODE_NO_CPU
  * @reserved: zero
  * @constraints: 0, or for each set an array of PMCNODE_MAX_COUNTERS __u32: the
@@ -650,6 +654,9 @@ struct pmcnode_selector {
  *		 module moves an event to one of them while its own is taken.
  * @extras: 0, or for each set an array of PMCNODE_MAX_COUNTERS __u64: what each
  *	    of its events needs in a second MSR, as perf's config1, or 0
+ * @program_name: 0, or a string that makes a watch a standing order: measure each
+ *		  program of this name, now and later. It goes with both
+ *		  PMCNODE_START_WATCH and PMCNODE_START_PERSIST.
  */
 struct pmcnode_start {
 	__u32 size;
@@ -671,13 +678,15 @@ struct pmcnode_start {
 	__u32 reserved;
 	__aligned_u64 constraints;
 	__aligned_u64 extras;
+	__aligned_u64 program_name;
 };
 
 /**
  * struct pmcnode_stop - PMCNODE_STOP
  * @size: of this struct
  * @reserved: zero
- * @measurement: which one; 0 for this file's watch and all that it started
+ * @measurement: which one, or which standing order; 0 for this file's watch. The
+ *		 last two stop all that they started.
  */
 struct pmcnode_stop {
 	__u32 size;
@@ -707,8 +716,10 @@ enum {
 	PMCNODE_LIST_OWNED,	/* 0: __u64, measurements that this file holds */
 	PMCNODE_LIST_TRACKS,	/* a measurement: struct pmcnode_track_info */
 	PMCNODE_LIST_NODES,	/* a measurement: char [PMCNODE_NAME_SIZE] */
-	PMCNODE_LIST_NOTE,	/* a measurement: bytes */
+	PMCNODE_LIST_NOTE,	/* a measurement or a standing order: bytes */
 	PMCNODE_LIST_BASELINE,	/* a measurement: bytes */
+	PMCNODE_LIST_ORDERS,	/* 0: struct pmcnode_order_info */
+	PMCNODE_LIST_ENDED,	/* 0: struct pmcnode_program_info, newest first */
 };
 
 /**
@@ -750,6 +761,24 @@ struct pmcnode_program_info {
 	__u32 running;
 	__u32 nr_threads;
 	__u32 nr_nodes;
+	char name[PMCNODE_NAME_SIZE];
+};
+
+/**
+ * struct pmcnode_order_info - a standing order
+ * @id: never used again while the module is loaded; its measurements' are greater
+ * @nr_measured: programs that it has started to measure
+ * @nr_failed: those that it could not, and that ran on unmeasured
+ * @error: the errno of the last such failure, as PMCNODE_START has them, or 0
+ * @nested: 1 if it was given in a PID namespace below the caller's
+ * @name: of the programs
+ */
+struct pmcnode_order_info {
+	__aligned_u64 id;
+	__aligned_u64 nr_measured;
+	__aligned_u64 nr_failed;
+	__u32 error;
+	__u32 nested;
 	char name[PMCNODE_NAME_SIZE];
 };
 

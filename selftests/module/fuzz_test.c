@@ -80,7 +80,7 @@ static uint32_t any_size(struct fuzzer *fuzzer, uint32_t first, uint32_t today)
 static void make_good(struct fuzzer *fuzzer, unsigned long request, union argument *arg)
 {
 	uint64_t id = world.measurement;
-	uint32_t what = below(fuzzer, PMCNODE_LIST_BASELINE + 1);
+	uint32_t what = below(fuzzer, PMCNODE_LIST_ENDED + 1);
 
 	switch (request) {
 	case PMCNODE_GET_INFO:
@@ -128,6 +128,8 @@ static void make_good(struct fuzzer *fuzzer, unsigned long request, union argume
 	case PMCNODE_LIST:
 		GOOD(list, .what = what, .of = what >= PMCNODE_LIST_TRACKS ? id : 0,
 		     .entry_size = what >= PMCNODE_LIST_NOTE ? 1 : 512, .capacity = 256);
+		if (what >= PMCNODE_LIST_ORDERS)
+			GOOD(list, .what = what, .entry_size = 512, .capacity = 256);
 		if (what == PMCNODE_LIST_TRACKS)
 			arg->list.entry_size = any_size(fuzzer, FIRST_TRACK_INFO_SIZE,
 							sizeof(struct pmcnode_track_info));

@@ -279,7 +279,8 @@ TEST_F(module, a_start_out_of_range)
 	uint8_t cpus[4096] = { [4095] = 1 };
 
 	attach_self("main");
-	REFUSED(EOPNOTSUPP, start->flags = PMCNODE_START_FOLD << 1);
+	REFUSED(EOPNOTSUPP, start->flags = 1U << 31);
+	REFUSED(EINVAL, start->flags = PMCNODE_START_KEEP);
 	REFUSED(EOPNOTSUPP, start->software_mask = ALL_SOFTWARE + 1);
 	REFUSED(EINVAL, start->flags = PMCNODE_START_WATCH);
 	REFUSED(EINVAL, start->reserved = 1);
@@ -357,7 +358,7 @@ TEST_F(module, readers_out_of_range)
 				.baseline_size = 1));
 	EXPECT_EQ(-ESRCH, CALL(fd, PMCNODE_GET_MEASUREMENT, measurement));
 
-	EXPECT_EQ(-EOPNOTSUPP, count_listed(fd, PMCNODE_LIST_BASELINE + 1, job.id));
+	EXPECT_EQ(-EOPNOTSUPP, count_listed(fd, PMCNODE_LIST_ENDED + 1, job.id));
 	EXPECT_EQ(-EINVAL, count_listed(fd, PMCNODE_LIST_PROGRAMS, 1));
 	EXPECT_EQ(-ESRCH, count_listed(fd, PMCNODE_LIST_THREADS, job.id));
 	EXPECT_EQ(-EINVAL, CALL(fd, PMCNODE_LIST, list, .entry_size = 8));
