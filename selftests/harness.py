@@ -17,6 +17,7 @@ from typing import Any, NoReturn, TypeVar
 TOP = pathlib.Path(__file__).resolve().parents[1]
 TOOL = TOP / "tools/pmcnode-tool/pmcnode-tool"
 ROUTER = TOP / "tools/examples/router"
+ENDED_LIMIT = pathlib.Path("/sys/module/pmcnode/parameters/ended_limit_mib")
 
 # The guest's CPU profile; None on real hardware.
 MODEL = os.environ.get("PMCNODE_MODEL")
@@ -132,3 +133,10 @@ class ToolCase(unittest.TestCase):
         """Asks a program to end, and returns its status."""
         process.send_signal(signal.SIGTERM)
         return process.wait(PATIENCE)
+
+    def forget_ended_programs(self) -> None:
+        """Drops the counts of earlier cases' programs. The case may then change the limit."""
+        limit = ENDED_LIMIT.read_text()
+        self.addCleanup(ENDED_LIMIT.write_text, limit)
+        ENDED_LIMIT.write_text("0")
+        ENDED_LIMIT.write_text(limit)

@@ -66,6 +66,7 @@ class Control(Case):
         self.assert_lengths(nodes(self.json("show")), 7)
 
     def test_status_and_choosing_among_programs(self):
+        self.forget_ended_programs()
         self.assert_refused(["show"], "no program is attached")
         first, second = self.known(2), self.known()
         self.assert_refused(["start"], str(first.pid), str(second.pid), "-p", status=2)

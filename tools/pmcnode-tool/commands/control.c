@@ -4,50 +4,52 @@
 #include <stdlib.h>
 
 #include "commands/commands.h"
+#include "live/ended.h"
+#include "live/order.h"
 #include "live/snapshot.h"
 #include "live/start.h"
 
-static GOptionContext *new_context(const char *summary, char **pid)
+static bool parse(GOptionContext *context, const char *summary, int argc, char **argv,
+		  const struct program_choice *choice, GError **error)
 {
-	GOptionContext *context = g_option_context_new(NULL);
-
 	g_option_context_set_summary(context, summary);
-	pid_add_option(context, pid);
-	return context;
-}
-
-static bool parse(GOptionContext *context, int argc, char **argv,
-		  char *const *pid, GError **error)
-{
-	uint32_t number;
-
 	if (!parse_options(context, &argc, &argv, error))
 		return false;
 	if (argc > 1)
 		return fail_usage(error,
-				  "'%s' takes no argument such as '%s'; name the program with -p PID",
-				  argv[0], argv[1]);
-	return parse_pid(*pid, &number, error);
+				  "'%s' takes no argument such as '%s'; name the program with -p PID%s",
+				  argv[0], argv[1],
+				  strcmp(argv[0], "clear") ? " or --program NAME" : "");
+	return program_choice_check(choice, error);
 }
 
-static bool start(const struct selection *selection, const char *pid,
+static bool start(const struct selection *selection, const struct program_choice *choice,
 		  GError **error)
 {
 	AUTO_DEVICE struct device *device = NULL;
 	struct pmcnode_program_info program;
+	uint64_t order;
 
 	if (selection->dry_run)
-		return start_dry_run(selection, pid, error);
+		return start_dry_run(selection, choice->pid, error);
 	device = start_open_device(selection, error);
-	return device && device_find_program(device, pid, &program, error) &&
-	       measurement_start(device, selection, program.id, true, error);
+	if (!device)
+		return false;
+	if (!choice->name)
+		return device_find_program(device, choice->pid, &program, error) &&
+		       measurement_start(device, selection, program.id, true, error);
+
+	order = order_start(device, selection, choice->name, error);
+	if (order)
+		order_tell_gaps(device, order);
+	return order;
 }
 
 int cmd_start(int argc, char **argv)
 {
-	g_autoptr(GOptionContext) context = NULL;
+	g_autoptr(GOptionContext) context = g_option_context_new(NULL);
 	struct selection selection = {};
-	g_autofree char *pid = NULL;
+	AUTO_PROGRAM_CHOICE struct program_choice choice = {};
 	GError *error = NULL;
 	gboolean dpdk = false;
 	const GOptionEntry entries[] = {
@@ -57,22 +59,42 @@ int cmd_start(int argc, char **argv)
 	};
 	bool done;
 
-	context = new_context("Start measuring a running program afresh, until 'stop' or its end.",
-			      &pid);
+	program_choice_add_options(context, &choice,
+				   "A standing order: each program of this name, now and later");
 	selection_add_options(context, &selection);
 	g_option_context_add_main_entries(context, entries, NULL);
-	done = parse(context, argc, argv, &pid, &error) &&
-	       start(&selection, pid, &error);
+	done = parse(context, "Start measuring a running program afresh, until 'stop' or its end.",
+		     argc, argv, &choice, &error) &&
+	       start(&selection, &choice, &error);
 	selection_clear(&selection);
 	return done ? EXIT_SUCCESS : report_error(error);
 }
 
-static bool stop(const char *pid, GError **error)
+static bool stop(const struct program_choice *choice, GError **error)
 {
 	AUTO_DEVICE struct device *device = device_open(error);
-	uint64_t id = device ? device_find_measurement(device, pid, error) : 0;
+	struct pmcnode_program_info program;
 
-	return id && measurement_stop(device, id, error);
+	if (device && choice->name)
+		return order_stop(device, choice->name, error);
+	return device && device_find_program(device, choice->pid, &program, error) &&
+	       program_measurement(device, &program, error) &&
+	       measurement_stop(device, program.measurement, error);
+}
+
+int cmd_stop(int argc, char **argv)
+{
+	g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+	AUTO_PROGRAM_CHOICE struct program_choice choice = {};
+	GError *error = NULL;
+
+	program_choice_add_options(context, &choice,
+				   "End the standing order for this name, and what it measures");
+	if (parse(context,
+		  "Stop measuring a program and give the counters back. 'show' still has its counts.",
+		  argc, argv, &choice, &error) && stop(&choice, &error))
+		return EXIT_SUCCESS;
+	return report_error(error);
 }
 
 /* Before anything was started all counts are zero, which is what was asked for. */
@@ -91,29 +113,16 @@ static bool clear(const char *pid, GError **error)
 	return true;
 }
 
-static int act(int argc, char **argv, const char *summary,
-	       bool (*action)(const char *pid, GError **error))
-{
-	g_autofree char *pid = NULL;
-
-	g_autoptr(GOptionContext) context = new_context(summary, &pid);
-	GError *error = NULL;
-
-	if (parse(context, argc, argv, &pid, &error) && action(pid, &error))
-		return EXIT_SUCCESS;
-	return report_error(error);
-}
-
-int cmd_stop(int argc, char **argv)
-{
-	return act(argc, argv,
-		   "Stop measuring a program and give the counters back. 'show' still has its counts.",
-		   stop);
-}
-
 int cmd_clear(int argc, char **argv)
 {
-	return act(argc, argv,
-		   "Count from zero again, and forget the slowest calls. Measuring is not interrupted.",
-		   clear);
+	g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+	AUTO_PROGRAM_CHOICE struct program_choice choice = {};
+	GError *error = NULL;
+
+	pid_add_option(context, &choice.pid);
+	if (parse(context,
+		  "Count from zero again, and forget the slowest calls. Measuring is not interrupted.",
+		  argc, argv, &choice, &error) && clear(choice.pid, &error))
+		return EXIT_SUCCESS;
+	return report_error(error);
 }

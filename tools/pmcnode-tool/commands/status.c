@@ -1,39 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0
-/* status: attached programs, their threads and what is being measured. */
+/* status: attached programs and their threads, standing orders, and ended programs. */
 
 #include <stdlib.h>
 
 #include "commands/commands.h"
-#include "live/device.h"
-#include "live/selection.h"
+#include "live/ended.h"
+#include "live/order.h"
 #include "util/json_tree.h"
 #include "util/printable.h"
 
 /**
  * struct status - one program
  * @program: from the module
+ * @ended: it is no longer attached
  * @threads: of &struct pmcnode_thread_info
  * @measurement: its latest; valid if @selection is not NULL
  * @selection: what that counts, as options
  */
 struct status {
 	const struct pmcnode_program_info *program;
+	bool ended;
 	GArray *threads;
 	struct pmcnode_measurement measurement;
 	char *selection;
 };
 
-/* Return: false if the program has ended since it was listed. */
+/* Return: false if the program has gone since it was listed. */
 static bool read_status(struct device *device, struct status *status)
 {
 	uint64_t id = status->program->measurement;
-	AUTO_RESULT struct result *description = NULL;
 
-	status->threads = device_list(device, PMCNODE_LIST_THREADS, status->program->id, NULL);
 	if (id && device_measurement(device, id, &status->measurement, NULL))
-		description = device_description(device, id, NULL);
-	if (status->threads && description)
-		status->selection = describe_selection(description);
+		status->selection = device_selection(device, id);
+	if (!status->ended)
+		status->threads = device_list(device, PMCNODE_LIST_THREADS, status->program->id,
+					      NULL);
+	else if (status->selection)
+		status->threads = g_array_new(false, false, sizeof(struct pmcnode_thread_info));
 	return status->threads;
 }
 
@@ -71,6 +74,20 @@ static void print_status(const struct status *status)
 	}
 }
 
+static void print_ended(const struct status *status)
+{
+	const struct pmcnode_measurement *info = &status->measurement;
+	g_autofree char *label = program_label(status->program->name, status->program->pid);
+	g_autoptr(GDateTime) end = NULL;
+	g_autofree char *when = NULL;
+
+	end = g_date_time_new_from_unix_local((info->out_started + info->out_elapsed_ns) /
+					      NSEC_PER_SEC);
+	when = g_date_time_format(end, "%F %T");
+	printf("%s: ended; measured %s for %.1f s, until %s\n", label, status->selection,
+	       (double)info->out_elapsed_ns / NSEC_PER_SEC, when);
+}
+
 static void put_number(json_object *object, const char *key, uint64_t value)
 {
 	json_object_object_add(object, key, json_object_new_uint64(value));
@@ -88,6 +105,8 @@ static void add_json(json_object *programs, const struct status *status)
 	if (measurement) {
 		tree_set_flag(measurement, "running", status->measurement.out_running);
 		tree_set_string(measurement, "selection", status->selection);
+		tree_set_flag(measurement, "by_order", is_by_order(&status->measurement));
+		put_number(measurement, "started_unix_ns", status->measurement.out_started);
 		put_number(measurement, "elapsed_ns", status->measurement.out_elapsed_ns);
 	}
 
@@ -103,34 +122,86 @@ static void add_json(json_object *programs, const struct status *status)
 	}
 }
 
-static void list_programs(struct device *device, const GArray *programs,
-			  uint32_t pid, bool json)
+/* Prints them, or adds them to the array @json. Return: how many there were. */
+static unsigned int list_programs(struct device *device, const GArray *programs, bool ended,
+				  uint32_t pid, json_object *json)
 {
-	json_object *document = json_object_new_object();
-	json_object *all = tree_set_array(document, "programs");
 	unsigned int shown = 0;
 
-	for (unsigned int i = 0; i < programs->len; i++) {
-		struct status status = {
-			.program = &g_array_index(programs, struct pmcnode_program_info, i),
-		};
+	for (unsigned int i = 0; programs && i < programs->len; i++) {
+		struct status status = { .program = program_at(programs, i), .ended = ended };
 
-		if ((pid && status.program->pid != pid) ||
-		    !read_status(device, &status))
-			continue;
-		if (json)
-			add_json(all, &status);
-		else
-			print_status(&status);
-		shown++;
-		g_array_unref(status.threads);
+		if ((!pid || status.program->pid == pid) && read_status(device, &status)) {
+			if (json)
+				add_json(json, &status);
+			else if (ended)
+				print_ended(&status);
+			else
+				print_status(&status);
+			shown++;
+			g_array_unref(status.threads);
+		}
 		g_free(status.selection);
 	}
+	return shown;
+}
 
+static void print_order(const struct pmcnode_order_info *order, const char *selection)
+{
+	g_autofree char *name = text_printable(order->name);
+
+	printf("Standing order for %s%s: %s; %llu program%s measured so far\n", name,
+	       order->nested ? ", in a container" : "", selection, order->nr_measured,
+	       plural(order->nr_measured));
+	if (order->nr_failed)
+		printf("  %llu could not be measured; the last time, %s\n", order->nr_failed,
+		       order_failure(order));
+}
+
+static void add_order_json(json_object *orders, const struct pmcnode_order_info *info,
+			   const char *selection)
+{
+	json_object *order = tree_add_named(orders, info->name);
+
+	tree_set_string(order, "selection", selection);
+	tree_set_flag(order, "in_container", info->nested);
+	put_number(order, "measured", info->nr_measured);
+	put_number(order, "failed", info->nr_failed);
+}
+
+static void list_orders(struct device *device, json_object *json)
+{
+	g_autoptr(GArray) orders = device_orders(device, NULL);
+
+	for (unsigned int i = 0; orders && i < orders->len; i++) {
+		g_autofree char *selection = device_selection(device, order_at(orders, i)->id);
+
+		if (selection && json)
+			add_order_json(json, order_at(orders, i), selection);
+		else if (selection)
+			print_order(order_at(orders, i), selection);
+	}
+}
+
+static json_object *array_in(json_object *document, const char *key)
+{
+	return document ? tree_set_array(document, key) : NULL;
+}
+
+static void list_all(struct device *device, const GArray *programs, uint32_t pid, bool json)
+{
+	json_object *document = json ? json_object_new_object() : NULL;
+	g_autoptr(GArray) ended = NULL;
+
+	if (!list_programs(device, programs, false, pid, array_in(document, "programs")) && !json)
+		puts("No program is attached.");
+	if (!pid) {
+		list_orders(device, array_in(document, "orders"));
+		ended = device_ended(device, NULL);
+		list_programs(device, ended, true, 0, array_in(document, "ended"));
+	}
 	if (json)
 		puts(json_object_to_json_string(document));
-	else if (!shown)
-		puts("No program is attached.");
 	json_object_put(document);
 }
 
@@ -151,7 +222,8 @@ int cmd_status(int argc, char **argv)
 	};
 
 	g_option_context_set_summary(context,
-				     "List attached programs, their threads and what is being measured.");
+				     "List attached programs, their threads and what is being measured;\n"
+				     "then the standing orders, and the ended programs that 'show' can read.");
 	g_option_context_add_main_entries(context, entries, NULL);
 	if (!parse_options(context, &argc, &argv, &error))
 		return report_error(error);
@@ -166,6 +238,6 @@ int cmd_status(int argc, char **argv)
 		programs = device_programs(device, &error);
 	if (!programs)
 		return report_error(error);
-	list_programs(device, programs, chosen.pid, json);
+	list_all(device, programs, chosen.pid, json);
 	return EXIT_SUCCESS;
 }

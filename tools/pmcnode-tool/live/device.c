@@ -102,6 +102,8 @@ GArray *device_list(struct device *device, uint32_t what, uint64_t of, GError **
 		[PMCNODE_LIST_NODES] = PMCNODE_NAME_SIZE,
 		[PMCNODE_LIST_NOTE] = 1,
 		[PMCNODE_LIST_BASELINE] = 1,
+		[PMCNODE_LIST_ORDERS] = sizeof(struct pmcnode_order_info),
+		[PMCNODE_LIST_ENDED] = sizeof(struct pmcnode_program_info),
 	};
 	g_autoptr(GArray) array = g_array_new(false, false, entry_sizes[what]);
 	struct pmcnode_list list = {
@@ -131,6 +133,13 @@ char *program_label(const char *name, uint32_t pid)
 	g_autofree char *shown = text_printable(name);
 
 	return g_strdup_printf("%s (pid %u)", shown, pid);
+}
+
+void append_program(GString *list, const struct pmcnode_program_info *program)
+{
+	g_autofree char *label = program_label(program->name, program->pid);
+
+	append_item(list, ", ", "%s", label);
 }
 
 void pid_add_option(GOptionContext *context, char **pid)
@@ -171,13 +180,10 @@ bool device_find_program(struct device *device, const char *text,
 		return false;
 
 	for (unsigned int i = 0; i < programs->len; i++) {
-		g_autofree char *label = NULL;
-
-		*program = g_array_index(programs, struct pmcnode_program_info, i);
+		*program = *program_at(programs, i);
 		if (pid ? program->pid == pid : programs->len == 1)
 			return true;
-		label = program_label(program->name, program->pid);
-		append_item(all, ", ", "%s", label);
+		append_program(all, program);
 	}
 
 	if (!programs->len)
@@ -189,22 +195,6 @@ bool device_find_program(struct device *device, const char *text,
 			    pid, all->str);
 	return fail_usage(error, "several programs are attached: %s; choose one with -p",
 			  all->str);
-}
-
-uint64_t device_find_measurement(struct device *device, const char *pid, GError **error)
-{
-	struct pmcnode_program_info program;
-	g_autofree char *label = NULL;
-
-	if (!device_find_program(device, pid, &program, error))
-		return 0;
-	if (!program.measurement) {
-		label = program_label(program.name, program.pid);
-		fail(error,
-		     "%s has not been measured; begin with 'pmcnode-tool start -p %u'",
-		     label, program.pid);
-	}
-	return program.measurement;
 }
 
 bool device_measurement(struct device *device, uint64_t id,

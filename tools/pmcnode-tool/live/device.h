@@ -38,6 +38,12 @@ static inline GArray *device_programs(struct device *device, GError **error)
 	return device_list(device, PMCNODE_LIST_PROGRAMS, 0, error);
 }
 
+static inline const struct pmcnode_program_info *program_at(const GArray *programs,
+							    unsigned int index)
+{
+	return &g_array_index(programs, struct pmcnode_program_info, index);
+}
+
 /* Adds the option -p, and checks its argument. NULL gives a @pid of 0. */
 void pid_add_option(GOptionContext *context, char **pid);
 bool parse_pid(const char *text, uint32_t *pid, GError **error);
@@ -51,6 +57,9 @@ uint64_t device_find_measurement(struct device *device, const char *pid, GError 
 
 /* Such as "router (pid 812)", safe for a terminal. Free it with g_free(). */
 char *program_label(const char *name, uint32_t pid);
+
+/* Adds that to a list with commas. */
+void append_program(GString *list, const struct pmcnode_program_info *program);
 
 bool device_measurement(struct device *device, uint64_t id,
 			struct pmcnode_measurement *info, GError **error);

@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "live/host.h"
+#include "live/order.h"
 #include "live/refusal.h"
 #include "live/selection.h"
 
@@ -26,8 +27,7 @@ static uint64_t latest_measurement(struct device *device, uint64_t id)
 	g_autoptr(GArray) programs = device_programs(device, NULL);
 
 	for (unsigned int i = 0; programs && i < programs->len; i++) {
-		const struct pmcnode_program_info *program =
-			&g_array_index(programs, struct pmcnode_program_info, i);
+		const struct pmcnode_program_info *program = program_at(programs, i);
 
 		if (program->id == id)
 			return program->measurement;
@@ -50,8 +50,10 @@ static bool explain_already(struct device *device, uint64_t program, GError **er
 		return false;
 	what = describe_selection(first);
 	label = program_label(info.out_name, info.out_pid);
-	starter = info.out_starter ? g_strdup_printf("process %u", info.out_starter) :
-				     g_strdup("'pmcnode-tool start'");
+	if (info.out_starter)
+		starter = g_strdup_printf("process %u", info.out_starter);
+	else
+		starter = g_strdup(is_by_order(&info) ? "a standing order" : "'pmcnode-tool start'");
 	return fail(error,
 		    "%s is already being measured, with %s, started by %s %.0f s ago; read that with 'pmcnode-tool show -p %u', or end it with 'pmcnode-tool stop -p %u'",
 		    label, what, starter, (double)info.out_elapsed_ns / NSEC_PER_SEC,
@@ -60,6 +62,7 @@ static bool explain_already(struct device *device, uint64_t program, GError **er
 
 bool device_start(struct device *device, struct pmcnode_start *request, GError **error)
 {
+	const char *order = (const char *)(uintptr_t)request->program_name;
 	int err = device->backend->start(device, request);
 
 	switch (-err) {
@@ -68,7 +71,12 @@ bool device_start(struct device *device, struct pmcnode_start *request, GError *
 	case EBUSY:
 		return explain_busy(device, request->out_cpu, error);
 	case EALREADY:
-		return explain_already(device, request->program, error);
+		return order ? order_explain_already(device, order, error) :
+			       explain_already(device, request->program, error);
+	case EMFILE:
+		return fail(error,
+			    "the module has its limit of %u standing orders; see them with 'pmcnode-tool status', and end one with 'pmcnode-tool stop --program NAME'",
+			    PMCNODE_MAX_ORDERS);
 	case ENXIO:
 		return fail(error,
 			    "programs may not read counters while sysfs has rdpmc at 0; allow it with 'echo 1 | sudo tee %s'",

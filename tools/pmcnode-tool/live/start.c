@@ -158,11 +158,12 @@ bool start_submit(const struct start *start, bool persist, uint64_t *measurement
 	struct pmcnode_start request = {
 		.size = sizeof(request),
 		.flags = PMCNODE_START_FOLD |
-			 (persist ? PMCNODE_START_PERSIST : 0) |
+			 (persist ? PMCNODE_START_PERSIST | PMCNODE_START_KEEP : 0) |
 			 (start->program ? 0 : PMCNODE_START_WATCH) |
 			 (selection->precise ? PMCNODE_START_PRECISE : 0) |
 			 (selection->histogram ? PMCNODE_START_HISTOGRAM : 0),
 		.program = start->program,
+		.program_name = (uintptr_t)start->order,
 		.sets = (uintptr_t)start->plan->sets,
 		.constraints = (uintptr_t)start->plan->constraints,
 		.nr_sets = start->plan->nr_sets,
@@ -192,22 +193,44 @@ bool start_submit(const struct start *start, bool persist, uint64_t *measurement
 	return true;
 }
 
+/* For a command that does not stay to count the system's events. Return: the id, or 0. */
+static uint64_t submit_for_nodes(const struct start *start, bool persist, GError **error)
+{
+	uint64_t id = 0;
+
+	if (start->plan->system_bundle)
+		fail_usage(error,
+			   "%s is counted by the tool itself, and only by 'stat'; run 'pmcnode-tool stat -b %s -p PID --for 5s'",
+			   start->plan->system_bundle, start->plan->system_bundle);
+	else
+		start_submit(start, persist, &id, error);
+	return id;
+}
+
 uint64_t measurement_start(struct device *device, const struct selection *selection,
 			   uint64_t program, bool persist, GError **error)
 {
 	uint64_t measurement = 0;
 	struct start start;
 
-	if (start_prepare(&start, device, selection, program, error)) {
-		if (start.plan->system_bundle)
-			fail_usage(error,
-				   "%s is counted by the tool itself, and only by 'stat'; run 'pmcnode-tool stat -b %s -p PID --for 5s'",
-				   start.plan->system_bundle, start.plan->system_bundle);
-		else
-			start_submit(&start, persist, &measurement, error);
-	}
+	if (start_prepare(&start, device, selection, program, error))
+		measurement = submit_for_nodes(&start, persist, error);
 	start_clear(&start);
 	return measurement;
+}
+
+uint64_t order_start(struct device *device, const struct selection *selection,
+		     const char *name, GError **error)
+{
+	uint64_t order = 0;
+	struct start start;
+
+	if (start_prepare(&start, device, selection, 0, error)) {
+		start.order = name;
+		order = submit_for_nodes(&start, true, error);
+	}
+	start_clear(&start);
+	return order;
 }
 
 bool start_dry_run(const struct selection *selection, const char *pid, GError **error)

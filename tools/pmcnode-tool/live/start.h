@@ -11,6 +11,7 @@
  * @device: through which it will be
  * @selection: the caller's
  * @program: a &pmcnode_program_info.id, or 0 for the tool's future descendants
+ * @order: with no @program, the name that makes it a standing order; or NULL
  * @scope: parsed from @selection
  * @plan: its events, on their counters
  * @description: a result with no threads, which the module keeps for readers
@@ -19,6 +20,7 @@ struct start {
 	struct device *device;
 	const struct selection *selection;
 	uint64_t program;
+	const char *order;
 	struct scope scope;
 	struct plan *plan;
 	struct result *description;
@@ -42,7 +44,8 @@ bool start_prepare(struct start *start, struct device *device,
 void start_clear(struct start *start);
 
 /*
- * Begins measuring; with @persist, that goes on after the device is closed.
+ * Begins measuring. With @persist, that goes on after the device is closed, and
+ * its counts outlive the program.
  * @measurement gets the new id, or 0 if there is no program yet.
  */
 bool start_submit(const struct start *start, bool persist, uint64_t *measurement,
@@ -51,6 +54,10 @@ bool start_submit(const struct start *start, bool persist, uint64_t *measurement
 /* Both steps, for a running program. Return: the measurement's id, or 0. */
 uint64_t measurement_start(struct device *device, const struct selection *selection,
 			   uint64_t program, bool persist, GError **error);
+
+/* The same for each program called @name, now and later. Return: the order's id, or 0. */
+uint64_t order_start(struct device *device, const struct selection *selection,
+		     const char *name, GError **error);
 
 /* Prints the plan, with or without the module. @pid is -p's argument, or NULL. */
 bool start_dry_run(const struct selection *selection, const char *pid, GError **error);

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Choosing a measurement to read, among programs that run and those that have ended. */
+#ifndef LIVE_ENDED_H
+#define LIVE_ENDED_H
+
+#include "live/device.h"
+
+/* The ended programs whose counts are kept, newest first, as struct pmcnode_program_info. */
+static inline GArray *device_ended(struct device *device, GError **error)
+{
+	return device_list(device, PMCNODE_LIST_ENDED, 0, error);
+}
+
+/**
+ * struct program_choice - the options that name a program; begins as all zero
+ * @pid: -p
+ * @name: --program
+ */
+struct program_choice {
+	char *pid;
+	char *name;
+};
+
+/* Adds both options. @help is that of --program. */
+void program_choice_add_options(GOptionContext *context, struct program_choice *choice,
+				const char *help);
+bool program_choice_check(const struct program_choice *choice, GError **error);
+void program_choice_clear(struct program_choice *choice);
+
+#define AUTO_PROGRAM_CHOICE	__attribute__((cleanup(program_choice_clear)))
+
+/* The latest measurement of @program. Return: its id, or 0 with @error set. */
+uint64_t program_measurement(struct device *device, const struct pmcnode_program_info *program,
+			     GError **error);
+
+/*
+ * The same for the program that @choice names. If no such program is attached,
+ * it is the last one that has ended, and a notice says so.
+ */
+uint64_t device_choose_measurement(struct device *device, const struct program_choice *choice,
+				   GError **error);
+
+#endif /* LIVE_ENDED_H */
