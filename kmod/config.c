@@ -13,7 +13,8 @@
 
 #define START_FLAGS	(PMCNODE_START_PERSIST | PMCNODE_START_WATCH | \
 			 PMCNODE_START_PRECISE | PMCNODE_START_HISTOGRAM | \
-			 PMCNODE_START_FOLD | PMCNODE_START_KEEP)
+			 PMCNODE_START_FOLD | PMCNODE_START_KEEP | \
+			 PMCNODE_START_RECENT)
 
 /* Enough for a bitmap of more CPUs than Linux can have. */
 #define MAX_CPUS_SIZE	PAGE_SIZE
@@ -46,6 +47,8 @@ static int check_command(const struct pmcnode_start *cmd)
 		return -EOPNOTSUPP;
 	if ((watch && cmd->program) || (watch && persist) != !!cmd->program_name ||
 	    (cmd->flags & PMCNODE_START_KEEP && !persist))
+		return -EINVAL;
+	if (cmd->spike_clocks && !(cmd->flags & PMCNODE_START_RECENT))
 		return -EINVAL;
 	if (cmd->reserved || cmd->nr_sets > PMCNODE_MAX_SETS ||
 	    cmd->nr_selectors > PMCNODE_MAX_SELECTORS ||
@@ -231,6 +234,7 @@ struct config *config_new(const struct pmcnode_start *cmd)
 	config->sample = cmd->sample;
 	config->software_mask = cmd->software_mask;
 	config->rotate_ns = cmd->rotate_ns;
+	config->spike_clocks = cmd->spike_clocks;
 
 	if (!zalloc_cpumask_var(&config->cpus, GFP_PMCNODE))
 		err = -ENOMEM;
@@ -242,6 +246,8 @@ struct config *config_new(const struct pmcnode_start *cmd)
 		return ERR_PTR(err);
 	}
 	config->layout = layout_for(config);
+	if (config->flags & PMCNODE_START_RECENT)
+		pmcnode_shape_add_recent(&config->layout, !!config->spike_clocks);
 	return config;
 }
 

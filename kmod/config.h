@@ -16,6 +16,7 @@
  * @sample: one bracket in so many is read
  * @software_mask: the software events
  * @rotate_ns: the length of a time slice
+ * @spike_clocks: a call of more clocks is a spike; 0 if none are kept
  * @rotates: some core type has more than one set
  * @counts: some set needs hardware counters
  * @metrics: some set sums PERF_METRICS
@@ -38,6 +39,7 @@ struct config {
 	u32 sample;
 	u32 software_mask;
 	u64 rotate_ns;
+	u64 spike_clocks;
 	bool rotates;
 	bool counts;
 	bool metrics;

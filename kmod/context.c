@@ -3,7 +3,12 @@
 
 #include "context.h"
 
+#include <linux/math64.h>
 #include <linux/timekeeping.h>
+#include <asm/tsc.h>
+
+/* How far off a spike's wall-clock time may be. */
+#define CLOCK_SLACK_NS	(20 * NSEC_PER_USEC)
 
 /* With no @thread, it is to hold the sum of threads that have ended. */
 struct thread_context *context_new(struct config *config,
@@ -113,6 +118,23 @@ int context_grow(struct thread_context *ctx, u32 nr_nodes)
 	return err;
 }
 
+/*
+ * A bracket cannot ask for the time, and over days the TSC drifts from the wall
+ * clock by seconds. So the thread is told how the two stand, whenever that moves.
+ */
+void context_follow_clock(struct thread_context *ctx)
+{
+	u64 before, tsc_ns, after, known = ctx->state->tsc_zero_ns;
+
+	if (!ctx->config->spike_clocks || !tsc_khz)
+		return;
+	before = ktime_get_real_ns();
+	tsc_ns = mul_u64_u32_div(rdtsc_ordered(), NSEC_PER_MSEC, tsc_khz);
+	after = ktime_get_real_ns();
+	if (known + tsc_ns + CLOCK_SLACK_NS < before || known + tsc_ns > after + CLOCK_SLACK_NS)
+		WRITE_ONCE(ctx->state->tsc_zero_ns, before + (s64)(after - before) / 2 - tsc_ns);
+}
+
 /* Describe the measurement to the thread. Its gate opens with the first load. */
 void context_start(struct thread_context *ctx, u64 measurement, u64 epoch)
 {
@@ -136,6 +158,9 @@ void context_start(struct thread_context *ctx, u64 measurement, u64 epoch)
 	state->bank = ctx->buffer_index;
 	state->nr_nodes = ctx->buffer->nr_nodes;
 	state->shape = config->layout;
+	state->spike_clocks = config->spike_clocks;
+	state->interval = 0;
+	context_follow_clock(ctx);
 	state_unlock(ctx);
 }
 
@@ -151,14 +176,29 @@ void context_shut(struct thread_context *ctx)
 	raw_spin_unlock_irq(&ctx->lock);
 }
 
+static void reset_limits(struct thread_context *ctx)
+{
+	/*
+	 * The thread raises a limit and then checks the epoch and the interval,
+	 * with a fence between. So it sees the new one, or we undo what it wrote.
+	 */
+	smp_mb();
+	buffer_reset_limits(ctx->buffer);
+}
+
 void context_clear(struct thread_context *ctx, u64 epoch)
 {
 	state_lock(ctx)->epoch = epoch;
 	state_unlock(ctx);
-	/*
-	 * The thread raises a limit and then checks the epoch, with a fence
-	 * between. So it sees the new epoch, or we undo what it wrote.
-	 */
-	smp_mb();
-	buffer_reset_limits(ctx->buffer);
+	reset_limits(ctx);
+}
+
+/* The generation stays, so a reader costs the thread no reading. */
+u32 context_begin_interval(struct thread_context *ctx)
+{
+	u64 interval = ctx->state->interval + 1;
+
+	WRITE_ONCE(ctx->state->interval, interval);
+	reset_limits(ctx);
+	return interval;
 }

@@ -86,6 +86,8 @@ void context_unmap_other(struct thread_context *ctx);
 void context_start(struct thread_context *ctx, u64 measurement, u64 epoch);
 void context_shut(struct thread_context *ctx);
 void context_clear(struct thread_context *ctx, u64 epoch);
+u32 context_begin_interval(struct thread_context *ctx);
+void context_follow_clock(struct thread_context *ctx);
 void context_lose(struct thread_context *ctx, u32 reason);
 
 /* A change to the state page, under the context's lock. */

@@ -40,9 +40,11 @@ static void on_fault(struct perf_event *event, struct perf_sample_data *data,
 /* On failure too, the caller goes on to faults_close(). */
 int faults_open(struct thread_context *ctx)
 {
+	u32 i, mask = ctx->config->software_mask;
 	struct perf_event *event;
-	u32 i;
 
+	if (ctx->config->spike_clocks)
+		mask |= BIT(PMCNODE_SW_PAGE_FAULTS);
 	for (i = 0; i < ARRAY_SIZE(faults); i++) {
 		struct perf_event_attr attr = {
 			.type = PERF_TYPE_SOFTWARE,
@@ -50,7 +52,7 @@ int faults_open(struct thread_context *ctx)
 			.sample_period = 1,
 		};
 
-		if (!(ctx->config->software_mask & BIT(faults[i].ours)))
+		if (!(mask & BIT(faults[i].ours)))
 			continue;
 		event = event_create(&attr, -1, ctx->task, on_fault, ctx);
 		/* A thread that is exiting has no more faults to count. */

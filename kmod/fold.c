@@ -86,6 +86,15 @@ static void fold_summary(struct pmcnode_summary *sum,
 	fold_slowest(sum, part, histogram);
 }
 
+/* The peaks are left out. A reader then knows only a bound for an interval's max. */
+static size_t sums_end(const struct config *config)
+{
+	if (!(config->flags & PMCNODE_START_RECENT))
+		return config->layout.side;
+	return pmcnode_recent_offset(&config->layout) +
+	       offsetofend(struct pmcnode_recent, spikes);
+}
+
 /* A node's busy or empty stats. */
 static void fold_stats(const struct config *config, void *sum, const void *part)
 {
@@ -103,7 +112,7 @@ static void fold_stats(const struct config *config, void *sum, const void *part)
 		to->clocks += from->clocks;
 		add_from(to, from, counts, layout->record);
 	}
-	add_words(sum, part, pmcnode_partial_offset(layout, 0), layout->side);
+	add_words(sum, part, pmcnode_partial_offset(layout, 0), sums_end(config));
 }
 
 /* Every thread runs the same bracket, so the first known cost does for all. */
@@ -122,6 +131,19 @@ static void fold_costs(struct record_buffer *sum, struct record_buffer *part)
 	}
 }
 
+/* Only the count is kept, so readers take the spikes themselves as lost. */
+static void fold_ring(struct record_buffer *sum, struct record_buffer *part)
+{
+	size_t at = pmcnode_ring_offset(&sum->config->layout);
+	u64 to[2], from[2];	/* the ring's count and in_use */
+
+	buffer_read(sum, at, to, sizeof(to));
+	buffer_read(part, at, from, sizeof(from));
+	to[0] += from[0];
+	to[1] |= from[1];
+	buffer_write(sum, at, to, sizeof(to));
+}
+
 /* @sum has room for all the nodes of @part, and no one else can see it yet. */
 static int fold_records(struct record_buffer *sum, struct record_buffer *part)
 {
@@ -138,6 +160,8 @@ static int fold_records(struct record_buffer *sum, struct record_buffer *part)
 	from = to + size;
 
 	fold_costs(sum, part);
+	if (sum->config->spike_clocks)
+		fold_ring(sum, part);
 	for (i = 0; i < 2 * part->nr_nodes; i++) {
 		at = pmcnode_stats_offset(layout, i / 2, i % 2);
 		buffer_read(part, at, from, size);

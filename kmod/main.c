@@ -73,7 +73,8 @@ static const struct command commands[] = {
 		NEEDS_PERFMON | HAS_OUTPUT),
 	COMMAND(PMCNODE_GET_MEASUREMENT, query_measurement, pmcnode_measurement,
 		out_name, NEEDS_PERFMON | HAS_OUTPUT),
-	COMMAND(PMCNODE_MAP, query_map, pmcnode_map, window, NEEDS_PERFMON),
+	COMMAND(PMCNODE_MAP, query_map, pmcnode_map, window,
+		NEEDS_PERFMON | HAS_OUTPUT),
 };
 
 static long pmcnode_ioctl(struct file *file, unsigned int number,

@@ -87,6 +87,7 @@ static void tend_context(struct measurement *m, struct thread_context *ctx,
 		return;
 	}
 	context_unmap_other(ctx);
+	context_follow_clock(ctx);
 	anchor_revive(&ctx->anchor);
 	if (READ_ONCE(ctx->starved) ||
 	    (must_not_wrap(m->config) && now > ctx->reloaded_ns + WRAP_NS))
@@ -440,6 +441,21 @@ void measurement_clear(struct measurement *m, void *baseline, u32 size)
 		context_clear(ctx, m->epoch);
 	mutex_unlock(&m->mutex);
 	kvfree(baseline);
+}
+
+/* On the thread whose records are in @buffer, unless it has stopped. */
+int measurement_begin_interval(struct measurement *m, struct record_buffer *buffer,
+			       u32 *interval)
+{
+	struct thread_context *ctx;
+
+	if (mutex_lock_killable(&m->mutex))
+		return -EINTR;
+	list_for_each_entry(ctx, &m->running_contexts, running_node)
+		if (ctx->buffer == buffer)
+			*interval = context_begin_interval(ctx);
+	mutex_unlock(&m->mutex);
+	return 0;
 }
 
 /*

@@ -63,6 +63,8 @@ bool measurement_exists(u64 id);
 void measurement_put(struct measurement *m);
 void measurement_stop(struct measurement *m);
 void measurement_clear(struct measurement *m, void *baseline, u32 size);
+int measurement_begin_interval(struct measurement *m, struct record_buffer *buffer,
+			       u32 *interval);
 
 /* For its program, which holds its own mutex. */
 struct measurement *measurement_start(struct graph *graph, struct config *config,

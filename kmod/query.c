@@ -327,6 +327,7 @@ int query_measurement(struct client *client, void *arg)
 	cmd->out_flags = m->config->flags;
 	cmd->out_pid = pid_vnr(m->graph->pid);
 	cmd->out_starter = living_pid(m->config->starter);
+	cmd->out_spike_clocks = m->config->spike_clocks;
 	cmd->out_shape = m->config->layout;
 	memcpy(cmd->out_name, m->graph->name, sizeof(cmd->out_name));
 
@@ -344,7 +345,7 @@ int query_measurement(struct client *client, void *arg)
 
 /* A caller that did not list the threads, or not this one, gets them as now. */
 static int map_listed(struct client *client, struct measurement *m,
-		      const struct pmcnode_map *cmd)
+		      struct pmcnode_map *cmd)
 {
 	struct listed_buffers *dropped = NULL;
 	struct mapping mapping = {
@@ -352,6 +353,7 @@ static int map_listed(struct client *client, struct measurement *m,
 		.address = cmd->window,
 		.size = PMCNODE_BANK_SIZE,
 	};
+	struct record_buffer *buffer;
 	u32 index;
 	int err;
 
@@ -368,16 +370,24 @@ static int map_listed(struct client *client, struct measurement *m,
 	if (cmd->track >= client->listed->count)
 		return -ENOENT;
 	index = array_index_nospec(cmd->track, client->listed->count);
-	return mapping_bind(&mapping) ?:
-	       buffer_show(client->listed->buffers[index], &mapping);
+	buffer = client->listed->buffers[index];
+	err = mapping_bind(&mapping) ?: buffer_show(buffer, &mapping);
+	if (err || !(cmd->flags & PMCNODE_MAP_NEW_INTERVAL))
+		return err;
+	/* Last, so that the reader's copy follows as soon as can be. */
+	return measurement_begin_interval(m, buffer, &cmd->out_interval);
 }
 
 int query_map(struct client *client, void *arg)
 {
 	struct pmcnode_map *cmd = arg;
-	struct measurement *m = measurement_find(cmd->measurement);
+	struct measurement *m;
 	int err;
 
+	if (cmd->flags & ~PMCNODE_MAP_NEW_INTERVAL)
+		return -EOPNOTSUPP;
+	cmd->out_interval = 0;
+	m = measurement_find(cmd->measurement);
 	if (!m)
 		return -ESRCH;
 	err = mutex_lock_killable(&client->mutex);

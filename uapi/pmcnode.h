@@ -135,6 +135,11 @@ struct pmcnode_shape {
  * @software: the thread's software events
  * @sampled: the generation that the profile's latest sample began, or 0
  * @sampled_from: from this generation to @sampled, only samples were taken
+ * @spike_clocks: a call of more clocks is a spike; 0 if none are kept
+ * @tsc_zero_ns: the wall-clock time at which the TSC was 0, in Unix nanoseconds,
+ *		 if it had always run at &pmcnode_info.out_tsc_khz. It follows
+ *		 the system's clock, and changes with no new generation.
+ * @interval: how many intervals readers have begun; likewise
  */
 struct pmcnode_state {
 	__s64 gate;
@@ -158,6 +163,9 @@ struct pmcnode_state {
 	__u64 software[PMCNODE_NR_SOFTWARE];
 	__u64 sampled;
 	__u64 sampled_from;
+	__u64 spike_clocks;
+	__u64 tsc_zero_ns;
+	__u64 interval;
 };
 
 /* How many brackets may be open over one sample of a profile. */
@@ -215,7 +223,8 @@ enum {
  * @packets: their sum
  * @clocks: their sum
  * @limit: a bracket of this many clocks or more leaves the fast path. The
- *	   module zeroes it on a clear, and writes nothing else in a bank.
+ *	   module zeroes it on a clear or a new interval, and writes nothing else
+ *	   in a bank.
  * @counts: a sum for each counter of the set. With PMCNODE_START_HISTOGRAM,
  *	    the sums of packets * clocks and of packets * packets come first.
  */
@@ -300,6 +309,73 @@ struct pmcnode_tails {
 	__u8 reserved[64];
 };
 
+#define PMCNODE_NR_PEAKS	6
+
+/**
+ * struct pmcnode_peak - the slowest call of an interval
+ * @tsc: when it ended
+ * @clocks: 0 in an entry that is not in use
+ * @packets: what it returned
+ * @interval: the low bits of &pmcnode_state.interval then
+ */
+struct pmcnode_peak {
+	__u64 tsc;
+	__u64 clocks;
+	__u32 packets;
+	__u32 interval;
+};
+
+/**
+ * struct pmcnode_recent - ends a side with PMCNODE_START_RECENT; under the
+ *			   summary's guard
+ * @spikes: how many of its calls were spikes
+ * @forgotten: 0, or 1 more than the last interval whose peak was pushed out
+ * @peaks: those that no later call has matched, in no order. So the slowest
+ *	   call since any interval began is among them, for any number of readers.
+ */
+struct pmcnode_recent {
+	__u64 spikes;
+	__u64 forgotten;
+	struct pmcnode_peak peaks[PMCNODE_NR_PEAKS];
+};
+
+#define PMCNODE_NR_SPIKES	1024
+
+#define PMCNODE_SPIKE_PARTIAL	(1U << 0)	/* the node suspended itself */
+#define PMCNODE_SPIKE_SOFTWARE	(1U << 1)	/* see &pmcnode_spike.call */
+
+/**
+ * struct pmcnode_spike - a call that took more than &pmcnode_state.spike_clocks
+ * @number: counts from 1; 0 while the rest is being written
+ * @tsc_zero_ns: from the state, at its end
+ * @node: whose call it was
+ * @flags: PMCNODE_SPIKE_*
+ * @call: with PMCNODE_SPIKE_SOFTWARE, it has its context switches and page
+ *	  faults even if those events are not selected
+ */
+struct pmcnode_spike {
+	__u64 number;
+	__u64 tsc_zero_ns;
+	__u32 node;
+	__u32 flags;
+	struct pmcnode_call call;
+};
+
+/**
+ * struct pmcnode_ring - a thread's latest spikes; only the thread writes
+ * @count: how many it has begun to write
+ * @in_use: 1 before it reads a bracket, unless its library knows no spikes
+ * @reserved: zero
+ * @spikes: number N is at (N - 1) % PMCNODE_NR_SPIKES. A reader takes a copy
+ *	    between two readings of that number.
+ */
+struct pmcnode_ring {
+	__u64 count;
+	__u64 in_use;
+	__u8 reserved[48];
+	struct pmcnode_spike spikes[PMCNODE_NR_SPIKES];
+};
+
 /* The exponent of @value, above 0, and the @bits that follow its top bit. */
 static inline __u32 pmcnode_log_bucket(__u64 value, __u32 bits)
 {
@@ -372,6 +448,26 @@ PMCNODE_HELPER struct pmcnode_shape pmcnode_shape_for(__u32 nr_sets, __u32 nr_co
 	shape.nodes = pmcnode_whole_lines(shape.nr_sets * sizeof(struct pmcnode_cost)) +
 		      2 * shape.side;
 	return shape;
+}
+
+/* Makes room in @shape for &struct pmcnode_recent, and perhaps for a ring. */
+PMCNODE_HELPER void pmcnode_shape_add_recent(struct pmcnode_shape *shape, int ring)
+{
+	__u32 more = pmcnode_whole_lines(sizeof(struct pmcnode_recent));
+
+	shape->side += more;
+	shape->nodes += 2 * more + (ring ? (__u32)sizeof(struct pmcnode_ring) : 0);
+}
+
+/* From busy or empty stats to the one, and from a record buffer to the other. */
+PMCNODE_HELPER __u64 pmcnode_recent_offset(const struct pmcnode_shape *shape)
+{
+	return shape->side - sizeof(struct pmcnode_recent);
+}
+
+PMCNODE_HELPER __u64 pmcnode_ring_offset(const struct pmcnode_shape *shape)
+{
+	return pmcnode_whole_lines(shape->nr_sets * sizeof(struct pmcnode_cost));
 }
 
 /*
@@ -625,6 +721,8 @@ struct pmcnode_selector {
 #define PMCNODE_START_FOLD	(1U << 4)
 /* With PMCNODE_START_PERSIST: stay in PMCNODE_LIST_ENDED after the program. */
 #define PMCNODE_START_KEEP	(1U << 5)
+/* Keep each interval's slowest call. &pmcnode_start.spike_clocks needs this too. */
+#define PMCNODE_START_RECENT	(1U << 6)
 /* Sample the instruction pointer, and give each sample to a node. */
 #define PMCNODE_START_PROFILE	(1U << 7)
 
@@ -657,6 +755,7 @@ struct pmcnode_selector {
  * @program_name: 0, or a string that makes a watch a standing order: measure each
  *		  program of this name, now and later. It goes with both
  *		  PMCNODE_START_WATCH and PMCNODE_START_PERSIST.
+ * @spike_clocks: keep each call of more clocks in its thread's ring; 0 for none
  */
 struct pmcnode_start {
 	__u32 size;
@@ -679,6 +778,7 @@ struct pmcnode_start {
 	__aligned_u64 constraints;
 	__aligned_u64 extras;
 	__aligned_u64 program_name;
+	__aligned_u64 spike_clocks;
 };
 
 /**
@@ -861,6 +961,7 @@ struct pmcnode_track_info {
  * @out_nr_missed: threads that it left out for want of room
  * @out_shape: of its banks
  * @out_name: of its program
+ * @out_spike_clocks: its &pmcnode_start.spike_clocks
  */
 struct pmcnode_measurement {
 	__u32 size;
@@ -876,7 +977,11 @@ struct pmcnode_measurement {
 	__u32 out_nr_missed;
 	struct pmcnode_shape out_shape;
 	char out_name[PMCNODE_NAME_SIZE];
+	__aligned_u64 out_spike_clocks;
 };
+
+/* Begin a new interval on that thread. No other reader is disturbed. */
+#define PMCNODE_MAP_NEW_INTERVAL	(1U << 0)
 
 /**
  * struct pmcnode_map - PMCNODE_MAP: show a track's bank in a window
@@ -884,12 +989,16 @@ struct pmcnode_measurement {
  * @track: its place in PMCNODE_LIST_TRACKS
  * @measurement: which one
  * @window: a read-only window of PMCNODE_BANK_SIZE bytes
+ * @flags: PMCNODE_MAP_*
+ * @out_interval: the low bits of the interval that was begun, or 0
  */
 struct pmcnode_map {
 	__u32 size;
 	__u32 track;
 	__aligned_u64 measurement;
 	__aligned_u64 window;
+	__u32 flags;
+	__u32 out_interval;
 };
 
 #endif /* _UAPI_LINUX_PMCNODE_H */

@@ -9,6 +9,9 @@ override CFLAGS += -O2 $(HARNESS_CFLAGS)
 call_test delta_test reference_test signal_test: simulator.o
 reference_test: reference.o
 
+vpath fake_module.c ../tool
+recent_test: simulator.o fake_module.o $(LIBTOOL)
+
 SUPPORT := $(patsubst %.c,%.o,$(notdir $(wildcard ../module/support/*.c)))
 vpath %.c ../module/support
 

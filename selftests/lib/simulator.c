@@ -139,9 +139,12 @@ void sim_start(const struct sim_config *config)
 		.flags = config->flags,
 		.sample = config->sample ?: 1,
 		.software_mask = config->software_mask,
+		.spike_clocks = config->spike_clocks,
 		.nr_nodes = SIM_NODES,
 		.shape = pmcnode_shape_for(SIM_SETS, most, config->flags & PMCNODE_START_HISTOGRAM),
 	};
+	if (config->flags & PMCNODE_START_RECENT)
+		pmcnode_shape_add_recent(&sim.state->shape, !!config->spike_clocks);
 	place_counters(FIRST_INDEX);
 	next_generation();
 	for (uint32_t set = 0; set < SIM_SETS; set++)
@@ -194,13 +197,24 @@ void sim_request_rotation(void)
 	next_generation();
 }
 
-void sim_clear(void)
+static void reset_limits(void)
 {
-	sim.state->epoch++;
 	for (int node = 0; node < SIM_NODES; node++)
 		for (uint32_t i = 0; i < SIM_SETS * PMCNODE_NR_FORMS; i++)
 			sim_record(node, i / PMCNODE_NR_FORMS, i % PMCNODE_NR_FORMS)->limit = 0;
+}
+
+void sim_clear(void)
+{
+	sim.state->epoch++;
+	reset_limits();
 	next_generation();
+}
+
+uint32_t sim_begin_interval(void)
+{
+	reset_limits();
+	return ++sim.state->interval;
 }
 
 void sim_call(int node, uint64_t ticks)

@@ -26,6 +26,7 @@
  * @flags: PMCNODE_START_*
  * @sample: 0 for every bracket
  * @software_mask: its software events
+ * @spike_clocks: with PMCNODE_START_RECENT
  * @calibrated: the cost of a bracket is marked as known from the start
  */
 struct sim_config {
@@ -33,6 +34,7 @@ struct sim_config {
 	uint32_t flags;
 	uint32_t sample;
 	uint32_t software_mask;
+	uint64_t spike_clocks;
 	bool calibrated;
 };
 
@@ -75,6 +77,9 @@ void sim_move_counters(void);
 void sim_rotate(void);
 void sim_request_rotation(void);
 void sim_clear(void);
+
+/* As PMCNODE_MAP_NEW_INTERVAL does. */
+uint32_t sim_begin_interval(void);
 
 /* One call of @node that takes @ticks, with one packet. */
 void sim_call(int node, uint64_t ticks);

@@ -23,8 +23,9 @@ static const struct request_size {
 	REQUEST(PMCNODE_STOP, stop),
 	REQUEST(PMCNODE_CLEAR, clear),
 	REQUEST(PMCNODE_LIST, list),
-	REQUEST(PMCNODE_GET_MEASUREMENT, measurement),
-	REQUEST(PMCNODE_MAP, map),
+	GROWN(PMCNODE_GET_MEASUREMENT, measurement,
+	      offsetof(struct pmcnode_measurement, out_spike_clocks)),
+	GROWN(PMCNODE_MAP, map, offsetof(struct pmcnode_map, flags)),
 };
 
 /* An argument of @size bytes, all zero but for a last byte of @tail. */
@@ -293,6 +294,7 @@ TEST_F(module, a_start_out_of_range)
 	REFUSED(EINVAL, start->note_size = PMCNODE_MAX_NOTE + 1);
 	REFUSED(EINVAL, start->cpus_size = UINT32_MAX);
 	REFUSED(EINVAL, start->cpus_size = 1);
+	REFUSED(EINVAL, start->spike_clocks = 1);
 	REFUSED(EINVAL, start->cpus = ADDRESS(cpus), start->cpus_size = sizeof(cpus));
 	REFUSED(EINVAL, start->selectors = ADDRESS(&backwards), start->nr_selectors = 1);
 	REFUSED(EFAULT, start->nr_selectors = 1);

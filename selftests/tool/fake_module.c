@@ -319,8 +319,10 @@ static int on_get_measurement(struct device *device G_GNUC_UNUSED,
 static int on_map(struct device *device, struct pmcnode_map *map)
 {
 	device->mapping = ((struct fake_thread *)fake.threads->pdata[map->track])->buffer;
+	fake.map_flags = map->flags;
 	if (fake.on_map)
 		fake.on_map();
+	map->out_interval = fake.interval;
 	return 0;
 }
 

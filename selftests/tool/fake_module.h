@@ -33,6 +33,8 @@ struct fake_thread {
  * @nr_program_threads: how many
  * @started: the last PMCNODE_START
  * @start_error: what that returns
+ * @map_flags: of the last PMCNODE_MAP
+ * @interval: what that gives
  * @on_map: if set, called whenever a reader turns to a thread
  */
 struct fake_module {
@@ -51,6 +53,8 @@ struct fake_module {
 	unsigned int nr_program_threads;
 	struct pmcnode_start started;
 	int start_error;
+	uint32_t map_flags;
+	uint32_t interval;
 	void (*on_map)(void);
 };
 

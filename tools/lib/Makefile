@@ -6,7 +6,7 @@ SHARED := libpmcnode.so.$(VERSION)
 
 # A bracket runs these, so they may not turn a loop into a call of libc. They
 # also need their tail calls, whatever CFLAGS says.
-BRACKET_OBJS := calibrate.o call.o claim.o refresh.o slow.o
+BRACKET_OBJS := calibrate.o call.o claim.o recent.o refresh.o slow.o
 OBJS := $(BRACKET_OBJS) export.o fast.o graph.o helper.o place.o thread.o
 
 override CFLAGS += -fPIC -fno-plt -fno-lto

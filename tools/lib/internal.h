@@ -143,6 +143,15 @@ struct calibration {
 	uint32_t counts[PMCNODE_MAX_COUNTERS + 1];
 };
 
+/* A thread's switches and page faults in one generation, modulo 2^32. */
+struct software_then {
+	uint64_t generation;
+	uint32_t switches;
+	uint32_t faults;
+};
+
+#define HISTORY_SIZE	64
+
 /**
  * struct handle - all that an attached thread's brackets need
  * @fast: what they run with
@@ -153,6 +162,7 @@ struct calibration {
  * @slots: the module's, by CPU
  * @graph: that it is attached to
  * @calibration: see there
+ * @history: for spikes; see recent.c
  *
  * Only the thread and its signal handlers use it. A handler may interrupt the
  * library anywhere, and may never return, so there is no "busy" flag here.
@@ -166,6 +176,7 @@ struct handle {
 	const struct pmcnode_slot *slots;
 	const struct pmcnode *graph;
 	struct calibration calibration;
+	struct software_then history[HISTORY_SIZE];
 };
 
 /**
@@ -341,6 +352,12 @@ void pmcnode_close_slow(struct handle *self, const struct mark *mark);
 /* claim.c */
 void pmcnode_claim_samples(struct handle *self, const struct snapshot *now, int64_t gate,
 			   uint32_t node);
+
+/* recent.c */
+void pmcnode_expect_spikes(struct handle *self, const struct snapshot *now);
+uint64_t pmcnode_keep_recent(struct handle *self, const struct snapshot *now,
+			     const struct mark *mark, const struct pmcnode_call *call,
+			     struct pmcnode_summary *summary);
 
 /* calibrate.c */
 bool pmcnode_needs_calibration(const struct snapshot *now);

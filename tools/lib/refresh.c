@@ -174,6 +174,8 @@ __bracket bool pmcnode_refresh(struct handle *self, struct snapshot *now)
 			self->moved_at = now->state.generation;
 		WRITE_ONCE(progress_of(self)->entered, now->state.turn);
 		WRITE_ONCE(progress_of(self)->seen, now->state.generation);
+		if (now->state.spike_clocks)
+			pmcnode_expect_spikes(self, now);
 		stage(self, now);
 	} while (READ_ONCE(state->generation) != now->state.generation);
 

@@ -245,12 +245,13 @@ static __bracket uint64_t keep_slowest(struct pmcnode_summary *summary,
 }
 
 /* Return: as keep_slowest(). */
-static __bracket uint64_t add_summary(const struct snapshot *now, const struct bracket *bracket)
+static __bracket uint64_t add_summary(struct handle *self, const struct snapshot *now,
+				      const struct mark *mark, const struct bracket *bracket)
 {
 	struct pmcnode_summary *summary = (void *)bracket->stats;
 	const struct pmcnode_call *call = &bracket->call;
 	struct pmcnode_tails *histograms = NULL;
-	uint64_t threshold;
+	uint64_t threshold, recent;
 
 	if (now->state.flags & PMCNODE_START_HISTOGRAM) {
 		histograms = (void *)(summary + 1);
@@ -268,8 +269,9 @@ static __bracket uint64_t add_summary(const struct snapshot *now, const struct b
 	for (uint32_t i = 0; i < PMCNODE_NR_SOFTWARE; i++)
 		add(&summary->software[i], call->software[i]);
 	threshold = keep_slowest(summary, histograms, call, (uint32_t)now->state.epoch);
+	recent = pmcnode_keep_recent(self, now, mark, call, summary);
 	end_update(&summary->guard);
-	return threshold;
+	return recent < threshold ? recent : threshold;
 }
 
 /* Let the fast path take this record's brackets of up to @threshold clocks. */
@@ -280,9 +282,10 @@ static __bracket void raise_limit(struct handle *self, const struct snapshot *no
 
 	if (READ_ONCE(record->limit) == limit)
 		return;
-	/* A clear zeroes the limit after this store, or we see its epoch. */
+	/* A clear or a new interval zeroes the limit after this store, or we see it. */
 	__atomic_store_n(&record->limit, limit, __ATOMIC_SEQ_CST);
-	if (__atomic_load_n(&state_of(self)->epoch, __ATOMIC_SEQ_CST) != now->state.epoch)
+	if (__atomic_load_n(&state_of(self)->epoch, __ATOMIC_SEQ_CST) != now->state.epoch ||
+	    READ_ONCE(state_of(self)->interval) != now->state.interval)
 		WRITE_ONCE(record->limit, 0);
 }
 
@@ -325,7 +328,7 @@ __bracket void pmcnode_close_slow(struct handle *self, const struct mark *mark)
 	}
 	if (bracket.call.set != PMCNODE_NO_SET)
 		record = add_record(&now, &bracket);
-	threshold = add_summary(&now, &bracket);
+	threshold = add_summary(self, &now, mark, &bracket);
 	if (record)
 		raise_limit(self, &now, record, threshold);
 

@@ -127,8 +127,8 @@ static struct result *take_snapshot(struct run *run, GError **error)
 	run->nr_programs = owned->len;
 	for (unsigned int i = 0; i < owned->len; i++)
 		if (!snapshot_add(result, run->device,
-				  g_array_index(owned, uint64_t, i), SINCE_CLEAR,
-				  error))
+				  g_array_index(owned, uint64_t, i),
+				  is_streamed(run) ? FOR_INTERVAL : SINCE_CLEAR, error))
 			return NULL;
 	if (!owned->len) {
 		result->started = run->began;

@@ -12,6 +12,7 @@ enum entry_kind {
 	ENTRY_THREAD,		/* THREAD_SIZE bytes of struct pmcnode_track_info */
 	ENTRY_NODE,		/* a copy of node @id */
 	ENTRY_HEADER,		/* the elapsed time */
+	ENTRY_SPIKES,		/* the thread's count of them, if they are kept */
 };
 
 #define THREAD_SIZE	offsetof(struct pmcnode_track_info, nr_folded)
@@ -31,6 +32,7 @@ struct cursor {
 /* A thread at the clear. */
 struct earlier_thread {
 	const struct pmcnode_track_info *info;
+	const uint64_t *spikes;
 	struct cursor nodes;
 };
 
@@ -54,6 +56,11 @@ GArray *baseline_new(uint64_t elapsed_ns)
 void baseline_add_thread(GArray *bytes, const struct pmcnode_track_info *thread)
 {
 	add_entry(bytes, ENTRY_THREAD, 0, thread, THREAD_SIZE);
+}
+
+void baseline_add_spikes(GArray *bytes, uint64_t count)
+{
+	add_entry(bytes, ENTRY_SPIKES, 0, &count, sizeof(count));
 }
 
 void baseline_add_node(GArray *bytes, uint32_t id, const void *copy, size_t size)
@@ -111,6 +118,7 @@ bool baseline_open(struct baseline *baseline, const GArray *bytes, size_t node_s
 
 		if (!list)
 			return false;
+		then.spikes = take(&rest, ENTRY_SPIKES, 0, sizeof(*then.spikes));
 		then.nodes = rest;
 		while (take(&rest, ENTRY_NODE, UINT32_MAX, node_size))
 			;
@@ -139,6 +147,18 @@ void baseline_subtract_thread(const struct baseline *baseline, uint32_t index,
 		for (unsigned int i = 0; i < PMCNODE_NR_METRICS; i++)
 			thread->metrics[i] -= then->info->metrics[i];
 	}
+}
+
+uint64_t baseline_spikes(const struct baseline *baseline, uint32_t index)
+{
+	uint64_t count = 0;
+
+	for (const GSList *item = baseline->earlier->pdata[index]; item; item = item->next) {
+		const struct earlier_thread *then = item->data;
+
+		count += then->spikes ? *then->spikes : 0;
+	}
+	return count;
 }
 
 enum node_copy baseline_subtract_node(struct baseline *baseline, uint32_t index,

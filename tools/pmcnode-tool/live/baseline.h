@@ -9,9 +9,10 @@
 
 #include "live/records.h"
 
-/* To write one, add each thread in turn, and after it its nodes by rising id. */
+/* To write one, add each thread in turn, and after it any spikes and its nodes by rising id. */
 GArray *baseline_new(uint64_t elapsed_ns);
 void baseline_add_thread(GArray *bytes, const struct pmcnode_track_info *thread);
+void baseline_add_spikes(GArray *bytes, uint64_t count);
 void baseline_add_node(GArray *bytes, uint32_t id, const void *copy, size_t size);
 
 /**
@@ -47,5 +48,8 @@ void baseline_subtract_thread(const struct baseline *baseline, uint32_t index,
 enum node_copy baseline_subtract_node(struct baseline *baseline, uint32_t index,
 				      const struct record_reader *reader, uint32_t id,
 				      void *copy, enum node_copy state);
+
+/* That thread's count of spikes at the clear. */
+uint64_t baseline_spikes(const struct baseline *baseline, uint32_t index);
 
 #endif /* LIVE_BASELINE_H */

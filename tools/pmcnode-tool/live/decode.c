@@ -170,26 +170,52 @@ static void decode_regression(const struct record_reader *reader, const char *st
 		memset(&histograms->sums, 0, sizeof(histograms->sums));
 }
 
+static uint64_t time_of(const struct record_reader *reader, const struct result *result,
+			uint64_t tsc)
+{
+	uint64_t clocks = tsc - MIN(tsc, reader->origin_tsc);
+
+	return MIN((double)clocks * NSEC_PER_SEC / MAX(result->tsc_hz, 1),
+		   (double)(UINT64_MAX / 4));
+}
+
+uint64_t records_call_part(const struct record_reader *reader, const struct pmcnode_call *call,
+			   const struct part *part)
+{
+	if (part_is_void(reader, part))
+		return NOT_COUNTED;
+	if (part->set == SOFTWARE_SET)
+		return call->software[part->position];
+	return (uint32_t)part->set == call->set ? call->counts[part->position] : NOT_COUNTED;
+}
+
 static void decode_call(const struct record_reader *reader,
 			const struct pmcnode_call *call,
 			const struct result *result, struct slow_call *slow)
 {
-	uint64_t clocks = call->tsc - MIN(call->tsc, reader->origin_tsc);
-
-	slow->time_ns = MIN((double)clocks * NSEC_PER_SEC / MAX(result->tsc_hz, 1),
-			    (double)(UINT64_MAX / 4));
+	slow->time_ns = time_of(reader, result, call->tsc);
 	slow->clocks = call->clocks;
 	slow->packets = call->packets;
-	for (unsigned int i = 0; i < result->parts->len; i++) {
-		const struct part *part = result_part(result, i);
+	for (unsigned int i = 0; i < result->parts->len; i++)
+		slow->counts[i] = records_call_part(reader, call, result_part(result, i));
+}
 
-		if (part_is_void(reader, part))
-			slow->counts[i] = NOT_COUNTED;
-		else if (part->set == SOFTWARE_SET)
-			slow->counts[i] = call->software[part->position];
-		else
-			slow->counts[i] = (uint32_t)part->set == call->set ?
-					  call->counts[part->position] : NOT_COUNTED;
+static void decode_recent(const struct record_reader *reader, const char *stats,
+			  struct result *result, struct node *node, struct stats *out)
+{
+	const struct pmcnode_recent *recent = (const void *)(stats + recent_at(reader));
+
+	node->spikes += recent->spikes;
+	if (!reader->for_interval)
+		return;
+	out->peaks = result_alloc(result, sizeof(*out->peaks));
+	out->peaks->interval = reader->interval;
+	out->peaks->forgotten = recent->forgotten;
+	for (unsigned int i = 0; i < PMCNODE_NR_PEAKS; i++) {
+		const struct pmcnode_peak *peak = &recent->peaks[i];
+
+		out->peaks->calls[i] = (struct peak){ time_of(reader, result, peak->tsc),
+						      peak->clocks, peak->packets, peak->interval };
 	}
 }
 
@@ -247,6 +273,8 @@ static uint64_t decode_stats(const struct record_reader *reader, const char *sta
 		}
 		if (reader->histogram)
 			decode_histograms(reader, stats, result, out);
+		if (reader->recent)
+			decode_recent(reader, stats, result, node, out);
 	}
 	return out->clocks.calls + skipped - partial_calls;
 }

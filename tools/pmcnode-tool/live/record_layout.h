@@ -20,6 +20,11 @@ static inline size_t partial_calls_at(const struct record_reader *reader, uint32
 	return pmcnode_partial_offset(&reader->layout, index);
 }
 
+static inline size_t recent_at(const struct record_reader *reader)
+{
+	return pmcnode_recent_offset(&reader->layout);
+}
+
 /* How many of &pmcnode_record.counts there are, and where the counters' begin. */
 static inline uint32_t nr_sums(const struct record_reader *reader)
 {

@@ -53,20 +53,21 @@ struct span {
 };
 
 /*
- * Copies two spans that are under one sequence count, the first word of the
+ * Copies @count spans that are under one sequence count, the first word of the
  * first. If the update that is under way does not end, the copy's sequence
  * count is left open.
  */
 static void copy_consistent(struct record_reader *reader, const char *stats,
-			    char *copy, struct span first, struct span second)
+			    char *copy, const struct span *spans, size_t count)
 {
+	struct span first = spans[0];
 	uint64_t seq, waited;
 	int64_t since = 0;
 
 	for (unsigned int tries = 1;; tries++) {
 		seq = load(stats, first.at);
-		memcpy(copy + first.at, stats + first.at, first.size);
-		memcpy(copy + second.at, stats + second.at, second.size);
+		for (size_t i = 0; i < count; i++)
+			memcpy(copy + spans[i].at, stats + spans[i].at, spans[i].size);
 		__atomic_thread_fence(__ATOMIC_ACQUIRE);
 		if (load(stats, first.at) != seq)
 			seq |= 1;
@@ -91,7 +92,7 @@ static void copy_stats(struct record_reader *reader, const char *stats, char *co
 {
 	size_t seq = offsetof(struct pmcnode_summary, guard);
 	size_t histograms = sizeof(struct pmcnode_summary);
-	struct span slowest = {}, none = {};
+	struct span slowest = {}, recent = {};
 
 	if (reader->histogram) {
 		slowest.at = histograms + offsetof(struct pmcnode_tails, slowest);
@@ -100,16 +101,19 @@ static void copy_stats(struct record_reader *reader, const char *stats, char *co
 		for (size_t at = histograms; at < slowest.at; at += sizeof(uint64_t))
 			*(uint64_t *)(copy + at) = load(stats, at);
 	}
-	copy_consistent(reader, stats, copy, (struct span){ 0, seq }, none);
-	copy_consistent(reader, stats, copy, (struct span){ seq, histograms - seq },
-			slowest);
+	if (reader->recent)
+		recent = (struct span){ recent_at(reader), sizeof(struct pmcnode_recent) };
+	copy_consistent(reader, stats, copy, &(struct span){ 0, seq }, 1);
+	copy_consistent(reader, stats, copy,
+			(struct span[]){ { seq, histograms - seq }, slowest, recent }, 3);
 
 	for (uint32_t i = 0; i < nr_records(reader); i++) {
 		struct span record = { record_at(reader, i), reader->layout.record };
 		struct span partial_calls = { partial_calls_at(reader, i), sizeof(uint64_t) };
 
 		if (load(stats, record.at))
-			copy_consistent(reader, stats, copy, record, partial_calls);
+			copy_consistent(reader, stats, copy,
+					(struct span[]){ record, partial_calls }, 2);
 	}
 }
 
@@ -230,6 +234,9 @@ static bool subtract_stats(const struct record_reader *reader, char *stats,
 	}
 	subtract_sums(stats, earlier, partial_calls_at(reader, 0),
 		      partial_calls_at(reader, nr_records(reader)));
+	if (reader->recent)
+		subtract_sums(stats, earlier, recent_at(reader),
+			      recent_at(reader) + offsetof(struct pmcnode_recent, forgotten));
 	return sound;
 }
 

@@ -13,6 +13,7 @@
  * struct record_reader - what it takes to make sense of a measurement's buffers
  * @layout: of each
  * @histogram: they have histograms
+ * @recent: their stats end in a &struct pmcnode_recent
  * @epoch: slowest calls from another are from before a clear
  * @origin_tsc: the TSC at which the result's time begins
  * @patience_us: how much longer to wait, in all, for updates to finish. With
@@ -21,10 +22,13 @@
  * @costs: a copy of its bracket costs; the caller gives room for each set's
  * @lost: PMCNODE_LOST_* of its thread
  * @writing: that thread is alive, so an update is worth waiting for
+ * @for_interval: decode the peaks too
+ * @interval: the one that has just begun on that thread
  */
 struct record_reader {
 	struct pmcnode_shape layout;
 	bool histogram;
+	bool recent;
 	uint32_t epoch;
 	uint64_t origin_tsc;
 	uint64_t patience_us;
@@ -33,6 +37,8 @@ struct record_reader {
 	struct pmcnode_cost *costs;
 	uint32_t lost;
 	bool writing;
+	bool for_interval;
+	uint32_t interval;
 };
 
 /* A node is its busy stats, then its empty stats. */
@@ -73,6 +79,10 @@ enum node_copy records_copy(struct record_reader *reader, uint32_t id, void *cop
 /* Takes an earlier copy of a node from a later one. */
 enum node_copy records_subtract(const struct record_reader *reader, void *copy,
 				const void *earlier);
+
+/* What @call counted of @part, or NOT_COUNTED. */
+uint64_t records_call_part(const struct record_reader *reader, const struct pmcnode_call *call,
+			   const struct part *part);
 
 /* Fills a new @node of @result from a copy. */
 void records_decode(const struct record_reader *reader, const void *copy,

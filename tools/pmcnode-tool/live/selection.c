@@ -28,6 +28,8 @@ void selection_add_options(GOptionContext *context, struct selection *selection)
 		  "Put fences around each reading", NULL },
 		{ "histogram", 0, 0, G_OPTION_ARG_NONE, &selection->histogram,
 		  "Keep percentiles, the slowest calls and a regression", NULL },
+		{ "slower-than", 0, 0, G_OPTION_ARG_FILENAME, &selection->slower_than,
+		  "Keep each call that lasts longer, such as 50us, as a spike", "TIME" },
 		{ "event-tables", 0, 0, G_OPTION_ARG_FILENAME, &request->event_tables,
 		  "Look events up in Intel's JSON tables first", "DIR" },
 		{ "pause-watchdog", 0, 0, G_OPTION_ARG_NONE,
@@ -54,6 +56,7 @@ void selection_clear(struct selection *selection)
 	g_free(selection->threads);
 	g_free(selection->rotate);
 	g_free(selection->sample);
+	g_free(selection->slower_than);
 	g_free(selection->cpu);
 }
 
@@ -135,6 +138,15 @@ static bool parse_sample(struct scope *scope, const char *text, GError **error)
 	return true;
 }
 
+/* A bare number would be seconds, as elsewhere, and quietly keep nothing. */
+static bool parse_slower_than(struct scope *scope, const char *text, GError **error)
+{
+	if (!parse_duration("--slower-than", text, &scope->slower_than_ns, error))
+		return false;
+	return g_ascii_isalpha(text[strlen(text) - 1]) ||
+	       fail_usage(error, "--slower-than: '%s' has no unit; write it as 50us or 2ms", text);
+}
+
 bool scope_parse(struct scope *scope, const struct selection *selection,
 		 GError **error)
 {
@@ -153,6 +165,8 @@ bool scope_parse(struct scope *scope, const struct selection *selection,
 		parse_threads(scope, selection->threads, error)) &&
 	       (!selection->rotate ||
 		parse_rotate(scope, selection->rotate, error)) &&
+	       (!selection->slower_than ||
+		parse_slower_than(scope, selection->slower_than, error)) &&
 	       (!selection->sample ||
 		parse_sample(scope, selection->sample, error));
 }
@@ -160,6 +174,13 @@ bool scope_parse(struct scope *scope, const struct selection *selection,
 void scope_clear(struct scope *scope)
 {
 	g_clear_pointer(&scope->selectors, g_array_unref);
+}
+
+uint64_t scope_spike_clocks(const struct scope *scope, uint64_t tsc_hz)
+{
+	uint64_t clocks = (__uint128_t)scope->slower_than_ns * tsc_hz / NSEC_PER_SEC;
+
+	return scope->slower_than_ns ? MAX(clocks, 1) : 0;
 }
 
 static bool in_range(const struct pmcnode_selector *selector, uint32_t number)
@@ -195,6 +216,7 @@ void selection_save(const struct selection *selection, const struct scope *scope
 	result->selection.cpus = result_string(result, selection->cpus);
 	result->selection.threads = result_string(result, selection->threads);
 	result->selection.rotate_ns = scope->rotate_ns;
+	result->selection.slower_than_ns = scope->slower_than_ns;
 	result->selection.sample = scope->sample;
 	result->selection.precise = selection->precise;
 	result->selection.histogram = selection->histogram;
@@ -226,5 +248,8 @@ char *describe_selection(const struct result *result)
 		g_string_append(text, " --precise");
 	if (result->selection.histogram)
 		g_string_append(text, " --histogram");
+	if (result->selection.slower_than_ns)
+		g_string_append_printf(text, " --slower-than %.10gus",
+				       result->selection.slower_than_ns / 1e3);
 	return text_printable(text->str + 1);
 }

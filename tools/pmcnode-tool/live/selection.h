@@ -12,6 +12,7 @@
  * @threads: -t
  * @rotate: --rotate
  * @sample: --sample
+ * @slower_than: --slower-than
  * @precise: --precise
  * @histogram: --histogram
  * @pause_watchdog: --pause-watchdog
@@ -25,6 +26,7 @@ struct selection {
 	char *threads;
 	char *rotate;
 	char *sample;
+	char *slower_than;
 	gboolean precise;
 	gboolean histogram;
 	gboolean pause_watchdog;
@@ -44,6 +46,7 @@ void selection_clear(struct selection *selection);
  * @nr_cpus: the highest CPU in @cpus plus one, or 0 for all CPUs
  * @selectors: of &struct pmcnode_selector; empty for all threads
  * @rotate_ns: the length of a time slice
+ * @slower_than_ns: a longer call is a spike; 0 if none are kept
  * @sample: one bracket in so many is read
  */
 struct scope {
@@ -51,6 +54,7 @@ struct scope {
 	unsigned int nr_cpus;
 	GArray *selectors;
 	uint64_t rotate_ns;
+	uint64_t slower_than_ns;
 	uint32_t sample;
 };
 
@@ -58,6 +62,9 @@ struct scope {
 bool scope_parse(struct scope *scope, const struct selection *selection,
 		 GError **error);
 void scope_clear(struct scope *scope);
+
+/* &pmcnode_start.spike_clocks */
+uint64_t scope_spike_clocks(const struct scope *scope, uint64_t tsc_hz);
 
 bool scope_selects(const struct scope *scope,
 		   const struct pmcnode_thread_info *thread);

@@ -4,7 +4,9 @@
 #include "live/baseline.h"
 #include "live/host.h"
 #include "live/refusal.h"
+#include "live/ring.h"
 #include "live/snapshot.h"
+#include "result/spikes.h"
 
 /* For a thread that was preempted in an update; a stopped one never ends it. */
 #define PATIENCE_US	1000000
@@ -58,6 +60,8 @@ static bool snapshot_open(struct snapshot *snapshot, struct device *device, uint
 	snapshot->reader = (struct record_reader){
 		.layout = info->out_shape,
 		.histogram = info->out_flags & PMCNODE_START_HISTOGRAM,
+		.recent = info->out_flags & PMCNODE_START_RECENT,
+		.for_interval = span == FOR_INTERVAL,
 		.epoch = info->out_epoch,
 		.costs = g_new(struct pmcnode_cost, info->out_shape.nr_sets),
 		.patience_us = PATIENCE_US,
@@ -98,12 +102,14 @@ static bool open_thread(struct snapshot *snapshot, uint32_t index, GError **erro
 		.size = sizeof(map),
 		.track = index,
 		.measurement = snapshot->info.id,
+		.flags = snapshot->reader.for_interval ? PMCNODE_MAP_NEW_INTERVAL : 0,
 	};
 	int err = device->backend->map(device, &map);
 
 	if (err)
 		return device_fail(err, "map a thread's records", error);
 	records_open(&snapshot->reader, device->mapping, thread);
+	snapshot->reader.interval = map.out_interval;
 	return true;
 }
 
@@ -152,6 +158,23 @@ static bool add_nodes(struct snapshot *snapshot, uint32_t index, struct result *
 	return true;
 }
 
+static bool has_ring(const struct snapshot *snapshot, uint32_t index)
+{
+	return snapshot->info.out_spike_clocks && thread_at(snapshot->threads, index)->nr_nodes;
+}
+
+/* A library that is older than spikes reads its calls, and leaves the ring alone. */
+static bool library_keeps_spikes(const struct record_reader *reader, const struct thread *thread)
+{
+	for (unsigned int i = 0; i < thread->nodes->len; i++) {
+		const struct node *node = thread->nodes->pdata[i];
+
+		if (node->busy.clocks.measured || node->empty.clocks.measured)
+			return ring_is_in_use(reader);
+	}
+	return true;
+}
+
 static bool read_thread(struct snapshot *snapshot, uint32_t index, struct result *result,
 			GError **error)
 {
@@ -163,12 +186,21 @@ static bool read_thread(struct snapshot *snapshot, uint32_t index, struct result
 		return false;
 	baseline_subtract_thread(&snapshot->baseline, index, &info);
 	thread = add_thread(result, &snapshot->info, &info);
+	/* Before the nodes, so that each spike is in their sums. */
+	if (has_ring(snapshot, index))
+		ring_read(&snapshot->reader, baseline_spikes(&snapshot->baseline, index),
+			  snapshot->names, result, thread);
 	if (!add_nodes(snapshot, index, result, thread)) {
 		/* The rest of its nodes cannot be trusted either. */
 		g_ptr_array_set_size(thread->nodes, 0);
+		thread->spikes_lost += thread->spikes->len;
+		g_ptr_array_set_size(thread->spikes, 0);
 		g_string_append(lost,
 				"the program overwrote its records, so none is shown; start the measurement afresh");
 	}
+	thread->keeps_spikes = snapshot->info.out_spike_clocks &&
+			       library_keeps_spikes(&snapshot->reader, thread);
+	thread_find_usual(result, thread);
 	explain_losses(&info, lost);
 	if (lost->len)
 		thread->lost = result_string(result, lost->str);
@@ -320,6 +352,8 @@ static bool save_thread(struct snapshot *snapshot, uint32_t index, GArray *basel
 	if (!open_thread(snapshot, index, error))
 		return false;
 	baseline_add_thread(baseline, thread);
+	if (has_ring(snapshot, index))
+		baseline_add_spikes(baseline, ring_count(&snapshot->reader));
 	for (uint32_t id = 0; id < thread->nr_nodes; id++) {
 		if (baseline->len + size > MAX_BASELINE)
 			return fail(error,

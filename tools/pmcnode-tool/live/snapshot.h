@@ -8,6 +8,7 @@
 enum snapshot_span {
 	SINCE_CLEAR,
 	SINCE_START,
+	FOR_INTERVAL,	/* since the clear; and the threads begin a new interval */
 };
 
 /* This fails once the program has gone, unless @device started the measurement. */

@@ -157,7 +157,7 @@ bool start_submit(const struct start *start, bool persist, uint64_t *measurement
 	const struct scope *scope = &start->scope;
 	struct pmcnode_start request = {
 		.size = sizeof(request),
-		.flags = PMCNODE_START_FOLD |
+		.flags = PMCNODE_START_FOLD | PMCNODE_START_RECENT |
 			 (persist ? PMCNODE_START_PERSIST | PMCNODE_START_KEEP : 0) |
 			 (start->program ? 0 : PMCNODE_START_WATCH) |
 			 (selection->precise ? PMCNODE_START_PRECISE : 0) |
@@ -175,6 +175,7 @@ bool start_submit(const struct start *start, bool persist, uint64_t *measurement
 		.note_size = strlen(note),
 		.rotate_ns = scope->rotate_ns,
 		.sample = scope->sample,
+		.spike_clocks = scope_spike_clocks(scope, start->description->tsc_hz),
 		.software_mask = start->plan->software,
 	};
 

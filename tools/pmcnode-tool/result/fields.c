@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "result/fields.h"
+#include "result/spikes.h"
 
 #define TYPE_OF(type, ...) \
 	_Generic(((type *)0)->__VA_ARGS__, uint64_t : FIELD_U64, uint32_t : FIELD_U32, \
@@ -35,6 +36,20 @@ const struct field slow_call_fields[] = {
 	{ }
 };
 
+const struct field spike_fields[] = {
+	{ FIELD("node", struct spike, node), FIELD_REQUIRED },
+	{ FIELD("thread", struct spike, thread), FIELD_OPTIONAL },
+	{ FIELD("unix_ns", struct spike, unix_ns), FIELD_REQUIRED },
+	{ FIELD("suspended", struct spike, partial), FIELD_OPTIONAL },
+	{ }
+};
+
+const struct field call_fields[] = {
+	{ FIELD("clocks", struct call, clocks), FIELD_REQUIRED },
+	{ FIELD("packets", struct call, packets) },
+	{ }
+};
+
 const struct field node_fields[] = {
 	{ FIELD("name", struct node, name), FIELD_REQUIRED },
 	{ FIELD("calls", struct node, calls), FIELD_SUM | FIELD_REQUIRED },
@@ -42,6 +57,7 @@ const struct field node_fields[] = {
 	{ FIELD("packets", struct node, packets), FIELD_SUM },
 	{ FIELD("suspends", struct node, suspends), FIELD_SUM },
 	{ FIELD("dropped", struct node, dropped), FIELD_SUM },
+	{ FIELD("spikes", struct node, spikes), FIELD_SUM | FIELD_OPTIONAL },
 	{ FIELD("torn", struct node, torn), FIELD_OPTIONAL },
 	{ }
 };
@@ -85,6 +101,7 @@ const struct field selection_fields[] = {
 	{ FIELD("sample", struct result, selection.sample) },
 	{ FIELD("precise", struct result, selection.precise) },
 	{ FIELD("histogram", struct result, selection.histogram) },
+	{ FIELD("slower_than_ns", struct result, selection.slower_than_ns), FIELD_OPTIONAL },
 	{ }
 };
 

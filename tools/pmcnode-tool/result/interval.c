@@ -2,6 +2,7 @@
 /* An interval: what happened between two snapshots of one measurement. */
 #include "result/fields.h"
 #include "result/result_private.h"
+#include "result/spikes.h"
 
 static uint64_t counted_growth(uint64_t now, uint64_t then)
 {
@@ -59,25 +60,118 @@ static void histograms_since(struct result *result, struct stats *stats,
 	fields_subtract(regression_fields, &delta->sums, &then->sums);
 	grow_all(delta->clocks, now->clocks, then->clocks, PMCNODE_CLOCK_BUCKETS);
 	grow_all(delta->sizes, now->sizes, then->sizes, PMCNODE_SIZE_BUCKETS);
+}
 
-	delta->nr_slowest = now->nr_slowest;
+static bool has_peak(const struct peaks *peaks, const struct peak *peak)
+{
+	for (unsigned int i = 0; i < PMCNODE_NR_PEAKS; i++)
+		if (!memcmp(&peaks->calls[i], peak, sizeof(*peak)))
+			return true;
+	return false;
+}
+
+/* Interval numbers wrap. */
+static bool is_since(uint32_t interval, const struct peaks *then)
+{
+	return (int32_t)(interval - then->interval) >= 0;
+}
+
+/*
+ * The thread begins an interval just before a snapshot is taken. A call that
+ * came between the two is counted in the earlier interval, but hides shorter
+ * calls of the later one. Only a peak that matches it is sure to be the max.
+ *
+ * Return: the slowest call since @then, or NULL; @bound may then be lowered.
+ */
+static const struct peak *peak_since(const struct peaks *now, const struct peaks *then,
+				     uint64_t *bound)
+{
+	const struct peak *found = NULL;
+	uint64_t hidden = 0;
+
+	if (!now || !then || (now->forgotten && is_since(now->forgotten - 1, then)))
+		return NULL;
+	for (unsigned int i = 0; i < PMCNODE_NR_PEAKS; i++) {
+		const struct peak *peak = &now->calls[i];
+
+		if (is_since(then->calls[i].interval, then))
+			hidden = MAX(hidden, then->calls[i].clocks);
+		if (peak->clocks > (found ? found->clocks : 0) && !has_peak(then, peak))
+			found = peak;
+	}
+	if (found && found->clocks >= hidden)
+		return found;
+	*bound = hidden ?: *bound;
+	return NULL;
+}
+
+/* Return: the peak that gave the max, if one did. */
+static const struct peak *max_since(struct stats *delta, const struct stats *now,
+				    const struct stats *then)
+{
+	uint64_t bound = now->max ?: now->max_at_most;
+	const struct peak *peak;
+
+	if (now->max > then->max) {
+		delta->max = now->max;
+		delta->packets_at_max = now->packets_at_max;
+		return NULL;
+	}
+	peak = peak_since(now->peaks, then->peaks, &bound);
+	/* A call that ended while @then was read may be in its sums, but not its peaks. */
+	if (!peak || peak->clocks > delta->clocks.count) {
+		delta->max_at_most = MIN(bound, delta->clocks.count);
+		return NULL;
+	}
+	delta->max = peak->clocks;
+	delta->packets_at_max = peak->packets;
+	return peak;
+}
+
+static bool has_slow_call(const struct histograms *histograms, const struct slow_call *call)
+{
+	for (unsigned int i = 0; histograms && i < histograms->nr_slowest; i++)
+		if (histograms->slowest[i].time_ns == call->time_ns &&
+		    histograms->slowest[i].clocks == call->clocks)
+			return true;
+	return false;
+}
+
+/* Those of the slowest of all time that are new; failing that @peak, which has no counts. */
+static void slowest_since(struct result *result, struct histograms *delta,
+			  const struct histograms *now, const struct histograms *then,
+			  const struct peak *peak)
+{
 	for (unsigned int i = 0; i < now->nr_slowest; i++)
-		result_copy_slow_call(result, &delta->slowest[i], &now->slowest[i]);
+		if (!has_slow_call(then, &now->slowest[i]))
+			result_copy_slow_call(result, &delta->slowest[delta->nr_slowest++],
+					      &now->slowest[i]);
+	if (peak && !delta->nr_slowest) {
+		struct slow_call *call = &delta->slowest[delta->nr_slowest++];
+
+		*call = (struct slow_call){ peak->time_ns, peak->clocks, peak->packets,
+					    call->counts };
+		for (unsigned int i = 0; i < result->parts->len; i++)
+			call->counts[i] = NOT_COUNTED;
+	}
 }
 
 static void stats_since(struct result *result, struct stats *delta, const struct stats *now,
 			const struct stats *then, bool folded)
 {
+	const struct peak *peak;
+
 	delta->clocks = figure_since(&now->clocks, &then->clocks, folded);
 	for (unsigned int i = 0; i < result->parts->len; i++)
 		delta->parts[i] = figure_since(&now->parts[i],
 					       then->parts ? &then->parts[i] : NULL, folded);
 	if (!delta->clocks.measured)
 		return;
-	delta->max = now->max;
-	delta->packets_at_max = now->packets_at_max;
-	if (now->histograms)
-		histograms_since(result, delta, now->histograms, then->histograms);
+	peak = max_since(delta, now, then);
+	if (!now->histograms)
+		return;
+	histograms_since(result, delta, now->histograms, then->histograms);
+	slowest_since(result, delta->histograms, now->histograms, then->histograms, peak);
 }
 
 static void node_since(struct result *result, struct thread *thread,
@@ -98,6 +192,19 @@ static void node_since(struct result *result, struct thread *thread,
 	stats_since(result, &delta->empty, &now->empty, &then->empty, thread->nr_folded);
 }
 
+static void spikes_since(struct result *result, struct thread *delta, const struct thread *now,
+			 uint64_t earlier)
+{
+	for (unsigned int i = 0; i < now->spikes->len; i++) {
+		const struct spike *spike = now->spikes->pdata[i];
+
+		if (!earlier || spike->number > earlier)
+			result_copy_spike(result, delta, spike);
+	}
+	delta->keeps_spikes = now->keeps_spikes;
+	delta->spikes_lost = growth(thread_nr_spikes(now), earlier + delta->spikes->len);
+}
+
 static void thread_since(struct result *result, const struct thread *now,
 			 const struct thread *then)
 {
@@ -105,6 +212,7 @@ static void thread_since(struct result *result, const struct thread *now,
 	struct thread *delta = result_add_thread(result, NULL);
 	static const struct thread nothing;
 
+	spikes_since(result, delta, now, then ? thread_nr_spikes(then) : 0);
 	then = then ?: &nothing;
 	fields_copy(thread_fields, result, delta, now);
 	fields_subtract(thread_fields, delta, then);
@@ -198,5 +306,7 @@ struct result *result_since(const struct result *now, const struct result *then)
 	}
 	for (unsigned int i = 0; i < now->system->len; i++)
 		row_since(delta, now->system->pdata[i], then);
+	if (then)
+		result_shift_times(delta, -(int64_t)then->elapsed_ns);
 	return delta;
 }

@@ -3,6 +3,8 @@
 
 #include "result/json_get.h"
 
+#define MAX_MEMORY	(UINT64_C(4) << 30)
+
 void reader_damaged(struct reader *r, const char *key, const char *fault)
 {
 	g_autoptr(GString) place = NULL;
@@ -18,6 +20,13 @@ void reader_damaged(struct reader *r, const char *key, const char *fault)
 		g_string_append_printf(place, ".nodes[%ld]", r->node);
 	fail(&r->error, "the result is damaged: \"%.200s\"%s %s", name,
 	     place->str, fault);
+}
+
+/* Every node has room for every part, however little the file says of it. */
+bool reader_charge(struct reader *r, size_t size)
+{
+	r->memory += size;
+	return reader_within(r, r->memory >> 20, MAX_MEMORY >> 20, "MiB of figures");
 }
 
 /* @value if it is of @type. Anything else but null is a fault. */

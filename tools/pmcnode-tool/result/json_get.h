@@ -38,6 +38,7 @@ void reader_damaged(struct reader *r, const char *key, const char *fault);
 int reader_find_event(struct reader *r, const char *name);
 bool reader_within(struct reader *r, uint64_t amount, uint64_t max,
 		   const char *what);
+bool reader_charge(struct reader *r, size_t size);
 
 struct json_object *as_type(struct reader *r, struct json_object *value,
 			    const char *key, enum json_type type);
@@ -63,6 +64,9 @@ const char *get_name(struct reader *r, struct json_object *object,
 void get_fields(struct reader *r, struct json_object *object,
 		const struct field *table, void *to);
 int get_set(struct reader *r, struct json_object *object);
+
+/* In json_spikes.c. @thread has its nodes already. */
+void get_spikes(struct reader *r, struct json_object *object, struct thread *thread);
 
 /* json-c's own loop cannot take a null object. The body has each as "entry". */
 #define for_each_member(object)						\

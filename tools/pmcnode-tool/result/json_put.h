@@ -94,6 +94,9 @@ void put_strings(struct writer *w, const char *name,
 		 const GPtrArray *strings);
 void put_fields(struct writer *w, const struct field *table, const void *object);
 
+/* In json_spikes.c. */
+void put_spikes(struct writer *w, const struct thread *thread);
+
 void writer_flush(struct writer *w);
 void writer_new_line(struct writer *w);
 

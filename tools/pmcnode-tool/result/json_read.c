@@ -9,14 +9,6 @@
 #define MAX_PARTS	16384
 #define MAX_BUNDLES	1024
 #define MAX_SYSTEM_ROWS	4096
-#define MAX_MEMORY	(UINT64_C(4) << 30)
-
-/* Every node has room for every part, however little the file says of it. */
-static bool charge(struct reader *r, size_t size)
-{
-	r->memory += size;
-	return reader_within(r, r->memory >> 20, MAX_MEMORY >> 20, "MiB of figures");
-}
 
 static void read_figure(struct reader *r, struct json_object *object,
 			struct figure *figure)
@@ -97,7 +89,7 @@ static void read_histograms(struct reader *r, struct json_object *object,
 	size_t counts = PMCNODE_SLOWEST * r->result->parts->len * sizeof(uint64_t);
 	struct histograms *histograms;
 
-	if (!histogram || !charge(r, sizeof(*histograms) + counts))
+	if (!histogram || !reader_charge(r, sizeof(*histograms) + counts))
 		return;
 	histograms = result_add_histograms(r->result, stats);
 	read_histogram(r, get_array(r, histogram, "clocks"), HISTOGRAM_CLOCKS, histograms);
@@ -119,6 +111,7 @@ static void read_stats(struct reader *r, struct json_object *object,
 	read_figure(r, clocks, &stats->clocks);
 	stats->max = get_count(r, clocks, "max");
 	stats->packets_at_max = get_count(r, clocks, "packets_at_max");
+	stats->max_at_most = get_count(r, clocks, "max_at_most");
 	for_each_member(get_object(r, object, "events")) {
 		const char *name = lh_entry_k(entry);
 
@@ -133,7 +126,7 @@ static void read_node(struct reader *r, struct json_object *object, struct threa
 	size_t parts = 2 * r->result->parts->len * sizeof(struct figure);
 	struct node *node;
 
-	if (!charge(r, sizeof(*node) + parts))
+	if (!reader_charge(r, sizeof(*node) + parts))
 		return;
 	node = result_add_node(r->result, thread, NULL);
 	get_fields(r, object, node_fields, node);
@@ -174,6 +167,7 @@ static void read_thread(struct reader *r, struct json_object *object)
 	for (r->node = 0; !r->error && r->node < (long)get_length(nodes); r->node++)
 		read_node(r, get_element(nodes, r->node), thread);
 	r->node = -1;
+	get_spikes(r, object, thread);
 }
 
 static void read_system_row(struct reader *r, struct json_object *object,

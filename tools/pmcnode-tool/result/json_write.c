@@ -115,6 +115,8 @@ static void put_stats(struct writer *w, const struct stats *stats)
 	put_fields(w, figure_fields, &stats->clocks);
 	put_maybe(w, "max", stats->max, stats->max);
 	put_maybe(w, "packets_at_max", stats->packets_at_max, stats->max);
+	if (stats->max_at_most)
+		put_count(w, "max_at_most", stats->max_at_most);
 	if (stats->histograms) {
 		put_real(w, "p50", stats_percentile(stats, HISTOGRAM_CLOCKS, 500));
 		put_real(w, "p99", stats_percentile(stats, HISTOGRAM_CLOCKS, 990));
@@ -202,6 +204,7 @@ static void put_thread(struct writer *w, const struct thread *thread)
 	}
 	close_with(w, '}');
 
+	put_spikes(w, thread);
 	open_with(w, "nodes", "[");
 	for (unsigned int i = 0; i < thread->nodes->len; i++)
 		put_node(w, thread->nodes->pdata[i]);

@@ -11,6 +11,7 @@
 static void free_thread(void *thread)
 {
 	g_ptr_array_unref(((struct thread *)thread)->nodes);
+	g_ptr_array_unref(((struct thread *)thread)->spikes);
 }
 
 struct result *result_new(void)
@@ -119,6 +120,7 @@ struct thread *result_add_thread(struct result *result, const char *name)
 
 	thread->name = result_string(result, name);
 	thread->nodes = g_ptr_array_new();
+	thread->spikes = g_ptr_array_new();
 	g_ptr_array_add(result->threads, thread);
 	return thread;
 }
@@ -155,6 +157,31 @@ void result_copy_slow_call(const struct result *result, struct slow_call *to,
 		counts[i] = from->counts[i];
 	*to = *from;
 	to->counts = counts;
+}
+
+static void shift_slowest(struct histograms *histograms, int64_t ns, uint64_t end)
+{
+	for (unsigned int i = 0; histograms && i < histograms->nr_slowest; i++) {
+		__int128 time = (__int128)histograms->slowest[i].time_ns + ns;
+
+		histograms->slowest[i].time_ns = CLAMP(time, 0, end);
+	}
+}
+
+void result_shift_times(struct result *result, int64_t ns)
+{
+	uint64_t end = result->elapsed_ns + MAX(ns, 0);
+
+	for (unsigned int t = 0; t < result->threads->len; t++) {
+		const GPtrArray *nodes = ((struct thread *)result->threads->pdata[t])->nodes;
+
+		for (unsigned int i = 0; i < nodes->len; i++) {
+			struct node *node = nodes->pdata[i];
+
+			shift_slowest(node->busy.histograms, ns, end);
+			shift_slowest(node->empty.histograms, ns, end);
+		}
+	}
 }
 
 GHashTable *thread_nodes_by_name(const struct thread *thread)

@@ -75,10 +75,29 @@ struct histograms {
 };
 
 /**
+ * struct peaks - what tells an interval's max from that of all time
+ * @interval: the one that began as this snapshot was taken
+ * @forgotten: see &struct pmcnode_recent
+ * @calls: likewise; the times are as in &struct slow_call
+ */
+struct peaks {
+	uint32_t interval;
+	uint64_t forgotten;
+	struct peak {
+		uint64_t time_ns;
+		uint64_t clocks;
+		uint32_t packets;
+		uint32_t interval;
+	} calls[PMCNODE_NR_PEAKS];
+};
+
+/**
  * struct stats - a node's busy calls, which returned packets, or its empty ones
  * @clocks: the TSC
- * @max: raw clocks of the slowest call, or 0 if there was none
+ * @max: raw clocks of the slowest call, or 0 if there was none or it is not known
  * @packets_at_max: what that call returned
+ * @max_at_most: 0, or a bound for an interval's @max that is not known
+ * @peaks: only in a snapshot that was read FOR_INTERVAL; not saved
  * @parts: one for each of the result's parts
  * @histograms: NULL without --histogram, or if there were no calls
  */
@@ -86,6 +105,8 @@ struct stats {
 	struct figure clocks;
 	uint64_t max;
 	uint64_t packets_at_max;
+	uint64_t max_at_most;
+	struct peaks *peaks;
 	struct figure *parts;
 	struct histograms *histograms;
 };
@@ -98,6 +119,7 @@ struct stats {
  * @packets: exact under --sample too
  * @suspends: partial calls: brackets that ended in pmcnode_suspend()
  * @dropped: brackets whose hardware reading could not be trusted
+ * @spikes: how many of its calls were spikes, lost ones too
  * @torn: the thread died or was stopped while it added a bracket here, so
  *	  that one bracket is in some of the sums and not in others
  * @busy: calls with packets, and partial calls
@@ -110,6 +132,7 @@ struct node {
 	uint64_t packets;
 	uint64_t suspends;
 	uint64_t dropped;
+	uint64_t spikes;
 	bool torn;
 	struct stats busy;
 	struct stats empty;
@@ -132,6 +155,9 @@ struct node {
  * @slots: thread-wide top-down slots, 0 without PERF_METRICS
  * @metrics: @slots as PERF_METRICS split them, by its byte
  * @nodes: of struct node *; only nodes that ran
+ * @keeps_spikes: --slower-than was given, and its library knows spikes
+ * @spikes: of struct spike *, in the order in which they ended
+ * @spikes_lost: those that were overwritten before they were read
  */
 struct thread {
 	const char *name;
@@ -147,6 +173,9 @@ struct thread {
 	uint64_t slots;
 	uint64_t metrics[PMCNODE_NR_METRICS];
 	GPtrArray *nodes;
+	bool keeps_spikes;
+	GPtrArray *spikes;
+	uint64_t spikes_lost;
 };
 
 /**
@@ -185,6 +214,7 @@ struct result {
 		const char *threads;
 		const char *nodes;
 		uint64_t rotate_ns;
+		uint64_t slower_than_ns;
 		uint32_t sample;
 		bool precise;
 		bool histogram;
@@ -310,8 +340,8 @@ struct result *result_totals(const struct result *result);
 /*
  * What happened between two snapshots of one measurement. Threads match by
  * serial, and folded ones with all that they have taken in.
- * The slowest calls are those of @now. If @then is NULL or began at
- * another time, as it does after a clear, this is a copy of @now.
+ * If @then is NULL or began at another time, as it does after a clear, this is
+ * a copy of @now. To know each max, both must have been read FOR_INTERVAL.
  */
 struct result *result_since(const struct result *now,
 			    const struct result *then);

@@ -52,6 +52,9 @@ struct system_row *result_copy_system_row(struct result *result,
 void result_copy_slow_call(const struct result *result, struct slow_call *to,
 			   const struct slow_call *from);
 
+/* Adds @ns to the time of each slowest call, and keeps it within the result's own time. */
+void result_shift_times(struct result *result, int64_t ns);
+
 /* A new table from name to struct node; empty if @thread is NULL. */
 GHashTable *thread_nodes_by_name(const struct thread *thread);
 
@@ -65,6 +68,9 @@ struct series *result_series(struct result *result, const char *node,
 
 /* Copies the scatter of @from. */
 void result_copy_scatter(struct result *to, const struct result *from);
+
+/* Refuses a document of @length bytes if that is too many. */
+bool check_result_size(size_t length, GError **error);
 
 struct json_object;
 

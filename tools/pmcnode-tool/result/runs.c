@@ -63,26 +63,10 @@ static void add_system_rows(struct result *sum, const struct result *run)
 	}
 }
 
-static void delay_slow_calls(struct histograms *histograms, uint64_t ns)
-{
-	for (unsigned int i = 0; histograms && i < histograms->nr_slowest; i++)
-		histograms->slowest[i].time_ns += ns;
-}
-
 void result_add_run(struct result *sum, struct result *run)
 {
 	sum->started = sum->started ?: run->started;
-	for (unsigned int t = 0; t < run->threads->len; t++) {
-		const struct thread *thread = run->threads->pdata[t];
-		uint64_t later = run->started - MIN(run->started, sum->started);
-
-		for (unsigned int n = 0; n < thread->nodes->len; n++) {
-			struct node *node = thread->nodes->pdata[n];
-
-			delay_slow_calls(node->busy.histograms, later);
-			delay_slow_calls(node->empty.histograms, later);
-		}
-	}
+	result_shift_times(run, run->started - MIN(run->started, sum->started));
 	add_threads(sum, run);
 	add_system_rows(sum, run);
 	result_add_interval(sum, run);

@@ -2,6 +2,7 @@
 /* Summing the threads of a result. */
 #include "result/fields.h"
 #include "result/result_private.h"
+#include "result/spikes.h"
 
 /* Keeps @call if it is among the slowest. */
 static void add_slow_call(const struct result *result, struct histograms *sum,
@@ -40,23 +41,49 @@ static void add_histograms(struct result *result, struct stats *stats,
 		add_slow_call(result, sum, &other->slowest[i]);
 }
 
+/* A max that is not known matters only if it could be the greater. */
+static void add_max(struct stats *sum, const struct stats *other)
+{
+	uint64_t bound = MAX(sum->max_at_most, other->max_at_most);
+
+	if (other->max > sum->max) {
+		sum->max = other->max;
+		sum->packets_at_max = other->packets_at_max;
+	}
+	sum->max_at_most = bound > sum->max ? bound : 0;
+	if (sum->max_at_most) {
+		sum->max = 0;
+		sum->packets_at_max = 0;
+	}
+}
+
 static void add_stats(struct result *result, struct stats *sum, const struct stats *other)
 {
 	figure_add(&sum->clocks, &other->clocks);
 	for (unsigned int i = 0; i < result->parts->len; i++)
 		figure_add(&sum->parts[i], &other->parts[i]);
-	if (other->max > sum->max) {
-		sum->max = other->max;
-		sum->packets_at_max = other->packets_at_max;
-	}
+	add_max(sum, other);
 	if (other->histograms)
 		add_histograms(result, sum, other->histograms);
+}
+
+static void add_spikes(struct result *result, struct thread *sum, const struct thread *other)
+{
+	sum->keeps_spikes |= other->keeps_spikes;
+	sum->spikes_lost += other->spikes_lost;
+	for (unsigned int i = 0; i < other->spikes->len; i++) {
+		struct spike *copy = result_copy_spike(result, sum, other->spikes->pdata[i]);
+
+		if (!copy->thread && g_strcmp0(sum->name, other->name))
+			copy->thread = result_string(result, other->name);
+	}
 }
 
 void thread_add(struct result *result, struct thread *sum, GHashTable *nodes,
 		const struct thread *other)
 {
 	fields_add(thread_fields, sum, other);
+	add_spikes(result, sum, other);
 	sum->slots += other->slots;
 	for (unsigned int i = 0; i < PMCNODE_NR_METRICS; i++)
 		sum->metrics[i] += other->metrics[i];

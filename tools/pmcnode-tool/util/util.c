@@ -67,7 +67,8 @@ bool parse_duration(const char *option, const char *text, uint64_t *ns,
 		const char *suffix;
 		double ns;
 	} units[] = {
-		{ "us", 1e3 }, { "ms", 1e6 }, { "s", 1e9 }, { "", 1e9 },
+		{ "ns", 1 }, { "us", 1e3 }, { "\u00b5s", 1e3 }, { "\u03bcs", 1e3 },
+		{ "ms", 1e6 }, { "s", 1e9 }, { "", 1e9 },
 		{ "m", 60e9 }, { "min", 60e9 }, { "h", 3600e9 },
 	};
 	char *suffix;
