@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/futex.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -26,8 +27,13 @@ static void *serve(void *data)
 {
 	struct worker *worker = data;
 	struct pmcnode_thread *thread;
+	sigset_t children;
 	int node;
 
+	/* It would restart a held bracket's system call: one more instruction. */
+	sigemptyset(&children);
+	sigaddset(&children, SIGCHLD);
+	pthread_sigmask(SIG_BLOCK, &children, NULL);
 	if (worker->cpus)
 		pin(0, worker->cpus);
 	thread = attach_self(worker->name);
