@@ -18,8 +18,10 @@
 static_assert(PMCNODE_MAX_THREADS + MAX_ENDED_THREADS + 1 < PMCNODE_MAX_TRACKS);
 
 /* Add the words of @part from @first up to byte @end of it to those of @sum. */
-#define add_from(sum, part, first, end)					\
-	add_words(sum, part, offsetof(typeof(*(sum)), first), end)
+#define add_from(sum, part, first, end) ({				\
+	typeof(sum) to__ = (sum);					\
+	add_words(to__, part, offsetof(typeof(*to__), first), end);	\
+})
 
 static void add_words(void *sum, const void *part, size_t at, size_t end)
 {

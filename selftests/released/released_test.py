@@ -64,6 +64,11 @@ class OldToolOldLibrary(Case):
 class NewToolOldLibrary(OldToolOldLibrary):
     executable = TOOL
 
+    def test_spikes_are_unknown_and_not_none(self):
+        self.tool("stat", "-e", "instructions", "--slower-than", "1ns", "-o", "run.json", "--",
+                  self.program, 1, "run=10")
+        self.assertIsNone(json.loads((self.dir / "run.json").read_text())["threads"][0]["spikes"])
+
 
 class OldToolNewLibrary(OldToolOldLibrary):
     program = HERE / "known"

@@ -98,8 +98,8 @@ class Refusing(ReportCase):
     def test_a_newer_version_asks_for_a_newer_tool(self):
         self.assertRegex(self.why(result(version=2)), "version 2.*newer")
 
-    def test_a_stream_of_intervals_says_how_to_pick_one(self):
-        self.assertIn("tail -n 1", self.why(2 * (json.dumps(result()) + "\n")))
+    def test_intervals_that_were_spread_over_lines_say_how_to_join_them(self):
+        self.assertIn("jq -c", self.why(2 * json.dumps(result(), indent=1)))
 
     def test_a_wrong_member_is_named(self):
         for wrong in {"calls": -1}, {"calls": "7"}, {"packets": 1.5}, {"events": []}:

@@ -7,12 +7,17 @@
  *   thread NODE COUNT PACKETS   the same on a thread, which then ends
  *   timed NODE CLOCKS PACKETS   one call of at least so many clocks; answers
  *                               with the clocks inside the bracket and around it
+ *   sleep NODE US PACKETS       one call that sleeps
+ *   touch NODE PAGES PACKETS    one call that faults so many pages in
+ *   spin NODE TURNS PACKETS     one call with a loop of two instructions
  *   wide THREADS NODES PACKETS  on each thread, a call of so many new nodes
  */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 #include <x86intrin.h>
 
 #include <pmcnode.h>
@@ -36,11 +41,42 @@ struct job {
 
 static struct pmcnode *graph;
 
+static void spin(long turns)
+{
+	asm volatile("1: dec %0; jnz 1b" : "+r" (turns) : : "cc");
+}
+
 static void work(long packets)
 {
-	long turns = packets * TURNS_PER_PACKET + 1;
+	spin(packets * TURNS_PER_PACKET + 1);
+}
 
-	asm volatile("1: dec %0; jnz 1b" : "+r" (turns) : : "cc");
+static void nap(long us)
+{
+	usleep(us);
+}
+
+static void touch(long pages)
+{
+	size_t page = 4096, size = pages * page;
+	char *memory = mmap(NULL, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	madvise(memory, size, MADV_NOHUGEPAGE);
+	for (size_t at = 0; at < size; at += page)
+		__atomic_store_n(&memory[at], 1, __ATOMIC_RELAXED);
+	munmap(memory, size);
+}
+
+static void do_slow(struct pmcnode_thread *self, void (*delay)(long), const struct job *job)
+{
+	struct pmcnode_mark mark;
+
+	/* So that the call has no faults of the loader's. */
+	delay(1);
+	pmcnode_begin(self, &mark);
+	work(job->packets);
+	delay(job->count);
+	pmcnode_end(self, &mark, job->first, job->packets);
 }
 
 static void do_job(struct pmcnode_thread *self, const struct job *job)
@@ -145,6 +181,12 @@ int main(int argc, char **argv)
 			do_on_thread(0, job);
 		else if (!strcmp(verb, "timed"))
 			do_timed(self, a, b, c);
+		else if (!strcmp(verb, "sleep"))
+			do_slow(self, nap, &job);
+		else if (!strcmp(verb, "touch"))
+			do_slow(self, touch, &job);
+		else if (!strcmp(verb, "spin"))
+			do_slow(self, spin, &job);
 		else if (!strcmp(verb, "wide"))
 			do_wide(a, b, c);
 		else

@@ -19,6 +19,7 @@ static const struct command {
 	{ "stop", cmd_stop, "stop measuring it; the counts stay" },
 	{ "clear", cmd_clear, "count from zero again" },
 	{ "show", cmd_show, "print the counts since the last clear" },
+	{ "spikes", cmd_spikes, "list the calls that were slower than --slower-than" },
 	{ "status", cmd_status, "list attached programs and their threads" },
 	{ "top", cmd_top, "watch a program's nodes live" },
 	{ "report", cmd_report, "print a saved result" },

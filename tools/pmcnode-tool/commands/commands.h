@@ -8,6 +8,7 @@ int cmd_start(int argc, char **argv);
 int cmd_stop(int argc, char **argv);
 int cmd_clear(int argc, char **argv);
 int cmd_show(int argc, char **argv);
+int cmd_spikes(int argc, char **argv);
 int cmd_status(int argc, char **argv);
 int cmd_list(int argc, char **argv);
 int cmd_doctor(int argc, char **argv);

@@ -22,7 +22,7 @@ static bool is_bare_number(const char *text)
 	return !text[strspn(text, "0123456789.")];
 }
 
-static bool parse_interval(const char *text, uint64_t *ns, GError **error)
+bool parse_interval(const char *text, uint64_t *ns, GError **error)
 {
 	if (!parse_duration("-I", text, ns, error))
 		return false;
@@ -87,8 +87,7 @@ static bool check(struct stat_options *options, const struct typed *typed, GErro
 	       (!typed->delay || parse_delay(typed->delay, &options->delay_ns, error)) &&
 	       (!typed->runs || parse_runs(options, typed->runs, error)) &&
 	       (!typed->pids || parse_pids(options, typed->pids, error)) &&
-	       output_check(&options->output, error) &&
-	       (!typed->interval || output_check_stream(&options->output, error));
+	       output_check(&options->output, error);
 }
 
 bool stat_options_parse(struct stat_options *options, int argc, char **argv, GError **error)

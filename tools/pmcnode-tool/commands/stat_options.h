@@ -37,6 +37,9 @@ struct stat_options {
 bool stat_options_parse(struct stat_options *options, int argc, char **argv, GError **error);
 void stat_options_clear(struct stat_options *options);
 
+/* The argument of -I, which show takes too. */
+bool parse_interval(const char *text, uint64_t *ns, GError **error);
+
 /* Whether it is the command's descendants that are measured. */
 static inline bool measures_command(const struct stat_options *options)
 {

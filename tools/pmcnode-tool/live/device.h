@@ -52,9 +52,6 @@ bool parse_pid(const char *text, uint32_t *pid, GError **error);
 bool device_find_program(struct device *device, const char *pid,
 			 struct pmcnode_program_info *program, GError **error);
 
-/* The id of that program's latest measurement, or 0. */
-uint64_t device_find_measurement(struct device *device, const char *pid, GError **error);
-
 /* Such as "router (pid 812)", safe for a terminal. Free it with g_free(). */
 char *program_label(const char *name, uint32_t pid);
 

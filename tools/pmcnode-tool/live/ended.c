@@ -108,9 +108,3 @@ uint64_t device_choose_measurement(struct device *device, const struct program_c
 		return program_measurement(device, &program, error);
 	return 0;
 }
-
-uint64_t device_find_measurement(struct device *device, const char *pid, GError **error)
-{
-	return device_choose_measurement(device, &(struct program_choice){ .pid = (char *)pid },
-					 error);
-}

@@ -6,11 +6,11 @@
  */
 #include <math.h>
 
+#include "output/csv_field.h"
 #include "output/formats.h"
 #include "result/histogram.h"
 #include "result/metrics.h"
 #include "util/append.h"
-#include "util/printable.h"
 
 #define FLUSH_SIZE	(64 << 10)
 
@@ -36,24 +36,6 @@ struct csv {
 	const struct system_row *system;
 };
 
-/* Adds @text, made printable, as a field that no spreadsheet will evaluate. */
-static void csv_append_text(struct csv *csv, const char *text)
-{
-	g_autofree char *printable = text_printable(text);
-	char first = printable[strspn(printable, " ")];
-	bool quoted = strpbrk(printable, ",;\"") || strchr(printable, csv->separator);
-	GString *line = csv->text;
-
-	if (quoted)
-		append(line, "\"");
-	if (first && strchr("=+-@", first))
-		append(line, "'");
-	for (const char *c = printable; *c; c++)
-		append_bytes(line, *c == '"' ? "\"\"" : c, *c == '"' ? 2 : 1);
-	if (quoted)
-		append(line, "\"");
-}
-
 /**
  * struct name - of a column, in pieces that only the header need join
  * @prefix: "" or "empty."
@@ -75,14 +57,14 @@ static bool begin_field(struct csv *csv, struct name name, const char *suffix)
 	if (!csv->header)
 		return true;
 	joined = g_strconcat(name.prefix, name.stem, suffix, NULL);
-	csv_append_text(csv, joined);
+	csv_append_field(csv->text, csv->separator, joined);
 	return false;
 }
 
 static void put_text(struct csv *csv, const char *name, const char *text)
 {
 	if (begin_field(csv, PLAIN(name), "") && text)
-		csv_append_text(csv, text);
+		csv_append_field(csv->text, csv->separator, text);
 }
 
 static void put_count(struct csv *csv, struct name name, const char *suffix,

@@ -12,6 +12,7 @@
  * @max: add the slowest calls
  * @width: of the terminal, or ANY_WIDTH
  * @separator: between the fields of CSV, or 0 for a comma
+ * @timeline: the intervals that it is the sum of, or NULL
  * @interval: it is one of a stream, so leave out the legend and the findings
  * @continued: and it is not the first, so CSV has its header already
  */
@@ -21,6 +22,7 @@ struct style {
 	bool max;
 	unsigned int width;
 	char separator;
+	const struct timeline *timeline;
 	bool interval;
 	bool continued;
 };
@@ -28,5 +30,9 @@ struct style {
 void write_text(const struct result *result, const struct style *style, FILE *out);
 void write_csv(const struct result *result, const struct style *style, FILE *out);
 void write_html(const struct result *result, const struct style *style, FILE *out);
+
+/* Only its spikes, for a terminal or as CSV. */
+void write_spikes(const struct result *result, const struct style *style, FILE *out);
+void write_spikes_csv(const struct result *result, const struct style *style, FILE *out);
 
 #endif /* OUTPUT_FORMATS_H */

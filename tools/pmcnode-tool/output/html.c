@@ -50,7 +50,17 @@ static const char style_sheet[] =
 	"grid-template-columns:repeat(auto-fill,minmax(13.5rem,1fr))}\n"
 	"figure{margin:0}figure .note{font-size:.75rem}svg{width:100%;display:block}\n"
 	"svg rect{fill:var(--bar)}svg line{stroke:var(--faint)}\n"
-	"svg text{fill:var(--faint);font-size:10px}\n";
+	"svg text{fill:var(--faint);font-size:10px}\n"
+	".timeline figure{min-width:52rem;margin-top:.5rem}\n"
+	".timeline figcaption{font-weight:600}.timeline .note{font-weight:400}\n"
+	".grid{stroke:var(--rule)}.limit{stroke:var(--faint);stroke-dasharray:5 4}\n"
+	".mean{stroke:var(--bar);stroke-width:2}.range{fill:var(--bar);opacity:.25}\n"
+	".rate{fill:var(--idle)}circle{fill:currentColor;stroke:var(--card)}\n"
+	".dot{background:currentColor;border-radius:50%}\n"
+	".s0{color:#d6452b}.s1{color:#9b5de0}.s2{color:#1f9d6b}.s3{color:#d18f00}\n"
+	".s4{color:#e0479e}.s5{color:#7c8797}\n"
+	".spikes tr>:nth-child(n+4){text-align:left}\n"
+	".spikes td:not(.note){display:table-cell;white-space:nowrap}\n";
 
 void html_printf(FILE *out, const char *format, ...)
 {
@@ -188,6 +198,8 @@ void write_html(const struct result *result, const struct style *style, FILE *ou
 		struct section *sum = section_of_thread(result, metrics, threads->len > 1 ?
 							all : threads->pdata[0], &full);
 
+		html_timeline(sum, style->timeline, out);
+		html_spikes(result, style->nodes.globs, out);
 		html_bars(sum, out);
 		html_histograms(sum, out);
 		put_section(out, sum, true);

@@ -17,5 +17,9 @@ void html_put_rest(FILE *out, const struct node **nodes, unsigned int shown);
 /* These draw the nodes of @sum, the section of all threads. */
 void html_bars(const struct section *sum, FILE *out);
 void html_histograms(const struct section *sum, FILE *out);
+void html_timeline(const struct section *sum, const struct timeline *timeline, FILE *out);
+
+/* Lists the longest spikes of the nodes that match @globs. */
+void html_spikes(const struct result *result, char **globs, FILE *out);
 
 #endif /* OUTPUT_HTML_H */

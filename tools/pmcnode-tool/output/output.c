@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "output/output.h"
 #include "output/sink.h"
+#include "output/trace.h"
+#include "result/spikes.h"
+#include "result/timeline.h"
 
 void output_add_options(GOptionContext *context, struct output *output)
 {
@@ -10,10 +13,14 @@ void output_add_options(GOptionContext *context, struct output *output)
 		{ "csv", 0, 0, G_OPTION_ARG_NONE, &output->csv, "Write CSV", NULL },
 		{ "html", 0, 0, G_OPTION_ARG_NONE, &output->html,
 		  "Write one self-contained page", NULL },
+		{ "trace", 0, 0, G_OPTION_ARG_NONE, &output->trace,
+		  "Write Chrome's trace event JSON, which Perfetto opens", NULL },
 		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &output->file,
 		  "Write to FILE; .json, .csv or .html implies that format", "FILE" },
 		{ "max", 0, 0, G_OPTION_ARG_NONE, &output->max,
 		  "Add each node's slowest calls to the tables", NULL },
+		{ "spikes", 0, output->spikes ? G_OPTION_FLAG_HIDDEN : 0, G_OPTION_ARG_NONE,
+		  &output->spikes, "In place of the tables or CSV, list each spike", NULL },
 		{ "per-thread", 0, 0, G_OPTION_ARG_NONE, &output->per_thread,
 		  "Show each thread's tables, as well as their sum", NULL },
 		{ "totals", 0, 0, G_OPTION_ARG_NONE, &output->totals,
@@ -43,11 +50,16 @@ bool parse_options_and_files(GOptionContext *context, int *argc, char ***argv,
 	return true;
 }
 
+static int count_formats(const struct output *output)
+{
+	return output->json + output->csv + output->html + output->trace;
+}
+
 static void infer_format(struct output *output)
 {
 	const char *suffix = output->file ? strrchr(output->file, '.') : NULL;
 
-	if (!suffix || output->json || output->csv || output->html)
+	if (!suffix || count_formats(output))
 		return;
 	output->json = !g_ascii_strcasecmp(suffix, ".json") ||
 		       !g_ascii_strcasecmp(suffix, ".jsonl");
@@ -57,8 +69,8 @@ static void infer_format(struct output *output)
 
 bool output_check(struct output *output, GError **error)
 {
-	if (output->json + output->csv + output->html > 1)
-		return fail_usage(error, "give only one of --json, --csv and --html");
+	if (count_formats(output) > 1)
+		return fail_usage(error, "give only one of --json, --csv, --html and --trace");
 	if (output->per_thread && output->totals)
 		return fail_usage(error, "give only one of --per-thread and --totals");
 	if (output->width < 0)
@@ -70,11 +82,37 @@ bool output_check(struct output *output, GError **error)
 	return sink_check(output->file, error);
 }
 
+static bool keeps_spikes(const struct result *result)
+{
+	for (unsigned int i = 0; i < result->threads->len; i++)
+		if (((struct thread *)result->threads->pdata[i])->keeps_spikes)
+			return true;
+	return result->selection.slower_than_ns;
+}
+
+bool output_check_columns(const struct output *output, const struct result *result,
+			  GError **error)
+{
+	if (output->spikes && !keeps_spikes(result))
+		return fail(error, "this measurement keeps no spikes; start one with an option such as --slower-than 50us");
+	return node_choice_check_sort(&output->nodes, result, error);
+}
+
 bool output_check_result(const struct output *output, const struct result *result,
 			 GError **error)
 {
-	return node_choice_check_sort(&output->nodes, result, error) &&
+	return output_check_columns(output, result, error) &&
 	       node_choice_check_globs(&output->nodes, result, error);
+}
+
+static GPtrArray *choose_spikes(const struct thread *thread, char **globs)
+{
+	GPtrArray *chosen = g_ptr_array_new();
+
+	for (unsigned int i = 0; i < thread->spikes->len; i++)
+		if (name_matches(globs, ((struct spike *)thread->spikes->pdata[i])->node))
+			g_ptr_array_add(chosen, thread->spikes->pdata[i]);
+	return chosen;
 }
 
 static void write_json(const struct result *result, const struct style *style, FILE *out)
@@ -93,22 +131,35 @@ static void write_json(const struct result *result, const struct style *style, F
 			node_choice_apply(&style->nodes, metrics, thread);
 
 		threads[i] = *thread;
+		threads[i].spikes = choose_spikes(thread, style->nodes.globs);
 		threads[i].nodes = g_ptr_array_new();
 		for (const struct node **node = nodes; *node; node++)
 			g_ptr_array_add(threads[i].nodes, (void *)*node);
 		g_ptr_array_add(chosen.threads, &threads[i]);
 	}
 	result_write_json(&chosen, out, style->interval);
-	for (unsigned int i = 0; i < result->threads->len; i++)
+	for (unsigned int i = 0; i < result->threads->len; i++) {
 		g_ptr_array_unref(threads[i].nodes);
+		g_ptr_array_unref(threads[i].spikes);
+	}
 	g_ptr_array_unref(chosen.threads);
 }
 
-static void write_result(const struct output *output, struct sink *sink,
+/* A stream's document stays open for the next interval. */
+static void write_trace(struct output *output, const struct result *result,
+			const struct style *style, FILE *out)
+{
+	output->tracing = output->tracing ?: trace_begin(result, out);
+	trace_add(output->tracing, result, style);
+	if (!style->interval)
+		trace_end(g_steal_pointer(&output->tracing));
+}
+
+static void write_result(struct output *output, struct sink *sink,
 			 const struct result *result, struct style style)
 {
 	/* Tables are summed anyway, and can then name the threads in warnings. */
-	bool sum = output->totals && (output->json || output->csv || output->html);
+	bool sum = output->totals && count_formats(output);
 	AUTO_RESULT struct result *totals = sum ? result_totals(result) : NULL;
 
 	style.per_thread = output->per_thread;
@@ -121,17 +172,19 @@ static void write_result(const struct output *output, struct sink *sink,
 	else if (output->json)
 		write_json(result, &style, sink->out);
 	else if (output->csv)
-		write_csv(result, &style, sink->out);
+		(output->spikes ? write_spikes_csv : write_csv)(result, &style, sink->out);
 	else if (output->html)
 		write_html(result, &style, sink->out);
+	else if (output->trace)
+		write_trace(output, result, &style, sink->out);
 	else
-		write_text(result, &style, sink->out);
+		(output->spikes ? write_spikes : write_text)(result, &style, sink->out);
 }
 
 bool output_write(struct output *output, const struct result *result,
 		  GError **error)
 {
-	struct style style = { .nodes = output->nodes };
+	struct style style = { .nodes = output->nodes, .timeline = output->timeline };
 	struct sink *sink;
 
 	g_autoptr(GError) no_match = NULL;
@@ -147,20 +200,16 @@ bool output_write(struct output *output, const struct result *result,
 	return sink_close(sink, error);
 }
 
-bool output_check_stream(const struct output *output, GError **error)
-{
-	if (output->html)
-		return fail_usage(error, "a page cannot hold intervals; use -I with --json or --csv");
-	return true;
-}
-
 bool output_stream(struct output *output, const struct result *interval,
 		   GError **error)
 {
 	struct style style = { output->nodes, .interval = true, .continued = output->stream };
 
-	if (!output_check_stream(output, error))
-		return false;
+	if (output->html || output->sum) {
+		output->timeline = output->timeline ?: timeline_new();
+		timeline_add(output->timeline, interval);
+		return true;
+	}
 	if (!output->stream)
 		output->stream = sink_open(output->file, error);
 	if (!output->stream)
@@ -173,10 +222,13 @@ bool output_stream(struct output *output, const struct result *interval,
 bool output_close(struct output *output, GError **error)
 {
 	struct sink *stream = g_steal_pointer(&output->stream);
+	bool written = !output->timeline || output_write(output, output->timeline->sum, error);
 
+	g_clear_pointer(&output->timeline, timeline_free);
+	g_clear_pointer(&output->tracing, trace_end);
 	if (stream && output->nodes.globs && !output->matched)
 		notice("--node: no node that ran matched; leave it out to see their names");
 	node_choice_clear(&output->nodes);
 	g_clear_pointer(&output->file, g_free);
-	return !stream || sink_close(stream, error);
+	return stream ? sink_close(stream, error) : written;
 }

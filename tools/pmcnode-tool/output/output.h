@@ -12,6 +12,9 @@
  * @json: --json
  * @csv: --csv
  * @html: --html
+ * @trace: --trace
+ * @spikes: --spikes
+ * @sum: report's --sum
  * @max: --max
  * @per_thread: --per-thread
  * @totals: --totals
@@ -20,12 +23,17 @@
  * @separator: stat's -x, or 0
  * @matched: --node has matched in some interval of the stream
  * @stream: what output_stream() has open
+ * @tracing: the document in @stream, with --trace
+ * @timeline: the intervals so far, if they are written only at the end
  */
 struct output {
 	char *file;
 	gboolean json;
 	gboolean csv;
 	gboolean html;
+	gboolean trace;
+	gboolean spikes;
+	gboolean sum;
 	gboolean max;
 	gboolean per_thread;
 	gboolean totals;
@@ -34,6 +42,8 @@ struct output {
 	char separator;
 	bool matched;
 	struct sink *stream;
+	struct trace *tracing;
+	struct timeline *timeline;
 };
 
 void output_add_options(GOptionContext *context, struct output *output);
@@ -45,9 +55,13 @@ bool parse_options_and_files(GOptionContext *context, int *argc, char ***argv,
 /* Finds conflicts and an unwritable file before anything is measured. */
 bool output_check(struct output *output, GError **error);
 
+/* Refuses a --sort that names no column of @result, and --spikes if it keeps none. */
+bool output_check_columns(const struct output *output, const struct result *result,
+			  GError **error);
+
 /*
- * Refuses a --sort that names no column of @result, and a --node that matches
- * none of its nodes. Before measuring, pass the description, which has no nodes.
+ * The same, and a --node that matches none of its nodes. Before measuring, pass
+ * the description, which has no nodes.
  */
 bool output_check_result(const struct output *output, const struct result *result,
 			 GError **error);
@@ -59,10 +73,10 @@ bool output_check_result(const struct output *output, const struct result *resul
 bool output_write(struct output *output, const struct result *result,
 		  GError **error);
 
-/* After output_check(): whether the format can hold a stream of intervals. */
-bool output_check_stream(const struct output *output, GError **error);
-
-/* Adds one interval and flushes it: a JSON line, CSV rows or tables. */
+/*
+ * Adds one interval and flushes it: a JSON line, CSV rows, trace events or tables.
+ * A page and a sum wait for output_close().
+ */
 bool output_stream(struct output *output, const struct result *interval,
 		   GError **error);
 

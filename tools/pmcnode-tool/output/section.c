@@ -69,6 +69,7 @@ struct section *section_of_thread(const struct result *result,
 	section->nodes = node_choice_apply(&style->nodes, metrics, thread);
 	notes_add_warnings(section->warnings, result, thread);
 	add_runtime_tables(section, style->max);
+	add_spike_table(section);
 	add_bundle_tables(section);
 	add_histogram_tables(section, style->max);
 	add_spread_table(section);

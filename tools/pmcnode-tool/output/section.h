@@ -53,6 +53,7 @@ void add_event_columns(struct table *table, const struct metrics *metrics,
 /* @max adds the slowest calls. */
 void add_runtime_tables(struct section *section, bool max);
 void add_histogram_tables(struct section *section, bool max);
+void add_spike_table(struct section *section);
 void add_bundle_tables(struct section *section);
 void add_spread_table(struct section *section);
 void add_system_tables(struct section *section);

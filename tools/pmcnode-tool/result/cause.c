@@ -12,8 +12,9 @@
 #define MOST		0.5
 #define SOME		0.1
 
-/* The most clocks that one miss is taken to cost. */
+/* The most clocks that one miss, or one page fault, is taken to cost. */
 #define MISS_CLOCKS	1000
+#define FAULT_CLOCKS	50000
 
 const char *const cause_names[NR_CAUSES] = {
 	[CAUSE_PREEMPTED] = "preempted",
@@ -102,13 +103,14 @@ static struct cause more_misses(const struct result *result, const struct spike 
 	return found;
 }
 
-/* A stray fault beside a switch is the smaller matter: it takes microseconds. */
+/* A few stray faults beside a switch are the smaller matter. */
 static struct cause left_to_kernel(const struct spike *spike)
 {
 	uint64_t switches = spike->switches == NOT_COUNTED ? 0 : spike->switches;
 	uint64_t faults = spike->faults == NOT_COUNTED ? 0 : spike->faults;
+	bool many = faults / 4 >= switches && faults >= SOME * spike->call->clocks / FAULT_CLOCKS;
 
-	if (faults / 4 >= switches && faults)
+	if (faults && (many || !switches))
 		return (struct cause){ CAUSE_PAGE_FAULT, FAULTS_KEY, faults, NOT_COUNTED };
 	if (switches)
 		return (struct cause){ CAUSE_PREEMPTED, SWITCHES_KEY, switches, NOT_COUNTED };

@@ -1,19 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From a file to a JSON tree, with a plain word on what else it may be. */
-#include <errno.h>
+/* From a file's text to a JSON tree, with a plain word on what else it may be. */
 #include <json.h>
 
 #include "result/result_private.h"
-#include "util/append.h"
 
 #define MAX_FILE_MIB	512
 #define MAX_FILE_SIZE	((size_t)MAX_FILE_MIB << 20)
-#define READ_SIZE	((size_t)1 << 20)
 #define HOW_TO_SAVE	"save a result with 'stat --json -o FILE'"
 
-static bool too_large(GError **error)
+bool check_result_size(size_t length, GError **error)
 {
-	return fail(error, "a result may have up to %d MiB; save a smaller one with --totals",
+	return length <= MAX_FILE_SIZE ||
+	       fail(error, "a result may have up to %d MiB; save a smaller one with --totals",
 		    MAX_FILE_MIB);
 }
 
@@ -43,7 +41,7 @@ static bool check_parse(struct json_tokener *tokener, const char *text,
 	if (end == length)
 		return true;
 	if (text[end] == '{')
-		return fail(error, "there are several documents, as 'stat -I' writes; pick one, as with 'tail -n 1'");
+		return fail(error, "there are several documents; if they are intervals, put each on one line, as with 'jq -c .'");
 	return fail(error, "other text follows the JSON at byte %zu; " HOW_TO_SAVE,
 		    end);
 }
@@ -63,10 +61,8 @@ static struct result *parse(const char *text, size_t length, GError **error)
 		fail(error, "this is not a pmcnode result; " HOW_TO_SAVE);
 		return NULL;
 	}
-	if (length > MAX_FILE_SIZE) {
-		too_large(error);
+	if (!check_result_size(length, error))
 		return NULL;
-	}
 
 	tokener = json_tokener_new();
 	root = json_tokener_parse_ex(tokener, text, length);
@@ -77,54 +73,9 @@ static struct result *parse(const char *text, size_t length, GError **error)
 	return result;
 }
 
-static bool begins_with(const char *text, size_t length, const char *mark)
-{
-	return length >= strlen(mark) && !memcmp(text, mark, strlen(mark));
-}
-
 struct result *result_from_json(const char *text, size_t length, GError **error)
 {
-	g_autofree char *converted = NULL;
-
-	if (begins_with(text, length, "\xef\xbb\xbf"))
+	if (length >= 3 && !memcmp(text, "\xef\xbb\xbf", 3))
 		return parse(text + 3, length - 3, error);
-	if (!begins_with(text, length, "\xff\xfe") &&
-	    !begins_with(text, length, "\xfe\xff"))
-		return parse(text, length, error);
-
-	/* As PowerShell saves what ssh prints. */
-	converted = g_convert(text, length, "UTF-8", "UTF-16", NULL, &length, error);
-	return converted ? parse(converted, length, error) : NULL;
-}
-
-static bool read_all(FILE *in, GString *text, GError **error)
-{
-	while (!feof(in)) {
-		append_done(text, fread(append_room(text, READ_SIZE), 1,
-					READ_SIZE, in));
-		if (ferror(in))
-			return fail(error, "%s", g_strerror(errno));
-		if (text->len > MAX_FILE_SIZE)
-			return too_large(error);
-	}
-	return true;
-}
-
-struct result *result_load(const char *file, GError **error)
-{
-	g_autoptr(GString) text = g_string_new(NULL);
-	FILE *in = strcmp(file, "-") ? fopen(file, "re") : stdin;
-	struct result *result = NULL;
-
-	if (!in) {
-		fail(error, "%s: %s", file, g_strerror(errno));
-		return NULL;
-	}
-	if (read_all(in, text, error))
-		result = result_from_json(text->str, text->len, error);
-	if (!result)
-		g_prefix_error(error, "%s: ", in == stdin ? "standard input" : file);
-	if (in != stdin)
-		fclose(in);
-	return result;
+	return parse(text, length, error);
 }

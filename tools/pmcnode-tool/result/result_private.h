@@ -48,6 +48,8 @@ static inline uint64_t add_counted(uint64_t sum, uint64_t count)
 struct system_row *result_copy_system_row(struct result *result,
 					  const struct system_row *row);
 
+void result_add_system_rows(struct result *sum, const struct result *run);
+
 /* @to has room for its counts. */
 void result_copy_slow_call(const struct result *result, struct slow_call *to,
 			   const struct slow_call *from);

@@ -45,7 +45,7 @@ static void add_threads(struct result *sum, const struct result *run)
 }
 
 /* Runs that count alike have the same rows, in the same order. */
-static void add_system_rows(struct result *sum, const struct result *run)
+void result_add_system_rows(struct result *sum, const struct result *run)
 {
 	for (unsigned int i = 0; i < run->system->len; i++) {
 		const struct system_row *row = run->system->pdata[i];
@@ -68,7 +68,7 @@ void result_add_run(struct result *sum, struct result *run)
 	sum->started = sum->started ?: run->started;
 	result_shift_times(run, run->started - MIN(run->started, sum->started));
 	add_threads(sum, run);
-	add_system_rows(sum, run);
+	result_add_system_rows(sum, run);
 	result_add_interval(sum, run);
 	sum->elapsed_ns += run->elapsed_ns;
 	sum->nr_runs++;

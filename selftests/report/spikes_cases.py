@@ -1,0 +1,139 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Spikes and intervals of a live program."""
+
+import subprocess
+import time
+
+from harness import MODEL, PATIENCE, TOOL, eventually, flat, strict_json
+from live import LiveCase
+
+RING = 1024
+MS = 10**6
+
+
+def spikes_of(result):
+    return [spike for thread in result["threads"] for spike in thread["spikes"]]
+
+
+def documents(path):
+    """Those that are complete so far."""
+    return [strict_json(line) for line in path.read_text().split("\n")[:-1]]
+
+
+class Spikes(LiveCase):
+    def watch(self, *args):
+        """Runs the tool beside the case, with its JSON going to self.out."""
+        self.out = self.dir / "watched.json"
+        self.out.touch()
+        watcher = self.spawn(TOOL, *args, "-p", self.pid, "-o", self.out, stderr=subprocess.PIPE)
+        eventually(self.out.read_text)
+        return watcher
+
+    def test_each_planted_spike_is_listed_with_its_time_and_cause(self):
+        self.start_subject("asleep", "faulting", "working", "flooded")
+        self.act("start", "-e", "instructions", "--slower-than", "3ms")
+        self.tell(*(f"call {node} 200 8" for node in range(4)))
+        before = time.time_ns()
+        self.tell("sleep 0 20000 9", "touch 1 3000 9", "spin 2 20000000 9", "call 3 1 400000")
+        after = time.time_ns()
+
+        result = strict_json(self.act("spikes", "--json"))
+        # A busy host makes spikes of its own.
+        spikes = [spike for spike in spikes_of(result) if spike["packets"] > 8]
+        self.assertEqual([(spike["node"], spike["cause"]) for spike in spikes],
+                         [("asleep", "preempted"), ("faulting", "page fault"),
+                          ("working", "more instructions"), ("flooded", "more packets")])
+        for spike in spikes:
+            length = spike["clocks"] * 10**9 // result["tsc_hz"]
+            self.assertTrue(before - MS <= spike["unix_ns"] <= after + MS - length)
+            self.assertEqual(spike["usual"]["packets"], 8)
+            before = spike["unix_ns"] + length
+        self.assertEqual(spikes[0]["events"]["page-faults"], 0)
+        self.assertEqual(spikes[1]["events"]["page-faults"], 3000)
+        self.assertAlmostEqual(spikes[2]["events"]["instructions"], 40000000, delta=40000)
+        self.assertRegex(self.act("spikes"), r"\d\.\d{6} .* page fault +main +faulting\n")
+
+        self.act("clear")
+        self.assertEqual(spikes_of(strict_json(self.act("spikes", "--json"))), [])
+
+    def test_following_lists_each_spike_once_or_counts_it_as_lost(self):
+        self.start_subject("n")
+        self.act("start", "-e", "instructions", "--slower-than", "1ns")
+        self.tell("call 0 3 1")
+        follower = self.watch("spikes", "--follow")
+        self.tell("call 0 2 2")
+        eventually(lambda: len(documents(self.out)) > 1)
+        self.tell(f"call 0 {2 * RING} 3", "thread 0 4 4")
+        whole = strict_json(self.act("show", "--json"))["threads"][0]
+        self.assertEqual((len(whole["spikes"]), whole["spikes_lost"]), (RING, RING + 5))
+        self.act("stop")
+        self.assertEqual(follower.wait(PATIENCE), 0)
+
+        lines = documents(self.out)
+        packets = [spike["packets"] for line in lines for spike in spikes_of(line)]
+        lost = sum(thread["spikes_lost"] for line in lines for thread in line["threads"])
+        self.assertEqual([packets.count(n) for n in (1, 2, 3, 4)], [3, 2, 2 * RING - lost, 4])
+
+    def test_the_spikes_of_folded_threads_are_counted_as_lost(self):
+        self.start_subject("n")
+        self.act("start", "-e", "page-faults", "--slower-than", "1ns")
+        self.tell("wide 100 1 1")
+        threads = strict_json(self.act("spikes", "--json"))["threads"]
+        self.assertEqual(threads[0]["spikes_lost"], threads[0]["folded"])
+        self.assertEqual(threads[0]["nodes"][0]["spikes"], threads[0]["folded"])
+        self.assertEqual(sum(len(each["spikes"]) + each["spikes_lost"] for each in threads), 100)
+
+    def test_spikes_follow_a_step_of_the_wall_clock(self):
+        if not MODEL:
+            self.skipTest("it would set a real machine's clock")
+        self.start_subject("n")
+        self.act("start", "-e", "page-faults", "--slower-than", "1ns")
+        step = 3600 * 10**9
+
+        def move_clock(by):
+            time.clock_settime_ns(time.CLOCK_REALTIME, time.time_ns() + by)
+
+        def latest():
+            self.tell("call 0 1 1")
+            return spikes_of(strict_json(self.act("spikes", "--json")))[-1]["unix_ns"]
+
+        first = latest()
+        move_clock(step)
+        self.addCleanup(move_clock, -step)
+        eventually(latest, lambda seen: seen > first + step)
+        self.assertEqual(spikes_of(strict_json(self.act("spikes", "--json")))[0]["unix_ns"], first)
+
+    def test_what_cannot_be_listed_is_said(self):
+        self.start_subject("n")
+        self.act("start", "-e", "page-faults")
+        self.assertIn("--slower-than", self.refused("spikes", "-p", self.pid, status=1))
+        self.act("stop")
+        self.assertIn("has stopped", self.refused("show", "-I", "1s", "-p", self.pid, status=1))
+
+    def test_show_watches_intervals_that_have_their_own_max(self):
+        self.start_subject("n")
+        self.act("start", "-e", "instructions", "--histogram")
+        self.tell("call 0 1 7")
+        watcher = self.watch("show", "-I", "50ms")
+        bounds = []
+        for packets, clocks in enumerate((2 * 10**8, 10**6, 10**7), 1):
+            bounds.append(list(map(int, self.tell(f"timed 0 {clocks} {packets}")[0].split())))
+            eventually(self.out.read_text,
+                       lambda text, mark=packets: f'"packets":{mark},' in text)
+        self.assertEqual(self.end(watcher), 0)
+
+        seen = [(line, node) for line in documents(self.out)
+                for node in line["threads"][0]["nodes"]]
+        self.assertEqual([node["clocks"]["packets_at_max"] for _, node in seen], [1, 2, 3])
+        for (line, node), (inside, around) in zip(seen, bounds):
+            self.assertTrue(inside <= node["clocks"]["max"] <= around)
+            call, = node["slowest"]
+            self.assertEqual(call["clocks"], node["clocks"]["max"])
+            self.assertLessEqual(call["time_ns"], line["elapsed_ns"])
+
+        whole = strict_json(self.act("show", "--json"))
+        self.assertTrue(whole["running"])
+        self.assertEqual(whole["threads"][0]["nodes"][0]["clocks"]["max"],
+                         max(node["clocks"]["max"] for _, node in seen))
+        self.assertIn("in %d intervals" % len(documents(self.out)),
+                      flat(self.tool("report", self.out, "--html")))
