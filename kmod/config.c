@@ -14,7 +14,8 @@
 #define START_FLAGS	(PMCNODE_START_PERSIST | PMCNODE_START_WATCH | \
 			 PMCNODE_START_PRECISE | PMCNODE_START_HISTOGRAM | \
 			 PMCNODE_START_FOLD | PMCNODE_START_KEEP | \
-			 PMCNODE_START_RECENT)
+			 PMCNODE_START_RECENT | PMCNODE_START_SECTIONS | \
+			 PMCNODE_START_TALLIES)
 
 /* Enough for a bitmap of more CPUs than Linux can have. */
 #define MAX_CPUS_SIZE	PAGE_SIZE
@@ -89,6 +90,7 @@ static int group_sets(struct config *config)
 		}
 		if (++group->count > 1)
 			config->rotates = true;
+		config->longest_group = max(config->longest_group, group->count);
 		if (config->sets[i].nr_events)
 			config->counts = true;
 		if (config->sets[i].metrics)
@@ -208,12 +210,15 @@ static int read_note(struct config *config, const struct pmcnode_start *cmd)
 
 static struct pmcnode_shape layout_for(const struct config *config)
 {
+	struct pmcnode_shape layout;
 	u32 i, nr_counters = 0;
 
 	for (i = 0; i < config->nr_sets; i++)
 		nr_counters = max(nr_counters, config->sets[i].nr_read);
-	return pmcnode_shape_for(config->nr_sets, nr_counters,
-				 config->flags & PMCNODE_START_HISTOGRAM);
+	layout = pmcnode_shape_for(config->nr_sets, nr_counters,
+				   config->flags & PMCNODE_START_HISTOGRAM);
+	pmcnode_shape_add_sections(&layout, config->flags);
+	return layout;
 }
 
 struct config *config_new(const struct pmcnode_start *cmd)

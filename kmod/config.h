@@ -18,6 +18,7 @@
  * @rotate_ns: the length of a time slice
  * @spike_clocks: a call of more clocks is a spike; 0 if none are kept
  * @rotates: some core type has more than one set
+ * @longest_group: the most sets that any core type has
  * @counts: some set needs hardware counters
  * @metrics: some set sums PERF_METRICS
  * @sets: sorted by core type
@@ -41,6 +42,7 @@ struct config {
 	u64 rotate_ns;
 	u64 spike_clocks;
 	bool rotates;
+	u32 longest_group;
 	bool counts;
 	bool metrics;
 	struct event_set *sets;

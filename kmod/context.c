@@ -34,6 +34,7 @@ struct thread_context *context_new(struct config *config,
 	if (!thread)
 		return ctx;
 
+	ctx->totals.no_sections = !thread->nesting;
 	ctx->thread = thread;
 	ctx->task = thread->task;
 	ctx->pid = get_pid(thread->pid);
@@ -172,6 +173,7 @@ void context_shut(struct thread_context *ctx)
 	ctx->away = false;
 	state_write_begin(ctx);
 	state_write_end(ctx);
+	thread_forbid_tallies(ctx->thread);
 	ctx->state = NULL;
 	raw_spin_unlock_irq(&ctx->lock);
 }

@@ -6,12 +6,7 @@
 #include "anchor.h"
 #include "buffer.h"
 #include "thread.h"
-
-enum slice_phase {
-	SLICE_LOADED,		/* waiting for the thread's first bracket */
-	SLICE_ENTERED,		/* waiting for the time to pass */
-	SLICE_REQUESTED,	/* waiting for the open bracket to close */
-};
+#include "turns.h"
 
 /**
  * struct thread_context - what is counted for a thread, and where it goes
@@ -27,7 +22,7 @@ enum slice_phase {
  * @away: the generation is kept odd until the counters are loaded again
  * @loaded: an event set is on the counters of @cpu
  * @starved: the last load found too few counters free
- * @slice: how often its sets have rotated
+ * @slice: picks its event set
  * @clock_breaks: how many suspends it has been told of
  * @totals: what readers are told of the thread as a whole
  * @node: in the measurement's list of all its contexts. This and all below is
@@ -39,8 +34,7 @@ enum slice_phase {
  * @buffer_index: which of the thread's two places shows them
  * @other_mapped: the other may still show an earlier measurement's
  * @fault_events: perf's, by PMCNODE_SW_*
- * @phase: of its time slice
- * @deadline: of that phase
+ * @turns: its rotation
  * @reloaded_ns: when we last had its counters checked and zeroed
  * @start_ns: monotonic
  * @rcu: for freeing
@@ -71,8 +65,7 @@ struct thread_context {
 	u32 buffer_index;
 	bool other_mapped;
 	struct perf_event *fault_events[PMCNODE_NR_SOFTWARE];
-	enum slice_phase phase;
-	u64 deadline;
+	struct turns turns;
 	u64 reloaded_ns;
 	u64 start_ns;
 	struct rcu_head rcu;

@@ -15,6 +15,8 @@
 #define MAX_ENDED_BYTES		SZ_16M
 #define MAX_ENDED_THREADS	2048
 
+#define DOUBLE_FRACTION_BITS	52
+
 static_assert(PMCNODE_MAX_THREADS + MAX_ENDED_THREADS + 1 < PMCNODE_MAX_TRACKS);
 
 /* Add the words of @part from @first up to byte @end of it to those of @sum. */
@@ -35,6 +37,23 @@ static void add_sequence(u64 *sum, u64 part)
 	*sum += round_down(part, PMCNODE_STEP);
 	if (part % PMCNODE_STEP)
 		*sum |= 1;
+}
+
+/* The bits of two doubles that are not negative. The kernel may not use the FPU for it. */
+static void add_double(u64 *sum, u64 part)
+{
+	const u64 one = BIT_ULL(DOUBLE_FRACTION_BITS);
+	u64 large = max(*sum, part), small = min(*sum, part);
+	u64 exponent = large / one, shift = exponent - small / one;
+	u64 fraction = large % one + one;
+
+	if (small >= one && shift <= DOUBLE_FRACTION_BITS)
+		fraction += (small % one + one) >> shift;
+	if (fraction >= 2 * one) {
+		fraction /= 2;
+		exponent++;
+	}
+	*sum = exponent * one + fraction - one;
 }
 
 static void keep_if_slower(struct pmcnode_tails *sum,
@@ -102,8 +121,9 @@ static void fold_stats(const struct config *config, void *sum, const void *part)
 {
 	const struct pmcnode_shape *layout = &config->layout;
 	const struct pmcnode_record *from;
+	u32 squares = pmcnode_section_offset(layout, config->flags, PMCNODE_START_SQUARES);
 	struct pmcnode_record *to;
-	u32 i;
+	u32 i, at;
 
 	fold_summary(sum, part, config->flags & PMCNODE_START_HISTOGRAM);
 	for (i = 0; i < layout->nr_sets * PMCNODE_NR_FORMS; i++) {
@@ -112,7 +132,9 @@ static void fold_stats(const struct config *config, void *sum, const void *part)
 		add_sequence(&to->brackets, from->brackets);
 		to->packets += from->packets;
 		to->clocks += from->clocks;
-		add_from(to, from, counts, layout->record);
+		add_from(to, from, counts, squares);
+		for (at = squares; at < layout->record; at += sizeof(u64))
+			add_double((void *)to + at, *(const u64 *)((const void *)from + at));
 	}
 	add_words(sum, part, pmcnode_partial_offset(layout, 0), sums_end(config));
 }
@@ -146,6 +168,32 @@ static void fold_ring(struct record_buffer *sum, struct record_buffer *part)
 	buffer_write(sum, at, to, sizeof(to));
 }
 
+static void fold_tally(struct record_buffer *sum, struct record_buffer *part, size_t at,
+		       bool sequence)
+{
+	u64 to, from;
+
+	buffer_read(sum, at, &to, sizeof(to));
+	buffer_read(part, at, &from, sizeof(from));
+	if (sequence)
+		add_sequence(&to, from);
+	else
+		to += from;
+	buffer_write(sum, at, &to, sizeof(to));
+}
+
+static void fold_tallies(struct record_buffer *sum, struct record_buffer *part)
+{
+	size_t at = pmcnode_tallies_offset(&sum->config->layout);
+	u32 i;
+
+	for (i = 0; i < min_t(u32, part->nr_nodes, PMCNODE_NR_TALLIES); i++, at += sizeof(u64)) {
+		fold_tally(sum, part, at + offsetof(struct pmcnode_tallies, empty), true);
+		fold_tally(sum, part, at + offsetof(struct pmcnode_tallies, busy), true);
+		fold_tally(sum, part, at + offsetof(struct pmcnode_tallies, packets), false);
+	}
+}
+
 /* @sum has room for all the nodes of @part, and no one else can see it yet. */
 static int fold_records(struct record_buffer *sum, struct record_buffer *part)
 {
@@ -164,6 +212,8 @@ static int fold_records(struct record_buffer *sum, struct record_buffer *part)
 	fold_costs(sum, part);
 	if (sum->config->spike_clocks)
 		fold_ring(sum, part);
+	if (sum->config->flags & PMCNODE_START_TALLIES)
+		fold_tallies(sum, part);
 	for (i = 0; i < 2 * part->nr_nodes; i++) {
 		at = pmcnode_stats_offset(layout, i / 2, i % 2);
 		buffer_read(part, at, from, size);
@@ -184,6 +234,7 @@ static void fold_totals(struct pmcnode_track_info *sum,
 	add_from(sum, part, elapsed_ns, offsetof(typeof(*sum), tid));
 	sum->nr_folded += part->nr_folded ?: 1;
 	sum->lost |= part->lost;
+	sum->no_sections |= part->no_sections;
 	if (part->lost_cpu != PMCNODE_NO_CPU)
 		sum->lost_cpu = part->lost_cpu;
 }

@@ -8,7 +8,6 @@
 #include "faults.h"
 #include "fold.h"
 #include "probes.h"
-#include "rotation.h"
 #include "switch.h"
 
 #define TEND_NS		(100 * NSEC_PER_MSEC)
@@ -48,7 +47,7 @@ static int open_anchor(struct thread_context *ctx)
 static void start_context(struct measurement *m, struct thread_context *ctx)
 {
 	context_start(ctx, m->id, m->epoch);
-	rotation_start(ctx);
+	rotation_start(&m->rotation, ctx);
 	switch_add(ctx);
 	WRITE_ONCE(ctx->thread->measured, true);
 	queue_work(pmcnode_wq, &m->work);
@@ -98,7 +97,7 @@ static void run_work(struct work_struct *work)
 {
 	struct measurement *m = container_of(work, struct measurement, work);
 	struct thread_context *ctx, *next;
-	u64 now;
+	u64 now, delay = TEND_NS;
 
 	mutex_lock(&m->mutex);
 	now = ktime_get_ns();
@@ -108,11 +107,10 @@ static void run_work(struct work_struct *work)
 		m->tended_ns = now;
 	}
 	if (m->config->rotates)
-		list_for_each_entry(ctx, &m->running_contexts, running_node)
-			rotation_advance(ctx, now);
+		delay = min(delay, rotation_advance(&m->rotation, m->config,
+						    &m->running_contexts, now));
 	if (!list_empty(&m->running_contexts))
-		hrtimer_start(&m->timer, ns_to_ktime(rotation_tick_ns(m->config)),
-			      HRTIMER_MODE_REL);
+		hrtimer_start(&m->timer, ns_to_ktime(delay), HRTIMER_MODE_REL);
 	mutex_unlock(&m->mutex);
 }
 

@@ -5,8 +5,8 @@
 
 #include <linux/mutex.h>
 
-#include "context.h"
 #include "graph.h"
+#include "rotation.h"
 
 /**
  * struct measurement - a config at work on a program
@@ -25,6 +25,7 @@
  * @start_ns: monotonic
  * @stop_ns: likewise
  * @tended_ns: when @work last looked after the contexts
+ * @rotation: see there
  * @epoch: how often it has been cleared
  * @contexts: in the order in which they began; a sum of ended ones is first
  * @nr_contexts: how many
@@ -49,6 +50,7 @@ struct measurement {
 	u64 start_ns;
 	u64 stop_ns;
 	u64 tended_ns;
+	struct rotation rotation;
 	u64 epoch;
 	struct list_head contexts;
 	u32 nr_contexts;

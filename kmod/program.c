@@ -320,7 +320,7 @@ int program_attach(struct program *program, struct pmcnode_attach *cmd)
 	struct task_struct *task;
 	int err;
 
-	if (cmd->reserved)
+	if (cmd->flags & ~PMCNODE_ATTACH_NESTING)
 		return -EINVAL;
 	err = pmcnode_check_name(cmd->name) ?: lock_own(program);
 	if (err)

@@ -1,83 +1,96 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A change of set costs the bracket that is open, and a timer alone would hit
- * the longest brackets most. So a time slice begins with the thread's first
- * bracket in it. At its end we request a rotation, and wait for the bracket
- * that was open to close.
+ * A change of set costs any bracket that is open, and a timer alone would hit
+ * the longest brackets most. So we make a short rotation request at a random
+ * time, and the thread drops each bracket that opens during it, however long.
+ * As the request ends, the set changes unless an earlier bracket is still open.
  */
 
 #include "rotation.h"
 
+#include <linux/random.h>
+
 #include "switch.h"
 
-#define TICKS_PER_SLICE	8
-#define MIN_TICK_NS	(250 * NSEC_PER_USEC)
-#define MAX_TICK_NS	(100 * NSEC_PER_MSEC)
-
-/* The longest that a slice waits for its thread, at either end. */
-#define MAX_WAIT_NS	(10 * NSEC_PER_SEC)
-
-/* How often rotation_advance() is to be called. */
-u64 rotation_tick_ns(const struct config *config)
+static void set_request(struct thread_context *ctx, bool requested)
 {
-	if (!config->rotates)
-		return MAX_TICK_NS;
-	return clamp_t(u64, config->rotate_ns / TICKS_PER_SLICE, MIN_TICK_NS,
-		       MAX_TICK_NS);
+	if (ctx->state->knock == requested)
+		return;
+	state_lock(ctx)->knock = requested;
+	state_unlock(ctx);
 }
 
-void rotation_start(struct thread_context *ctx)
+/* Before the thread's first load. */
+void rotation_start(const struct rotation *rotation, struct thread_context *ctx)
 {
-	ctx->phase = SLICE_LOADED;
-	ctx->deadline = ctx->start_ns + MAX_WAIT_NS;
+	turns_start(&ctx->turns, ctx->config->longest_group, get_random_u32());
+	ctx->slice = ctx->turns.slice;
+	set_request(ctx, rotation->requesting);
 }
 
-static void rotate(struct thread_context *ctx)
+static void rotate(struct thread_context *ctx, bool prolong)
 {
 	struct pmcnode_state *state;
 
+	turns_next(&ctx->turns, ctx->config->longest_group, get_random_u32());
 	raw_spin_lock_irq(&ctx->lock);
-	ctx->slice++;
+	ctx->slice = ctx->turns.slice;
 	raw_spin_unlock_irq(&ctx->lock);
 	switch_reload(ctx);
 
 	/* Only now, or the thread would enter this slice with the old set. */
 	state = state_lock(ctx);
 	state->turn++;
-	state->knock = 0;
+	state->knock = prolong;
 	state_unlock(ctx);
 }
 
-void rotation_advance(struct thread_context *ctx, u64 now)
+static void end_request(struct thread_context *ctx, u64 now)
 {
 	const struct pmcnode_progress *progress = ctx->thread->progress;
-	const struct config *config = ctx->config;
-	bool due = now >= ctx->deadline;
-	u64 slice = ctx->state->turn;
+	u64 turn = ctx->state->turn, closed = READ_ONCE(progress->closed);
+	bool entered = READ_ONCE(progress->entered) == turn, prolong;
 
-	switch (ctx->phase) {
-	case SLICE_LOADED:
-		if (READ_ONCE(progress->entered) != slice && !due)
-			break;
-		/* Noticing each end of the slice takes a tick. */
-		ctx->deadline = now + config->rotate_ns -
-				2 * rotation_tick_ns(config);
-		ctx->phase = SLICE_ENTERED;
-		break;
-	case SLICE_ENTERED:
-		if (!due)
-			break;
-		state_lock(ctx)->knock = 1;
-		state_unlock(ctx);
-		ctx->deadline = now + MAX_WAIT_NS;
-		ctx->phase = SLICE_REQUESTED;
-		break;
-	case SLICE_REQUESTED:
-		if (READ_ONCE(progress->closed) != slice && !due)
-			break;
-		rotate(ctx);
-		ctx->deadline = now + MAX_WAIT_NS;
-		ctx->phase = SLICE_LOADED;
-		break;
+	/* An older library drops nothing, and says when one bracket has closed. */
+	if (!ctx->thread->nesting) {
+		if (closed == turn || turns_waited(&ctx->turns, now, MAX_WAIT_NS))
+			rotate(ctx, false);
+		return;
 	}
+	prolong = turns_prolong_request(&ctx->turns, get_random_u32());
+	if (turns_may_rotate(&ctx->turns, entered, READ_ONCE(progress->open), closed, now))
+		rotate(ctx, prolong);
+	else
+		set_request(ctx, prolong);
+}
+
+/**
+ * rotation_advance() - begin or end the rotation request, if that is due
+ * @rotation: a measurement's
+ * @config: that measurement's, which rotates
+ * @contexts: its running ones
+ * @now: monotonic
+ *
+ * Return: the nanoseconds until the next call is due.
+ */
+u64 rotation_advance(struct rotation *rotation, const struct config *config,
+		     struct list_head *contexts, u64 now)
+{
+	struct thread_context *ctx;
+	u64 delay;
+
+	if (now < rotation->due_ns)
+		return rotation->due_ns - now;
+	/* The first call only sets the time. */
+	rotation->requesting = rotation->due_ns && !rotation->requesting;
+	list_for_each_entry(ctx, contexts, running_node) {
+		if (rotation->requesting)
+			set_request(ctx, true);
+		else if (rotation->due_ns)
+			end_request(ctx, now);
+	}
+	delay = rotation->requesting ? turns_request_ns(config->rotate_ns) :
+		turns_pause_ns(config->rotate_ns, get_random_u32());
+	rotation->due_ns = now + delay;
+	return delay;
 }

@@ -5,8 +5,18 @@
 
 #include "context.h"
 
-u64 rotation_tick_ns(const struct config *config);
-void rotation_start(struct thread_context *ctx);
-void rotation_advance(struct thread_context *ctx, u64 now);
+/**
+ * struct rotation - the rotation requests that a measurement's threads share
+ * @requesting: one is being made
+ * @due_ns: when that changes; 0 before the first call
+ */
+struct rotation {
+	bool requesting;
+	u64 due_ns;
+};
+
+void rotation_start(const struct rotation *rotation, struct thread_context *ctx);
+u64 rotation_advance(struct rotation *rotation, const struct config *config,
+		     struct list_head *contexts, u64 now);
 
 #endif /* PMCNODE_ROTATION_H */

@@ -110,11 +110,14 @@ static void load(struct thread_context *ctx)
 {
 	struct pmcnode_state *state = ctx->state;
 	u32 set, breaks = READ_ONCE(clock_breaks);
+	bool was_selected = ctx->selected;
 
 	if (!state)
 		return;
 	state_write_begin(ctx);
 	ctx->selected = cpumask_test_cpu(ctx->cpu, ctx->config->cpus);
+	if (ctx->selected != was_selected)
+		thread_divert(ctx->thread);
 	if (ctx->selected && ctx->last_cpu >= 0 && ctx->last_cpu != ctx->cpu)
 		ctx->totals.software[PMCNODE_SW_CPU_MIGRATIONS]++;
 	ctx->last_cpu = ctx->cpu;

@@ -3,7 +3,11 @@
 
 #include "thread.h"
 
+#include <linux/random.h>
 #include <linux/sched/task.h>
+
+/* Generations begin from here to twice this, and leave room for a claim's node. */
+#define FIRST_GENERATION	BIT_ULL(62 - PMCNODE_CLAIM_NODE_BITS)
 
 static void release(struct attached_thread *thread)
 {
@@ -40,6 +44,7 @@ struct attached_thread *thread_new(struct mapper *mapper, struct task_struct *ta
 	thread->task = get_task_struct(task);
 	thread->pid = get_task_pid(task, PIDTYPE_PID);
 	strscpy(thread->name, cmd->name, sizeof(thread->name));
+	thread->nesting = cmd->flags & PMCNODE_ATTACH_NESTING;
 	thread->state_mapping = (struct mapping){
 		.mapper = mapper,
 		.address = cmd->state,
@@ -64,6 +69,7 @@ struct attached_thread *thread_new(struct mapper *mapper, struct task_struct *ta
 		return ERR_PTR(err);
 	}
 
+	thread->state->generation = FIRST_GENERATION + (get_random_u64() & (FIRST_GENERATION - 2));
 	err = show_page(&thread->state_mapping, thread->state) ?:
 	      show_page(&thread->records, thread->progress);
 	if (err) {

@@ -12,6 +12,7 @@
  * @pid: likewise
  * @index: in the order of attaching
  * @measured: it has a thread context just now
+ * @nesting: it attached with PMCNODE_ATTACH_NESTING
  * @state: a page that only we write
  * @progress: a page that only it should write
  * @state_mapping: shows @state
@@ -24,6 +25,7 @@ struct attached_thread {
 	struct pid *pid;
 	u32 index;
 	bool measured;
+	bool nesting;
 	struct pmcnode_state *state;
 	struct pmcnode_progress *progress;
 	struct mapping state_mapping;
@@ -38,6 +40,24 @@ void thread_free(struct attached_thread *thread);
 static inline bool thread_has_exited(const struct attached_thread *thread)
 {
 	return READ_ONCE(thread->task->flags) & PF_EXITING;
+}
+
+/* Send its next unsampled close to the library, after a change of its generation. */
+static inline void thread_forbid_tallies(struct attached_thread *thread)
+{
+	/* The thread raises the limit and then checks the generation, with a fence between. */
+	smp_mb();
+	WRITE_ONCE(thread->progress->nr_tallies, 0);
+}
+
+/* And its next begin. The thread counts down with no lock, so it must not be running. */
+static inline void thread_divert(struct attached_thread *thread)
+{
+	s64 skip = READ_ONCE(thread->progress->skip);
+
+	if (skip >= 0)
+		WRITE_ONCE(thread->progress->skip, skip - PMCNODE_SKIP_DIVERTED);
+	thread_forbid_tallies(thread);
 }
 
 /* Which of its two record buffers it may be writing to. */

@@ -112,7 +112,8 @@ struct pmcnode_shape {
  * @gate: 0 while the thread is not measured, else @generation, negated if
  *	  only a sample of its brackets is to be read
  * @generation: grows whenever anything below changes. It is odd while the
- *		module writes.
+ *		module writes. Each thread's begins at a random place, so that
+ *		one thread's mark means nothing to another.
  * @measurement: the id of the measurement
  * @first: the generation at which it began; older brackets are not its own
  * @counting_since: the generation from which @base and the counters have run
@@ -120,8 +121,7 @@ struct pmcnode_shape {
  * @clock_since: the same for the TSC, which a system suspend may reset
  * @epoch: how often the measurement has been cleared
  * @turn: grows when the sets rotate
- * @knock: the sets will rotate once a bracket has closed; see &struct
- *	   pmcnode_progress
+ * @knock: the sets are about to rotate; see &struct pmcnode_progress
  * @flags: the measurement's PMCNODE_START_*
  * @sample: read one bracket in so many
  * @software_mask: the software events that are wanted
@@ -179,29 +179,44 @@ struct pmcnode_state {
  * struct pmcnode_progress - what a thread tells the module
  * @bank: the bank that it may be writing to
  * @entered: the last &pmcnode_state.turn in which it opened a bracket
- * @closed: the last turn in which it closed one after the knock
+ * @closed: with PMCNODE_ATTACH_NESTING, it changes when a bracket that the sets
+ *	    have waited for closes. Without, it is the last turn in which a
+ *	    bracket closed after the knock, which lasts until then.
  * @unrecorded: the last measurement in which it ran a node that had no memory
- * @tally_gate: an unsampled bracket that opened at this gate may close without
- *		the slow path. The module zeroes it at each sample of a profile.
+ * @skip: brackets to pass over before the next one that goes to the library.
+ *	  When the gate opens, and at each sample of a profile, the module takes
+ *	  PMCNODE_SKIP_DIVERTED off it, unless it is negative.
+ * @nr_tallies: call sites count the unsampled calls of ids below this, in the
+ *		&struct pmcnode_tallies. The module zeroes it when it changes
+ *		@skip, and when the gate shuts.
+ * @open: with PMCNODE_ATTACH_NESTING, the address of the outermost open mark
+ *	  that was read, with PMCNODE_OPEN_*; or 0
  * @seen: the last generation in which it may have opened a bracket that is read.
  *	  A library that is too old to make claims leaves it at 0.
  * @nr_claims: how many it has made
  * @claims: a ring of the latest, from pmcnode_claim()
  *
- * A turn is timed from when it is entered, and ends once it is closed, so the
- * rotation cannot starve a node that is longer than its period. These are
- * hints: a thread that lies spoils only its own counts.
+ * With PMCNODE_ATTACH_NESTING, the thread drops the brackets that open during
+ * a knock. As the knock ends, the sets rotate unless any other is open. These
+ * are hints: a thread that lies spoils only its own counts.
  */
 struct pmcnode_progress {
 	__u64 bank;
 	__u64 entered;
 	__u64 closed;
 	__u64 unrecorded;
-	__s64 tally_gate;
+	__s64 skip;
+	__s64 nr_tallies;
+	__u64 open;
 	__u64 seen;
 	__u64 nr_claims;
 	__u64 claims[PMCNODE_MAX_CLAIMS];
 };
+
+#define PMCNODE_SKIP_DIVERTED	(1LL << 62)
+
+#define PMCNODE_OPEN_FREE	(1U << 0)	/* the sets need not wait */
+#define PMCNODE_OPEN_NESTED	(1U << 1)	/* there have been brackets inside it */
 
 /*
  * A guard counts in steps of PMCNODE_STEP. Its low bits are how many updates
@@ -267,6 +282,69 @@ struct pmcnode_summary {
 	__u32 packets_at_max;
 	__u32 epoch;
 	__u64 software[PMCNODE_NR_SOFTWARE];
+};
+
+/*
+ * A record may be followed by more sections, which are under its guard and count
+ * toward &pmcnode_shape.record. They come in this order.
+ *
+ * With PMCNODE_START_SELF, a record of what inner brackets, and their cost,
+ * added to its clocks and counts. Its brackets are those that had any.
+ *
+ * With PMCNODE_START_BY_TURN, a copy of the record as its latest turn began.
+ *
+ * With PMCNODE_START_SQUARES, a &struct pmcnode_squares for each word of the
+ * record. The one for its brackets has the number of turns that have ended.
+ */
+
+/**
+ * struct pmcnode_squares - sums over brackets, or with PMCNODE_START_BY_TURN
+ *			    over turns, from which a variance follows
+ * @squares: of the word's growth
+ * @products: of that and of the packets, or of the brackets if there are none
+ *
+ * Each is the bits of a double, and is its sum over PMCNODE_SQUARES_WEIGHT:
+ * the fast path adds only one bracket in so many.
+ */
+struct pmcnode_squares {
+	__u64 squares;
+	__u64 products;
+};
+
+#define PMCNODE_SQUARES_WEIGHT	2
+
+/**
+ * struct pmcnode_extra - what those sections add to the summary; under its guard
+ * @inner_software: what inner brackets added to &pmcnode_summary.software
+ * @inner_dropped_clocks: and to &pmcnode_summary.dropped_clocks
+ * @knocked: those of &pmcnode_summary.dropped that opened during a knock
+ * @knocked_clocks: their clocks
+ * @tangled: brackets of which it is not known what inner ones added
+ * @software_squares: sums of the squares of each bracket's software events
+ */
+struct pmcnode_extra {
+	__u64 inner_software[PMCNODE_NR_SOFTWARE];
+	__u64 inner_dropped_clocks;
+	__u64 knocked;
+	__u64 knocked_clocks;
+	__u64 tangled;
+	__u64 software_squares[PMCNODE_NR_SOFTWARE];
+};
+
+/* A line more than 4,096, so that a node's three words are in different cache sets. */
+#define PMCNODE_NR_TALLIES	4104
+
+/**
+ * struct pmcnode_tallies - with PMCNODE_START_TALLIES, more of the brackets in
+ *			    which nothing was read, by node
+ * @empty: a guard that counts those with no packets
+ * @busy: a guard that counts the others, over @packets
+ * @packets: their sum
+ */
+struct pmcnode_tallies {
+	__u64 empty[PMCNODE_NR_TALLIES];
+	__u64 busy[PMCNODE_NR_TALLIES];
+	__u64 packets[PMCNODE_NR_TALLIES];
 };
 
 #define PMCNODE_CLOCK_BUCKETS	288
@@ -498,6 +576,62 @@ PMCNODE_HELPER __u64 pmcnode_partial_offset(const struct pmcnode_shape *shape, _
 	return shape->stretches + index * sizeof(__u64);
 }
 
+/* In &pmcnode_start.flags: the sections of a record, and the tallies. */
+#define PMCNODE_START_SELF	(1U << 8)
+#define PMCNODE_START_BY_TURN	(1U << 9)
+#define PMCNODE_START_SQUARES	(1U << 10)
+#define PMCNODE_START_TALLIES	(1U << 11)
+
+#define PMCNODE_START_SECTIONS	(PMCNODE_START_SELF | PMCNODE_START_BY_TURN | \
+				 PMCNODE_START_SQUARES)
+
+/* How many times the size of a plain record one with these sections has. */
+PMCNODE_HELPER __u32 pmcnode_record_units(__u32 flags)
+{
+	return 1U + !!(flags & PMCNODE_START_SELF) + !!(flags & PMCNODE_START_BY_TURN) +
+	       2U * !!(flags & PMCNODE_START_SQUARES);
+}
+
+/* The size of a record without its sections. */
+PMCNODE_HELPER __u32 pmcnode_plain_size(const struct pmcnode_shape *shape, __u32 flags)
+{
+	return shape->record / pmcnode_record_units(flags);
+}
+
+/* From a record to the @section that is named by its flag. */
+PMCNODE_HELPER __u32 pmcnode_section_offset(const struct pmcnode_shape *shape, __u32 flags,
+					    __u32 section)
+{
+	return pmcnode_plain_size(shape, flags) * pmcnode_record_units(flags & (section - 1));
+}
+
+/* From busy or empty stats to their &struct pmcnode_extra. */
+PMCNODE_HELPER __u64 pmcnode_extra_offset(const struct pmcnode_shape *shape)
+{
+	return pmcnode_partial_offset(shape, shape->nr_sets * PMCNODE_NR_FORMS);
+}
+
+/* From a record buffer to its tallies, which end where the spare node begins. */
+PMCNODE_HELPER __u64 pmcnode_tallies_offset(const struct pmcnode_shape *shape)
+{
+	return pmcnode_stats_offset(shape, -1, 0) - sizeof(struct pmcnode_tallies);
+}
+
+/* Makes room for what @flags ask, in a shape that is fresh from pmcnode_shape_for(). */
+PMCNODE_HELPER void pmcnode_shape_add_sections(struct pmcnode_shape *shape, __u32 flags)
+{
+	__u32 side = shape->side;
+
+	shape->record *= pmcnode_record_units(flags);
+	shape->stretches = (__u32)pmcnode_record_offset(shape, shape->nr_sets * PMCNODE_NR_FORMS);
+	if (flags & PMCNODE_START_SECTIONS)
+		shape->side = pmcnode_whole_lines(pmcnode_extra_offset(shape) +
+						  sizeof(struct pmcnode_extra));
+	shape->nodes += 2 * (shape->side - side);
+	if (flags & PMCNODE_START_TALLIES)
+		shape->nodes += (__u32)sizeof(struct pmcnode_tallies);
+}
+
 /*
  * ioctls
  */
@@ -619,6 +753,12 @@ struct pmcnode_add_node {
 	char name[PMCNODE_NAME_SIZE];
 };
 
+/*
+ * The thread keeps &pmcnode_progress.open, and fills the sections of a record
+ * that a measurement asks for.
+ */
+#define PMCNODE_ATTACH_NESTING	(1U << 0)
+
 /**
  * struct pmcnode_attach - PMCNODE_ATTACH: make a thread measurable
  * @size: of this struct
@@ -627,7 +767,7 @@ struct pmcnode_add_node {
  * @records: a writable window of PMCNODE_RECORDS_SIZE bytes
  * @name: of the thread
  * @tid: a thread of the caller's process, or 0 for the caller
- * @reserved: zero
+ * @flags: PMCNODE_ATTACH_*
  */
 struct pmcnode_attach {
 	__u32 size;
@@ -636,7 +776,7 @@ struct pmcnode_attach {
 	__aligned_u64 records;
 	char name[PMCNODE_NAME_SIZE];
 	__u32 tid;
-	__u32 reserved;
+	__u32 flags;
 };
 
 /*
@@ -921,7 +1061,7 @@ struct pmcnode_thread_info {
  * @lost: PMCNODE_LOST_*
  * @lost_cpu: where it lost the counters, or PMCNODE_NO_CPU
  * @writing: 1 if the thread is alive and may still finish an update
- * @reserved: zero
+ * @no_sections: 1 if it attached without PMCNODE_ATTACH_NESTING
  * @name: as it attached
  * @nr_folded: 0, or this entry is the sum of so many ended threads. It is then
  *	       the first, its @id never changes, and its @tid is 0. A thread that
@@ -941,7 +1081,7 @@ struct pmcnode_track_info {
 	__u32 lost;
 	__u32 lost_cpu;
 	__u32 writing;
-	__u32 reserved;
+	__u32 no_sections;
 	char name[PMCNODE_NAME_SIZE];
 	__aligned_u64 nr_folded;
 };

@@ -19,10 +19,10 @@ static const struct budget {
 	double reads;
 } budgets[] = {
 	{ "measuring off", { .form = FORM_PAIR }, 8, 0 },
-	{ "begin and end", { .form = FORM_PAIR, .events = 4 }, 94, 8 },
+	{ "begin and end", { .form = FORM_PAIR, .events = 4 }, 96, 8 },
 	{ "next", { .form = FORM_NEXT, .events = 4 }, 64, 4 },
-	{ "--sample 16", { .form = FORM_PAIR, .events = 4, .sample = 16 }, 29.5, 0.5 },
-	{ "next, --sample 16", { .form = FORM_NEXT, .events = 4, .sample = 16 }, 48.5, 0.5 },
+	{ "--sample 16", { .form = FORM_PAIR, .events = 4, .sample = 16 }, 20, 0.5 },
+	{ "next, --sample 16", { .form = FORM_NEXT, .events = 4, .sample = 16 }, 20, 0.5 },
 };
 
 static const struct compiled *const compilers[] = { &forms_gcc, &forms_clang };

@@ -89,7 +89,9 @@ int measure_self(const struct setup *setup, uint64_t meter)
 	struct pmcnode_set set = {};
 	struct pmcnode_start start = {
 		.size = sizeof(start),
-		.flags = setup->flags,
+		/* As the tool asks for. */
+		.flags = setup->flags | PMCNODE_START_SELF |
+			 (setup->sample > 1 ? PMCNODE_START_SQUARES | PMCNODE_START_TALLIES : 0),
 		.sets = (uintptr_t)&set,
 		.nr_sets = 1,
 		.rotate_ns = PMCNODE_MAX_ROTATE_NS,

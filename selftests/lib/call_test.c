@@ -83,11 +83,11 @@ TEST(a_node_runs_once_whether_sampled_or_stopped)
 		nr_calls = 0;
 		for (int i = 0; i < 800; i++)
 			call_node();
-		sim.state->gate = 0;
-		sim.state->generation += 2;
+		sim_stop();
+		call_node();
 		call_node();
 		read = record()->brackets / PMCNODE_STEP;
-		EXPECT_EQ(801, nr_calls);
+		EXPECT_EQ(802, nr_calls);
 		EXPECT_TRUE(read > 60 && read < 140);
 		EXPECT_EQ(800, read + sim_summary(NODE)->skipped / PMCNODE_STEP);
 		EXPECT_EQ(800 * PACKETS, record()->packets + sim_summary(NODE)->skipped_packets);

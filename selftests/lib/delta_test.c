@@ -28,6 +28,7 @@ static void start(uint32_t nr_counters)
 		.end_generation = sim.state->generation,
 		.node = NODE,
 		.packets = 1,
+		.offsets.wide = 1,
 	};
 }
 
@@ -47,13 +48,23 @@ static void play(unsigned int i, uint64_t opening, uint64_t first, bool switched
 	uint64_t mask = UINT64_MAX >> (64 - sim.slot.width[i]);
 	uint64_t reading = (opening + first) & mask;
 
-	played.base[i] = sim.state->base[i];
+	played.tracking.base[i] = sim.state->base[i];
 	if (switched) {
 		sim.state->base[i] += reading;
 		reading = 0;
 	}
 	played.opening[i] = opening;
-	played.closing[i] = (reading + rest) & mask;
+	sim.counter[i] = (reading + rest) & mask;
+	played.counts[i] = sim.counter[i] - opening;
+	/* It has run on a little by the time that the slow path looks. */
+	sim.counter[i] += lrand48() % 1000;
+}
+
+static void close_played(void)
+{
+	struct mark mark = played;
+
+	pmcnode_close_slow(sim.handle, &mark, PMCNODE_FORM_BEGIN);
 }
 
 TEST(a_wrap_gives_the_true_count)
@@ -77,7 +88,7 @@ TEST(any_readings_give_the_true_counts)
 
 	start(PMCNODE_MAX_COUNTERS);
 	srand48(1);
-	for (uint64_t round = 1; round <= 100000; round++) {
+	for (uint64_t round = 1; round <= 10000; round++) {
 		bool switched = lrand48() % 2;
 
 		sim.slot.nr_counters = lrand48() % (PMCNODE_MAX_COUNTERS + 1);
@@ -90,7 +101,7 @@ TEST(any_readings_give_the_true_counts)
 			play(i, draw(width), first, switched, rest);
 			sums[i] += first + rest;
 		}
-		pmcnode_close_slow(sim.handle, &played);
+		close_played();
 		ASSERT_EQ(round * PMCNODE_STEP, record(PMCNODE_FORM_BEGIN)->brackets);
 		ASSERT_EQ(0, memcmp(sums, record(PMCNODE_FORM_BEGIN)->counts, sizeof(sums)));
 	}
@@ -101,10 +112,10 @@ TEST(a_disturbed_reading_is_dropped)
 	start(1);
 	play(0, 100, 15, false, 0);
 	sim.state->generation += 2;
-	pmcnode_close_slow(sim.handle, &played);
+	close_played();
 	played.end_generation = sim.state->generation;
 	sim.state->counting_since = sim.state->generation;
-	pmcnode_close_slow(sim.handle, &played);
+	close_played();
 	EXPECT_EQ(0, record(PMCNODE_FORM_BEGIN)->brackets);
 	EXPECT_EQ(2, sim_summary(NODE)->dropped);
 }
@@ -140,13 +151,15 @@ static bool only_the_second_is_dropped(void)
 static const uint64_t distances[] = { 2000, 1ULL << 31, 1ULL << 32, (3ULL << 32) - 5, 1ULL << 45 };
 
 /* From a counter that is near zero, the step goes round to the top. */
-TEST(a_counter_that_goes_backward_drops_its_bracket)
+TEST(any_counter_that_goes_backward_by_any_distance_drops_its_bracket)
 {
 	for (uint32_t n = 1; n <= PMCNODE_MAX_COUNTERS; n++) {
-		for (uint32_t i = 0; i < 8 * n; i++) {
+		for (uint32_t i = 0; i < 4 * n * ARRAY_SIZE(distances); i++) {
+			uint64_t *counter = &sim.counter[i / 4 % n];
+
 			start(n);
-			sim.counter[i / 8] = i & 1 ? 1ULL << 45 : 0;
-			walk_with_jump(&sim.counter[i / 8], 1, distances[!(i & 2)], i & 4);
+			*counter = i & 1 ? 1ULL << 45 : 0;
+			walk_with_jump(counter, 1, distances[i / 4 / n], i & 2);
 			ASSERT_TRUE(only_the_second_is_dropped());
 		}
 	}

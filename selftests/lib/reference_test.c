@@ -46,6 +46,8 @@ static void run_node(void)
 	};
 
 	sim_work(one_in(40) ? 1ULL << lrand48() % 40 : lrand48() % 1000);
+	if (sim.state->knock && one_in(2))
+		sim_set_request(false);
 	if (one_in(20))
 		changes[lrand48() % ARRAY_SIZE(changes)]();
 	if (one_in(15))
@@ -118,7 +120,9 @@ FIXTURE_VARIANT_ADD(fast_path, sampled_precise_histogram) { PRECISE | HISTOGRAM,
 
 FIXTURE_SETUP(fast_path)
 {
-	self->config.flags = variant->flags;
+	self->config.flags = variant->flags | PMCNODE_START_SELF;
+	if (variant->sample > 1)
+		self->config.flags |= PMCNODE_START_SQUARES | PMCNODE_START_TALLIES;
 	self->config.sample = variant->sample;
 	self->config.calibrated = true;
 }
@@ -154,9 +158,8 @@ TEST_F(fast_path, writes_the_same_records)
 
 static void walk(void)
 {
-	sim.thread->skip = 0;
+	sim.progress->skip = -1;
 	pmcnode_begin(thread(), &mark);
-	sim.thread->skip = 0;
 	pmcnode_next(thread(), &mark, 0, 1);
 	pmcnode_end(thread(), &mark, 0, 1);
 }

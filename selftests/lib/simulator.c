@@ -13,6 +13,8 @@
 #define FIRST_INDEX	0x1000
 #define OTHER_COUNTER	(2ULL << 32 | 12345)
 
+#define FIRST_GENERATION	(1ULL << 48)
+
 #define TRAP_FLAG	0x100
 #define RDTSC		"\x0f\x31"
 #define RDPMC		"\x0f\x33"
@@ -57,7 +59,7 @@ static uint64_t read_counter(uint32_t index)
 		return OTHER_COUNTER;
 	}
 	trace('a' + position);
-	return sim.counter[position] & SIM_COUNTER_MASK;
+	return sim.counter[position] & UINT64_MAX >> (64 - sim.slot.width[position]);
 }
 
 static void on_fault(int number, siginfo_t *info, void *context)
@@ -108,6 +110,14 @@ static void next_generation(void)
 	sim.state->gate = sim.state->sample > 1 ? -generation : generation;
 }
 
+/* As when the gate opens. */
+static void divert(void)
+{
+	if (sim.progress->skip >= 0)
+		sim.progress->skip -= PMCNODE_SKIP_DIVERTED;
+	sim.progress->nr_tallies = 0;
+}
+
 static void place_counters(uint32_t first_index)
 {
 	sim.slot.nr_counters = sim.config.nr_counters[sim.state->set];
@@ -130,10 +140,13 @@ void sim_start(const struct sim_config *config)
 		.state = (void *)memory,
 		.handle = (void *)(memory + HANDLE_AT),
 		.thread = (void *)(memory + HANDLE_AT),
+		.progress = (void *)(memory + RECORDS_AT),
 		.config = *config,
 		.graph.nr_nodes = SIM_NODES,
 	};
 	*sim.state = (struct pmcnode_state){
+		.generation = FIRST_GENERATION,
+		.first = FIRST_GENERATION - 1,
 		.measurement = 1,
 		.turn = 1,
 		.flags = config->flags,
@@ -143,6 +156,8 @@ void sim_start(const struct sim_config *config)
 		.nr_nodes = SIM_NODES,
 		.shape = pmcnode_shape_for(SIM_SETS, most, config->flags & PMCNODE_START_HISTOGRAM),
 	};
+	pmcnode_shape_add_sections(&sim.state->shape, config->flags);
+	sim.state->set = config->first_set;
 	if (config->flags & PMCNODE_START_RECENT)
 		pmcnode_shape_add_recent(&sim.state->shape, !!config->spike_clocks);
 	place_counters(FIRST_INDEX);
@@ -150,9 +165,7 @@ void sim_start(const struct sim_config *config)
 	for (uint32_t set = 0; set < SIM_SETS; set++)
 		sim_cost(set)->known = config->calibrated;
 
-	sim.thread->begin = pmcnode_begin_again;
-	sim.thread->call[CALL_DIRECT] = pmcnode_direct_again;
-	sim.thread->call[CALL_HOOKED] = pmcnode_hooked_again;
+	pmcnode_set_up(sim.handle, config->seed);
 	sim.handle->slots = &sim.slot;
 	sim.handle->graph = &sim.graph;
 	sim.handle->calibration.run = pmcnode_probe;
@@ -181,20 +194,57 @@ void sim_move_counters(void)
 	sim_switch();
 }
 
-void sim_rotate(void)
+void sim_rotate_to(uint32_t set)
 {
-	sim.state->set = (sim.state->set + 1) % SIM_SETS;
-	sim.state->counting_since = sim.state->generation + 1;
+	if (set != sim.state->set)
+		sim.state->counting_since = sim.state->generation + 1;
+	sim.state->set = set;
 	sim.state->turn++;
 	sim.state->knock = 0;
 	place_counters(sim.slot.index[0]);
 	sim_switch();
 }
 
+void sim_rotate(void)
+{
+	sim_rotate_to((sim.state->set + 1) % SIM_SETS);
+}
+
+void sim_set_request(bool requested)
+{
+	if (sim.state->knock == requested)
+		return;
+	sim.state->knock = requested;
+	next_generation();
+}
+
 void sim_request_rotation(void)
 {
-	sim.state->knock = 1;
+	sim_set_request(true);
+}
+
+void sim_stop(void)
+{
 	next_generation();
+	sim.state->gate = 0;
+	sim.progress->nr_tallies = 0;
+}
+
+void sim_restart(void)
+{
+	sim.state->measurement++;
+	sim.state->first = sim.state->generation + 1;
+	memset(sim_cost(SIM_SETS), 0, sim_buffer_size() - SIM_SETS * sizeof(struct pmcnode_cost));
+	next_generation();
+	divert();
+}
+
+void sim_profile_sample(void)
+{
+	sim.state->sampled_from = sim.state->generation;
+	next_generation();
+	sim.state->sampled = sim.state->generation;
+	divert();
 }
 
 static void reset_limits(void)
@@ -265,6 +315,37 @@ struct pmcnode_record *sim_record(int node, uint32_t set, uint32_t opener)
 
 	return (void *)((char *)sim_summary(node) +
 			pmcnode_record_offset(&sim.state->shape, index));
+}
+
+struct pmcnode_record *sim_inner(int node, uint32_t set)
+{
+	return (void *)((char *)sim_record(node, set, PMCNODE_FORM_BEGIN) +
+			pmcnode_section_offset(&sim.state->shape, sim.state->flags,
+					       PMCNODE_START_SELF));
+}
+
+struct pmcnode_extra *sim_extra(int node)
+{
+	return (void *)((char *)sim_summary(node) + pmcnode_extra_offset(&sim.state->shape));
+}
+
+uint64_t sim_read_calls(int node)
+{
+	uint64_t calls = sim_summary(node)->dropped;
+
+	for (uint32_t i = 0; i < SIM_SETS * PMCNODE_NR_FORMS; i++)
+		calls += sim_record(node, i / PMCNODE_NR_FORMS, i % PMCNODE_NR_FORMS)->brackets /
+			 PMCNODE_STEP;
+	return calls;
+}
+
+uint64_t sim_unread_calls(int node)
+{
+	const struct pmcnode_tallies *tallies =
+		(void *)(sim_buffer() + pmcnode_tallies_offset(&sim.state->shape));
+
+	return (sim_summary(node)->skipped +
+		(sim.state->flags & PMCNODE_START_TALLIES ? tallies->busy[node] : 0)) / PMCNODE_STEP;
 }
 
 __u64 *sim_counts(struct pmcnode_record *record)

@@ -28,6 +28,8 @@
  * @software_mask: its software events
  * @spike_clocks: with PMCNODE_START_RECENT
  * @calibrated: the cost of a bracket is marked as known from the start
+ * @first_set: the event set to begin with
+ * @seed: for the sampler
  */
 struct sim_config {
 	uint32_t nr_counters[SIM_SETS];
@@ -36,6 +38,8 @@ struct sim_config {
 	uint32_t software_mask;
 	uint64_t spike_clocks;
 	bool calibrated;
+	uint32_t first_set;
+	uint64_t seed;
 };
 
 /**
@@ -43,6 +47,7 @@ struct sim_config {
  * @state: the thread's
  * @handle: likewise
  * @thread: that, for the inline calls
+ * @progress: the thread's
  * @slot: of the one CPU
  * @counter: by position; 48 bits wide
  * @tsc: the clock
@@ -55,6 +60,7 @@ struct simulator {
 	struct pmcnode_state *state;
 	struct handle *handle;
 	struct pmcnode_thread *thread;
+	struct pmcnode_progress *progress;
 	struct pmcnode_slot slot;
 	uint64_t counter[PMCNODE_MAX_COUNTERS];
 	uint64_t tsc;
@@ -75,7 +81,13 @@ void sim_work(uint64_t ticks);
 void sim_switch(void);
 void sim_move_counters(void);
 void sim_rotate(void);
+void sim_rotate_to(uint32_t set);
 void sim_request_rotation(void);
+void sim_set_request(bool requested);
+void sim_profile_sample(void);
+void sim_stop(void);
+/* Another measurement like the last, with its records zeroed. */
+void sim_restart(void);
 void sim_clear(void);
 
 /* As PMCNODE_MAP_NEW_INTERVAL does. */
@@ -96,6 +108,10 @@ struct pmcnode_cost *sim_cost(uint32_t set);
 /* In the busy stats of @node. */
 struct pmcnode_summary *sim_summary(int node);
 struct pmcnode_record *sim_record(int node, uint32_t set, uint32_t opener);
+struct pmcnode_record *sim_inner(int node, uint32_t set);
+struct pmcnode_extra *sim_extra(int node);
+uint64_t sim_read_calls(int node);
+uint64_t sim_unread_calls(int node);
 __u64 *sim_counts(struct pmcnode_record *record);
 
 #endif /* LIB_SIMULATOR_H */

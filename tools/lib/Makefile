@@ -4,13 +4,14 @@ include ../common.mk
 SONAME := libpmcnode.so.0
 SHARED := libpmcnode.so.$(VERSION)
 
-# A bracket runs these, so they may not turn a loop into a call of libc. They
-# also need their tail calls, whatever CFLAGS says.
-BRACKET_OBJS := calibrate.o call.o claim.o recent.o refresh.o slow.o
+# A bracket runs these, so they may not turn a loop into a call of libc, or load
+# a constant from a page of its own. They also need their tail calls, whatever CFLAGS says.
+BRACKET_OBJS := calibrate.o call.o claim.o layout1.o nesting.o open.o sampling.o squares.o \
+	recent.o refresh.o slow.o
 OBJS := $(BRACKET_OBJS) export.o fast.o graph.o helper.o place.o thread.o
 
 override CFLAGS += -fPIC -fno-plt -fno-lto
-$(BRACKET_OBJS): override CFLAGS += -O2 -fno-builtin
+$(BRACKET_OBJS): override CFLAGS += -O2 -fno-builtin -fno-tree-vectorize
 
 all: libpmcnode.a libpmcnode.so
 

@@ -18,15 +18,25 @@
 /* After so many that were cut short, the event set goes without a net count. */
 #define MAX_ATTEMPTS	16
 
-static __bracket struct pmcnode_cost *cost_of(const struct snapshot *now)
-{
-	return (struct pmcnode_cost *)(void *)now->buffer + now->state.set;
-}
+/* Runs one empty bracket. Return: true if its counts are in @self->calibration. */
+typedef bool trial_fn(struct handle *self, const struct snapshot *now, uint32_t form);
 
 __bracket bool pmcnode_needs_calibration(const struct snapshot *now)
 {
 	return now->state.set != PMCNODE_NO_SET && now->state.nr_nodes &&
 	       !cost_of(now)->known && cost_of(now)->attempts < MAX_ATTEMPTS;
+}
+
+/* The record's packets are the attempts. */
+__bracket bool pmcnode_needs_inner_cost(const struct snapshot *now)
+{
+	const struct pmcnode_record *cost;
+
+	if (!(now->state.flags & PMCNODE_START_SELF) || now->state.set == PMCNODE_NO_SET ||
+	    !now->state.nr_nodes)
+		return false;
+	cost = inner_cost_of(now, PMCNODE_FORM_BEGIN);
+	return !cost->brackets && cost->packets < MAX_ATTEMPTS && cost_of(now)->known;
 }
 
 /* Send a fast close of node 0 to the spare node, which no report shows. */
@@ -35,13 +45,14 @@ static __bracket void aim_at_spare(struct handle *self, const struct snapshot *n
 	char *record = stats_of(now, -1, false) + record_offset(now, PMCNODE_FORM_BEGIN);
 	struct mark *mark = (struct mark *)&self->calibration.mark;
 
+	if (is_tracked(mark))
+		return;
 	WRITE_ONCE(((struct pmcnode_record *)(void *)record)->limit, SHORT_CLOCKS);
 	WRITE_ONCE(mark->offsets.record, (uint32_t)(record - (char *)self));
 	WRITE_ONCE(mark->offsets.histograms,
 		   self->fast.offsets[PMCNODE_FORM_BEGIN].histograms);
 }
 
-/* Return: true if its counts are in @self->calibration. */
 static __bracket bool run_bracket(struct handle *self, const struct snapshot *now,
 				  uint32_t opener)
 {
@@ -50,7 +61,8 @@ static __bracket bool run_bracket(struct handle *self, const struct snapshot *no
 	bool chain = opener == PMCNODE_FORM_NEXT;
 
 	calibration->set = PMCNODE_NO_SET;
-	thread->skip = 0;
+	WRITE_ONCE(progress_of(self)->open, 0);
+	WRITE_ONCE(progress_of(self)->skip, -1);
 	/* A chained bracket opens in the fast close of another. */
 	if (chain) {
 		pmcnode_begin(thread, &calibration->mark);
@@ -61,13 +73,40 @@ static __bracket bool run_bracket(struct handle *self, const struct snapshot *no
 	return calibration->set == now->state.set && calibration->opener == opener;
 }
 
-static __bracket bool still_needed(const struct handle *self, const struct snapshot *now)
+/* An outer bracket around a begin, perhaps a next, and an end. */
+static __bracket bool run_nest(struct handle *self, const struct snapshot *now, uint32_t closer)
+{
+	struct calibration *calibration = &self->calibration;
+	struct pmcnode_thread *thread = &self->fast.call_site;
+	struct pmcnode_mark *outer = &calibration->mark, *inner = &calibration->inner;
+
+	calibration->set = PMCNODE_NO_SET;
+	WRITE_ONCE(progress_of(self)->skip, -1);
+	if (closer == PMCNODE_FORM_NEXT) {
+		pmcnode_begin(thread, outer);
+		pmcnode_begin(thread, inner);
+		pmcnode_next(thread, inner, 0, 1);
+		pmcnode_end(thread, inner, 0, 1);
+		pmcnode_end(thread, outer, -1, 1);
+	} else {
+		pmcnode_begin(thread, outer);
+		pmcnode_begin(thread, inner);
+		pmcnode_end(thread, inner, 0, 1);
+		pmcnode_end(thread, outer, -1, 1);
+	}
+	return calibration->set == now->state.set;
+}
+
+static __bracket bool still_needed(const struct handle *self, const struct snapshot *now,
+				   trial_fn *trial)
 {
 	const struct pmcnode_state *state = state_of(self);
 
-	return READ_ONCE(state->gate) && READ_ONCE(state->set) == now->state.set &&
-	       READ_ONCE(state->measurement) == now->state.measurement &&
-	       !READ_ONCE(cost_of(now)->known);
+	if (!READ_ONCE(state->gate) || READ_ONCE(state->set) != now->state.set ||
+	    READ_ONCE(state->measurement) != now->state.measurement)
+		return false;
+	return trial == run_bracket ? !READ_ONCE(cost_of(now)->known) :
+				      !READ_ONCE(inner_cost_of(now, PMCNODE_FORM_BEGIN)->brackets);
 }
 
 static __bracket void insert_sorted(uint32_t *values, uint32_t count, uint32_t value)
@@ -77,10 +116,9 @@ static __bracket void insert_sorted(uint32_t *values, uint32_t count, uint32_t v
 	values[count] = value;
 }
 
-static __bracket bool find_cost(struct handle *self, const struct snapshot *now, uint32_t opener)
+static __bracket bool run_trials(struct handle *self, const struct snapshot *now, trial_fn *trial,
+				 uint32_t form, uint32_t sorted[][NR_SAMPLES])
 {
-	uint32_t sorted[PMCNODE_MAX_COUNTERS + 1][NR_SAMPLES];
-	struct pmcnode_cost *cost = cost_of(now);
 	uint32_t count = 0;
 
 	for (uint32_t brackets = 0; count < NR_SAMPLES; brackets++) {
@@ -88,8 +126,8 @@ static __bracket bool find_cost(struct handle *self, const struct snapshot *now,
 
 		if (brackets == MAX_BRACKETS)
 			return false;
-		counted = run_bracket(self, now, opener);
-		if (!still_needed(self, now))
+		counted = trial(self, now, form);
+		if (!still_needed(self, now, trial))
 			return false;
 		if (!counted || brackets < NR_WARM_UPS)
 			continue;
@@ -97,6 +135,16 @@ static __bracket bool find_cost(struct handle *self, const struct snapshot *now,
 			insert_sorted(sorted[i], count, self->calibration.counts[i]);
 		count++;
 	}
+	return true;
+}
+
+static __bracket bool find_cost(struct handle *self, const struct snapshot *now, uint32_t opener)
+{
+	uint32_t sorted[PMCNODE_MAX_COUNTERS + 1][NR_SAMPLES];
+	struct pmcnode_cost *cost = cost_of(now);
+
+	if (!run_trials(self, now, run_bracket, opener, sorted))
+		return false;
 	for (uint32_t i = 0; i <= PMCNODE_MAX_COUNTERS; i++) {
 		cost->typical[opener][i] = sorted[i][NR_SAMPLES / 2];
 		cost->spread[opener][i] = sorted[i][NR_SAMPLES * 9 / 10] -
@@ -108,9 +156,14 @@ static __bracket bool find_cost(struct handle *self, const struct snapshot *now,
 /* Find the cost of the event set in @now, which is out of date afterwards. */
 __bracket void pmcnode_calibrate(struct handle *self, const struct snapshot *now)
 {
+	struct pmcnode_progress *progress = progress_of(self);
+	uint64_t open = READ_ONCE(progress->open);
 	struct pmcnode_cost *cost = cost_of(now);
-	int64_t skip = self->fast.call_site.skip;
+	struct nesting nesting;
 
+	/* Its brackets are flat, even inside one that has outlasted another event set. */
+	COPY_WORDS(nesting, self->nesting);
+	pmcnode_invalidate(self);
 	cost->attempts++;
 	/* While sampling, no bracket is chained to another. */
 	if (find_cost(self, now, PMCNODE_FORM_BEGIN) &&
@@ -122,6 +175,39 @@ __bracket void pmcnode_calibrate(struct handle *self, const struct snapshot *now
 	if (READ_ONCE(state_of(self)->measurement) == now->state.measurement)
 		aim_at_spare(self, now);
 	self->calibration.set = PMCNODE_NO_SET;
-	self->fast.call_site.skip = skip;
+	COPY_WORDS(self->nesting, nesting);
+	WRITE_ONCE(progress->open, open);
 	pmcnode_invalidate(self);
+}
+
+/* What is left of the outer bracket, less an empty one, is what the cost has yet to cover. */
+static __bracket bool find_inner_cost(struct handle *self, const struct snapshot *now,
+				      uint32_t closer)
+{
+	const __u32 *empty = cost_of(now)->typical[PMCNODE_FORM_BEGIN];
+	struct pmcnode_record *cost = inner_cost_of(now, closer);
+	uint32_t sorted[PMCNODE_MAX_COUNTERS + 1][NR_SAMPLES];
+
+	if (!run_trials(self, now, run_nest, closer, sorted))
+		return false;
+	cost->clocks += (uint64_t)sorted[PMCNODE_CLOCK_LANE][NR_SAMPLES / 2] -
+			empty[PMCNODE_CLOCK_LANE];
+	for (uint32_t i = 0; i < now->slot.nr_counters; i++)
+		cost->counts[i] += (uint64_t)sorted[i][NR_SAMPLES / 2] - empty[i];
+	return true;
+}
+
+/* Likewise for inner brackets. A bracket is open, and sees none of these. */
+__bracket void pmcnode_calibrate_inner(struct handle *self, const struct snapshot *now)
+{
+	struct pmcnode_record *cost = inner_cost_of(now, PMCNODE_FORM_BEGIN);
+	struct nesting nesting;
+
+	COPY_WORDS(nesting, self->nesting);
+	cost->packets++;
+	if (find_inner_cost(self, now, PMCNODE_FORM_BEGIN) &&
+	    find_inner_cost(self, now, PMCNODE_FORM_NEXT))
+		WRITE_ONCE(cost->brackets, 1);
+	self->calibration.set = PMCNODE_NO_SET;
+	COPY_WORDS(self->nesting, nesting);
 }

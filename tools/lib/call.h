@@ -21,17 +21,25 @@ struct callee {
 	int64_t node;
 };
 
+/**
+ * struct thunk - the code that calls a node in a bracket
+ * @entry: all of it
+ * @read: where a tracked mark goes on, in the frame that @entry made
+ */
+struct thunk {
+	pmcnode_thunk_t *entry;
+	const void *read;
+};
+
 #pragma GCC visibility push(hidden)
 
 /* thunks.S: by number of counters, fences, software events and way. */
-extern pmcnode_thunk_t *const pmcnode_thunks[PMCNODE_MAX_COUNTERS + 1][2][2][NR_CALL_WAYS];
-pmcnode_thunk_t pmcnode_direct_sample, pmcnode_hooked_sample;
+extern const struct thunk pmcnode_thunks[PMCNODE_MAX_COUNTERS + 1][2][2][NR_CALL_WAYS];
+pmcnode_thunk_t pmcnode_direct_sampling, pmcnode_hooked_sampling;
 void pmcnode_direct_empty(struct pmcnode_thread *self, struct pmcnode_mark *mark, int node);
 void pmcnode_hooked_empty(struct pmcnode_thread *self, struct pmcnode_mark *mark, int node);
 
 /* call.c */
-pmcnode_thunk_t pmcnode_direct_again, pmcnode_hooked_again;
-pmcnode_thunk_t pmcnode_direct_sampling, pmcnode_hooked_sampling;
 pmcnode_probe_fn pmcnode_probe_hooked;
 
 #pragma GCC visibility pop

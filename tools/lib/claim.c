@@ -8,12 +8,11 @@
 
 #include "internal.h"
 
-/* @gate is the mark's, and so the generation in which the bracket opened. */
+/* The bracket opened in the generation @opened. */
 __bracket void pmcnode_claim_samples(struct handle *self, const struct snapshot *now,
-				     int64_t gate, uint32_t node)
+				     uint64_t opened, uint32_t node)
 {
 	struct pmcnode_progress *progress = progress_of(self);
-	uint64_t opened = (uint64_t)(gate < 0 ? -gate : gate);
 	__u64 claim = pmcnode_claim(opened, node & ~PMCNODE_SUSPENDED);
 	__u64 count, old, *entry;
 

@@ -58,7 +58,7 @@
  * Expand \op for each of \n counters. It is given the counter's position, and
  * both names of the register in which a close keeps the low half of its count.
  * The .Llast stays where rdpmc left it. Those between the third and the last
- * are .Lspilled: they wait in the mark, and borrow the third's register.
+ * are .Lspilled: they wait in the mark, and then borrow the first's register.
  */
 .macro EACH_COUNTER n, op, args:vararg
 	.irp i, POSITIONS
@@ -86,14 +86,22 @@
 .endm
 
 /*
- * %rdx is the generation, which the caller has also put in the mark. The thunks
- * need it to change no general register but %rax, %rcx and %rdx.
+ * Leave the generation in %rdx, unless that is new or another mark is open. A
+ * generation only grows, so one compare tells both. The thunks need this and
+ * OPEN to change no general register but %rax, %rcx and %rdx.
  */
-.macro OPEN n, precise, self, mark, again
+.macro CHECK_FLAT n, self, again
+	movq	STATE_GENERATION(\self), %rdx
+	addq	PROGRESS_OPEN(\self), %rdx
 	cmpq	SELF_GENERATION + 8 * \n(\self), %rdx
 	jne	\again
+.endm
+
+/* The mark has its gate. A tracked one joins at the label \read. */
+.macro OPEN n, precise, self, mark, read, again
+	movq	\mark, PROGRESS_OPEN(\self)
 	COPY	OFFSETS_SIZE, SELF_BEGIN_OFFSETS, \self, MARK_OFFSETS, \mark
-	COPY	(8 * \n), SELF_BASE, \self, MARK_BASE, \mark
+\read:
 	FENCE	\precise
 	EACH_COUNTER \n, READ_OPENING, \self, \mark
 	rdtsc
@@ -107,7 +115,9 @@
 
 .macro BEGIN name, n, precise
 FUNCTION \name
-	OPEN	\n, \precise, %rdi, %rsi, pmcnode_begin_again
+	CHECK_FLAT \n, %rdi, pmcnode_begin_again
+	movq	%rdx, MARK_GATE(%rsi)
+	OPEN	\n, \precise, %rdi, %rsi, .L\name\()_read, pmcnode_begin_again
 	ret
 ENDFUNCTION \name
 .endm
@@ -115,62 +125,82 @@ ENDFUNCTION \name
 .macro READ_CLOSING i, low, wide, unused
 	movl	SELF_INDEX + 4 * \i(%rdi), %ecx
 	rdpmc
-	.if .Llast
 	subl	MARK_OPENING + 8 * \i(%rsi), %eax
 	sbbl	MARK_OPENING + 8 * \i + 4(%rsi), %edx
-	.elseif .Lspilled
-	movl	%edx, MARK_CLOSING + 8 * \i + 4(%rsi)
-	subl	MARK_OPENING + 8 * \i(%rsi), %eax
-	movl	%eax, MARK_CLOSING + 8 * \i(%rsi)
-	.else
-	movl	%edx, MARK_CLOSING + 8 * \i + 4(%rsi)
+	.if .Lspilled
+	movl	%eax, MARK_COUNTS + 4 * \i(%rsi)
+	.elseif !.Llast
 	movl	%eax, \low
 	.endif
-.endm
-
-/* %ecx holds an index, which is not negative, and collects the sign bits. */
-.macro CHECK_SPILLED i, low, wide, unused
-	.if .Lspilled
-	orl	MARK_CLOSING + 8 * \i(%rsi), %ecx
+	.if !.Llast
+	orl	%edx, MARK_WIDE(%rsi)
 	.endif
 .endm
 
-/* A negative count leaves for FINISH_SUBTRACTING, at the same place. */
-.macro SUBTRACT i, low, wide, name
-	.if !.Lspilled && !.Llast
-	subl	MARK_OPENING + 8 * \i(%rsi), \low
-	js	.L\name\()_subtracted_\i
-	.endif
-.endm
-
-.macro FINISH_SUBTRACTING i, low, wide, name
-	.if !.Lspilled && !.Llast
-	subl	MARK_OPENING + 8 * \i(%rsi), \low
-.L\name\()_subtracted_\i:
-	.endif
-.endm
-
-/* Undo the subtraction, and leave the whole closing reading in the mark. */
-.macro SAVE_CLOSING i, low, wide, unused
-	.if .Lspilled
-	movl	MARK_CLOSING + 8 * \i(%rsi), \low
-	.endif
-	addl	MARK_OPENING + 8 * \i(%rsi), \low
-	movl	\low, MARK_CLOSING + 8 * \i(%rsi)
-	.if .Llast
-	adcl	MARK_OPENING + 8 * \i + 4(%rsi), %edx
-	movl	%edx, MARK_CLOSING + 8 * \i + 4(%rsi)
+.macro SAVE_COUNT i, low, wide, unused
+	.if !.Lspilled
+	movl	\low, MARK_COUNTS + 4 * \i(%rsi)
 	.endif
 .endm
 
 .macro ACCUMULATE i, low, wide, counts, chain
 	.if .Lspilled
-	movl	MARK_CLOSING + 8 * \i(%rsi), \low
-	.endif
+	movl	MARK_COUNTS + 4 * \i(%rsi), %r8d
+	addq	%r8, \counts + 8 * \i(%rdi, %rcx)
+	.else
 	addq	\wide, \counts + 8 * \i(%rdi, %rcx)
-	.if \chain
+	.endif
+	.if \chain & .Lspilled
+	addq	%r8, MARK_OPENING + 8 * \i(%rsi)
+	.elseif \chain
 	addq	\wide, MARK_OPENING + 8 * \i(%rsi)
 	.endif
+.endm
+
+/* Add to the squares of the word at \offset. The high half of %xmm2 has the packets. */
+.macro ADD_SQUARE value, offset
+	.ifnb \value
+	cvtsi2sdq \value, %xmm2
+	.endif
+	pshufd	$0x44, %xmm2, %xmm1
+	mulpd	%xmm2, %xmm1
+	addpd	2 * (\offset)(%rdi, %rcx), %xmm1
+	movapd	%xmm1, 2 * (\offset)(%rdi, %rcx)
+.endm
+
+.macro ADD_COUNT_SQUARE i, low, wide, counts
+	.if .Lspilled
+	movl	MARK_COUNTS + 4 * \i(%rsi), %r8d
+	ADD_SQUARE %r8, (\counts + 8 * \i)
+	.else
+	ADD_SQUARE \wide, (\counts + 8 * \i)
+	.endif
+.endm
+
+.macro ADD_SQUARES n, counts
+	testb	$SEQUENCE_STEP * (SQUARES_WEIGHT - 1), RECORD_SEQUENCE(%rdi, %rcx)
+	jnz	4f
+	addq	SELF_SQUARES(%rdi), %rcx
+	cmpq	$0, SELF_SQUARES(%rdi)
+	je	4f
+	cvtsi2sdq %rdx, %xmm2
+	maxsd	.Lone(%rip), %xmm2
+	movlhps	%xmm2, %xmm2
+	ADD_SQUARE , RECORD_PACKETS
+	ADD_SQUARE %r11, RECORD_CLOCKS
+	EACH_COUNTER \n, ADD_COUNT_SQUARE, \counts
+	subq	SELF_SQUARES(%rdi), %rcx
+4:
+.endm
+
+.Lone:	.double	1
+
+/* Draw the gap to the next sample. */
+.macro DRAW
+	imulq	$RANDOM_MULTIPLIER, SELF_RANDOM(%rdi), %rax
+	movq	%rax, SELF_RANDOM(%rdi)
+	mulq	SELF_NR_GAPS(%rdi)
+	movq	%rdx, PROGRESS_SKIP(%rdi)
 .endm
 
 /*
@@ -195,11 +225,13 @@ ENDFUNCTION \name
 .endm
 
 /*
- * With \chain the next bracket opens on this reading; with \reopen, afresh.
+ * With \next another bracket opens: on this reading, or afresh if \sampled.
  * %r11 holds the clocks, and %rcx the record's offset from the handle.
  */
-.macro CLOSE name, n, precise, histogram, chain=0, reopen=0
+.macro CLOSE name, n, precise, next, sampled, histogram
 FUNCTION \name
+	.set .Lchain, \next && !\sampled
+	.set .Lcounts, RECORD_COUNTS + 8 * REGRESSION_SUMS * \histogram
 	FENCE	\precise
 	movq	STATE_GENERATION(%rdi), %xmm0
 	rdtsc
@@ -207,15 +239,18 @@ FUNCTION \name
 	leaq	(%rax, %rdx), %r11
 	subq	MARK_TSC(%rsi), %r11
 	EACH_COUNTER \n, READ_CLOSING
-	.if \n > 4
-	EACH_COUNTER \n, CHECK_SPILLED
-	js	2f
+	.if !\n
+	xorl	%edx, %edx
 	.endif
-	EACH_COUNTER \n, SUBTRACT, \name
+	/* The call site of an end has taken the handle off the gate. */
+	.if !\next
+	subq	%rdi, %rdx
+	.endif
 
-	movl	MARK_NODE(%rsi), %ecx
-	cmpl	SELF_NR_NODES(%rdi), %ecx
-	jae	3f
+	/* The high half is MARK_WIDE, so this checks all counters but the last too. */
+	movq	MARK_NODE(%rsi), %rcx
+	cmpq	SELF_NR_NODES(%rdi), %rcx
+	jae	2f
 	/* 2 * node + !packets, with no branch: its misses would be counted. */
 	cmpl	$1, MARK_PACKETS(%rsi)
 	adcl	%ecx, %ecx
@@ -227,11 +262,7 @@ FUNCTION \name
 	 * of that counter's count is 0 in a short bracket, unless it went back.
 	 * A generation only grows, so the sum is the gate only if both are well.
 	 */
-	.if \n
 	addq	STATE_GENERATION(%rdi), %rdx
-	.else
-	movq	STATE_GENERATION(%rdi), %rdx
-	.endif
 	cmpq	MARK_GATE(%rsi), %rdx
 	jne	1f
 	cmpq	RECORD_LIMIT(%rdi, %rcx), %r11
@@ -241,10 +272,19 @@ FUNCTION \name
 	incq	RECORD_SEQUENCE(%rdi, %rcx)
 	addq	%rdx, RECORD_PACKETS(%rdi, %rcx)
 	addq	%r11, RECORD_CLOCKS(%rdi, %rcx)
-	.if \chain
+	.if .Lchain
 	addq	%r11, MARK_TSC(%rsi)
 	.endif
-	EACH_COUNTER \n, ACCUMULATE, (RECORD_COUNTS + 8 * REGRESSION_SUMS * \histogram), \chain
+	.if \sampled && \n > 4
+	movl	%r8d, MARK_COUNTS(%rsi)
+	.endif
+	EACH_COUNTER \n, ACCUMULATE, .Lcounts, .Lchain
+	.if \sampled
+	.if \n > 4
+	movl	MARK_COUNTS(%rsi), %r8d
+	.endif
+	ADD_SQUARES \n, .Lcounts
+	.endif
 	.if \histogram
 	ADD_REGRESSION
 	.endif
@@ -255,32 +295,39 @@ FUNCTION \name
 	ADD_TO_BUCKET %r8, CLOCK_BUCKET_BITS, CLOCK_HISTOGRAM
 	ADD_TO_BUCKET %r9, SIZE_BUCKET_BITS, SIZE_HISTOGRAM
 	.endif
-	.if \chain
+	.if \sampled
+	DRAW
+	.endif
+	.if .Lchain
 	COPY	OFFSETS_SIZE, SELF_NEXT_OFFSETS, %rdi, MARK_OFFSETS, %rsi
 	FENCE	\precise
+	.else
+	movq	$0, PROGRESS_OPEN(%rdi)
 	.endif
-	.if \reopen
+	.if \next & \sampled
 	jmp	pmcnode_reopen
 	.else
 	ret
 	.endif
 
 	/*
-	 * The ways out to slow.c, which wants the readings in the mark. If the
-	 * generation has moved again since it was added, slow.c drops them.
+	 * The ways out to slow.c, which wants the counts in the mark. If the
+	 * generation has moved again since it was added, they only look wide.
 	 */
 1:	subq	STATE_GENERATION(%rdi), %rdx
-	jmp	3f
-2:	EACH_COUNTER \n, FINISH_SUBTRACTING, \name
-3:	EACH_COUNTER \n, SAVE_CLOSING
-	movq	%r11, MARK_CLOCKS(%rsi)
-	movq	%xmm0, MARK_END_GENERATION(%rsi)
-	.if \chain | \reopen
+2:	EACH_COUNTER \n, SAVE_COUNT
+	.if \next
 	jmp	pmcnode_next_slow
 	.else
-	jmp	pmcnode_close_slow
+	jmp	pmcnode_end_slow
 	.endif
 ENDFUNCTION \name
+.endm
+
+.macro SAVE_THE_REST
+	orl	%edx, MARK_WIDE(%rsi)
+	movq	%r11, MARK_CLOCKS(%rsi)
+	movq	%xmm0, MARK_END_GENERATION(%rsi)
 .endm
 
 /* Calls \function and keeps the handle and the mark. */
@@ -306,45 +353,45 @@ ENDFUNCTION \name
  */
 EXPORT pmcnode_begin_again
 FUNCTION pmcnode_begin_again
-	CALL_KEEPING pmcnode_begin_slow
-	movq	%rax, %rdx
-	movq	%rax, MARK_GATE(%rsi)
-	testq	%rax, %rax
-	jz	1f
-	jmp	*SELF_OPEN(%rdi)
-1:	ret
+	/* A chain that was left open is begun again, as is often done. */
+	cmpq	PROGRESS_OPEN(%rdi), %rsi
+	jne	1f
+	cmpq	$1, SELF_NR_GAPS(%rdi)
+	jne	1f
+	movq	$0, PROGRESS_OPEN(%rdi)
+	jmp	*SELF_BEGIN(%rdi)
+
+1:	CALL_KEEPING pmcnode_begin_slow
+	cmpl	$OPENING_FLAT, %eax
+	jb	2f
+	ja	3f
+	jmp	*SELF_BEGIN(%rdi)
+2:	ret
+3:	movq	SELF_VARIANT(%rdi), %rax
+	notrack jmp *VARIANT_READ(%rax)
 ENDFUNCTION pmcnode_begin_again
 
+FUNCTION pmcnode_end_slow
+	addq	%rdi, %rdx
+	addq	%rdi, MARK_GATE(%rsi)
+	SAVE_THE_REST
+	movl	$FORM_BEGIN, %edx
+	jmp	pmcnode_close_slow
+ENDFUNCTION pmcnode_end_slow
+
 FUNCTION pmcnode_next_slow
+	SAVE_THE_REST
+	movl	$FORM_NEXT, %edx
 	CALL_KEEPING pmcnode_close_slow
 	jmp	pmcnode_reopen
 ENDFUNCTION pmcnode_next_slow
-
-/* Draw the gap to the next sample, with no register but %rax. */
-.macro DRAW self
-	movabsq	$(RANDOM_HIGH << 32) | (RANDOM_LOW & 0xffffffff), %rax
-	imulq	SELF_RANDOM(\self), %rax
-	incq	%rax
-	movq	%rax, SELF_RANDOM(\self)
-	shrq	$32, %rax
-	imulq	SELF_NR_GAPS(\self), %rax
-	shrq	$32, %rax
-	movq	%rax, SELF_SKIP(\self)
-.endm
-
-EXPORT pmcnode_begin_sample
-FUNCTION pmcnode_begin_sample
-	DRAW	%rdi
-	negq	%rdx
-	movq	%rdx, MARK_GATE(%rsi)
-	jmp	*SELF_OPEN(%rdi)
-ENDFUNCTION pmcnode_begin_sample
 
 /* A software event changes the generation, so only slow.c needs these. */
 EXPORT pmcnode_begin_software
 FUNCTION pmcnode_begin_software
 	COPY	SOFTWARE_SIZE, STATE_SOFTWARE, %rdi, MARK_SOFTWARE, %rsi
-	jmp	*SELF_READ(%rdi)
+	movq	SELF_VARIANT(%rdi), %rax
+	jmp	*VARIANT_BEGIN(%rax)
 ENDFUNCTION pmcnode_begin_software
 
 /* A member of a struct variant. .org fails if the table has passed its place. */
@@ -355,18 +402,21 @@ ENDFUNCTION pmcnode_begin_software
 	.popsection
 .endm
 
-.macro CLOSES offset, name, n, precise, args:vararg
-	CLOSE	\name, \n, \precise, 0, \args
-	CLOSE	\name\()_histogram, \n, \precise, 1, \args
+.macro CLOSES offset, name, n, precise, next
+	CLOSE	\name, \n, \precise, \next, 0, 0
+	CLOSE	\name\()_histogram, \n, \precise, \next, 0, 1
+	CLOSE	\name\()_sampled, \n, \precise, \next, 1, 0
+	CLOSE	\name\()_sampled_histogram, \n, \precise, \next, 1, 1
 	MEMBER	\n, \precise, \offset, \name, \name\()_histogram
+	MEMBER	\n, \precise, (\offset + 16), \name\()_sampled, \name\()_sampled_histogram
 .endm
 
 .macro VARIANT n, precise, suffix
 	BEGIN	pmcnode_begin_\n\suffix, \n, \precise
 	MEMBER	\n, \precise, VARIANT_BEGIN, pmcnode_begin_\n\suffix
-	CLOSES	VARIANT_END, pmcnode_end_\n\suffix, \n, \precise, 0, 0
-	CLOSES	VARIANT_NEXT, pmcnode_next_\n\suffix, \n, \precise, 1, 0
-	CLOSES	VARIANT_SAMPLED_NEXT, pmcnode_sampled_next_\n\suffix, \n, \precise, 0, 1
+	MEMBER	\n, \precise, VARIANT_READ, .Lpmcnode_begin_\n\suffix\()_read
+	CLOSES	VARIANT_END, pmcnode_end_\n\suffix, \n, \precise, 0
+	CLOSES	VARIANT_NEXT, pmcnode_next_\n\suffix, \n, \precise, 1
 .endm
 
 	.pushsection .data.rel.ro, "aw"

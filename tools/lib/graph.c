@@ -93,9 +93,11 @@ static void say_mismatch(const char *ours, const char *theirs)
 
 bool pmcnode_layout_matches(unsigned int layout)
 {
-	if (layout != PMCNODE_BRACKET_LAYOUT)
+	bool known = layout == PMCNODE_BRACKET_LAYOUT || layout == 1;
+
+	if (!known)
 		say_mismatch("pmcnode.h", "libpmcnode");
-	return layout == PMCNODE_BRACKET_LAYOUT;
+	return known;
 }
 
 static int map_slots(struct pmcnode *graph)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The library's private types. To learn how a bracket works, read the inline
- * calls in pmcnode.h, then reference.c, refresh.c and slow.c.
+ * calls in pmcnode.h, then reference.c, open.c and slow.c.
  */
 #ifndef PMCNODE_INTERNAL_H
 #define PMCNODE_INTERNAL_H
@@ -31,92 +31,147 @@
  */
 #define SHORT_CLOCKS		(1U << 22)
 
-/* The generator that draws the gaps between samples. */
-#define RANDOM_MULTIPLIER	0xd1342543de82ef95
+/* The generator that draws the gaps between samples. imul takes only 31 bits. */
+#define RANDOM_MULTIPLIER	0x6c078965
+
+/* The countdown and &pmcnode_progress.nr_tallies while measuring is off. */
+#define SKIP_OFF		(PMCNODE_SKIP_DIVERTED / 2)
+#define TALLIES_OFF		INT64_MIN
 
 /**
  * struct record_offsets - where one event set's records are, for one opener
+ * @wide: 0. A close sets bits here if a count does not fit in 32 bits.
  * @record: from the handle to the record in node 0's busy stats
- * @opener: the PMCNODE_FORM_* that they are for
  * @histograms: added to any such record's offset, gives the address of the
  *		histograms in the same stats
  */
 struct record_offsets {
+	uint32_t wide;
 	uint32_t record;
-	uint32_t opener;
 	uint64_t histograms;
+} __attribute__((__packed__, __aligned__(4)));
+
+/* A tracked mark has no record, and this in @wide, so it closes on the slow path. */
+#define TRACKED_WIDE		(1U << 30)
+
+/* What brackets have counted. Software events are few, and kept modulo 2^32. */
+struct totals {
+	uint64_t counts[PMCNODE_MAX_COUNTERS];
+	uint64_t clocks;
+	uint32_t software[PMCNODE_NR_SOFTWARE];
+};
+
+enum {
+	TRACK_OUTERMOST	= 1 << 0,
+	TRACK_HOLDS	= 1 << 1,	/* the event sets wait for it */
+	TRACK_DROPPED	= 1 << 2,	/* it opened during a rotation request */
+	TRACK_UNSAMPLED	= 1 << 3,	/* it is read only for the sake of others */
+};
+
+/**
+ * struct tracking - the rest of a mark that open.c has opened
+ * @base: the module's bases for the opening readings
+ * @inner: &nesting.inner then
+ * @entry: the low halves of the thread's counts as the begin was entered
+ * @entry_tsc: likewise
+ * @software: likewise, at the opening
+ * @flags: TRACK_*
+ * @tree: &nesting.tree then
+ */
+struct tracking {
+	uint64_t base[PMCNODE_MAX_COUNTERS];
+	struct totals inner;
+	uint32_t entry[PMCNODE_MAX_COUNTERS];
+	uint32_t entry_tsc;
+	uint32_t software[PMCNODE_NR_SOFTWARE];
+	uint32_t flags;
+	uint32_t tree;
 };
 
 /**
  * struct mark - a &struct pmcnode_mark from the inside
- * @gate: the generation in which it was opened; negated if nothing was read
+ * @gate: the generation in which it was opened
  * @node: from the call that closes it
- * @packets: likewise
- * @tsc: at the opening
  * @offsets: of the records that it belongs in
+ * @packets: from the call that closes it
+ * @tsc: at the opening
  * @opening: each counter's reading then, by position in the event set
- * @base: the module's bases for those readings
- * @software: the software events at the opening, if any is selected
+ * @software: the software events then, if any is selected
+ * @tracking: in place of that, in a tracked mark
  * @clocks: its length. The fast path leaves this and the rest for slow.c.
- * @closing: each counter's reading at the close
  * @end_generation: the generation just before the closing reading
+ * @counts: the low half of each closing reading less the opening one
+ *
+ * The fast path opens a mark only when no other that was read is open. Such a
+ * mark is flat, and its bases stay in the handle. All others are tracked.
  */
 struct mark {
 	int64_t gate;
 	uint32_t node;
+	struct record_offsets offsets;
 	uint32_t packets;
 	uint64_t tsc;
-	struct record_offsets offsets;
 	uint64_t opening[PMCNODE_MAX_COUNTERS];
-	uint64_t base[PMCNODE_MAX_COUNTERS];
-	uint64_t software[PMCNODE_NR_SOFTWARE];
+	union {
+		uint64_t software[PMCNODE_NR_SOFTWARE];
+		struct tracking tracking;
+	};
 
 	uint64_t clocks;
-	uint64_t closing[PMCNODE_MAX_COUNTERS];
 	uint64_t end_generation;
+	uint32_t counts[PMCNODE_MAX_COUNTERS];
 } __attribute__((__may_alias__));
 
-typedef void open_fn(struct pmcnode_thread *self, struct pmcnode_mark *mark, int64_t gate);
-typedef void close_fn(struct pmcnode_thread *self, struct pmcnode_mark *mark);
+typedef void bracket_fn(struct pmcnode_thread *self, struct pmcnode_mark *mark);
 
 /**
  * struct variant - the fast path for one number of counters
  * @begin: see &struct pmcnode_thread
- * @end: without and with histograms
+ * @read: the end of that, which reads the counters
+ * @end: without and with sampling, and then without and with histograms
  * @next: likewise
- * @sampled_next: as @next while sampling, when the next bracket is seldom read
  */
 struct variant {
-	open_fn *begin;
-	close_fn *end[2];
-	close_fn *next[2];
-	close_fn *sampled_next[2];
+	bracket_fn *begin;
+	bracket_fn *read;
+	bracket_fn *end[2][2];
+	bracket_fn *next[2][2];
 };
 
 /**
  * struct fast_path - what the fast path caches of the module's state
  * @call_site: the part that the inline calls use
- * @open: all of a begin but the drawing of the next sample
- * @read: the part of that which reads the counters
- * @thunk: as @open, for each of @call_site.call
+ * @variant: the code for this event set
+ * @thunk: likewise, for each of @call_site.call
  * @nr_gaps: how many lengths of gap between samples there are to draw from
+ * @nr_nodes: brackets of ids that are below this may close on the fast path
+ * @flat_nr_nodes: what that is while no bracket has inner ones
+ * @squares: from a record to its squares, or 0 if the fast path adds none
+ * @stats: node 0's busy stats
+ * @nr_unread: an unread call of an id below this may be added to its summary at once
  * @nr_counters: in the event set
  * @stats_size: bytes in a node's busy stats, and in its empty stats
  * @flags: the measurement's PMCNODE_START_*
  * @software_mask: and its software events
  * @offsets: by opener
  * @index: for rdpmc, by position
- * @base: the module's, by position
- * @generation: entry @nr_counters has the generation for which all this holds,
- *		and the others are 0. So a begin that was about to run the
- *		variant for another number of counters finds it out of date.
+ * @base: the module's, by position. They are kept while a mark is open.
+ * @base_generation: the one that they are from
+ * @generation: entry @nr_counters has the generation in which flat marks may
+ *		open, and the others are 0. So a begin that was about to run
+ *		the variant for another number of counters finds it out of date.
+ * @refreshed: the generation for which all this holds
  */
 struct fast_path {
 	struct pmcnode_thread call_site;
-	open_fn *open;
-	open_fn *read;
-	pmcnode_thunk_t *thunk[NR_CALL_WAYS];
+	const struct variant *variant;
+	struct thunk thunk[NR_CALL_WAYS];
 	uint64_t nr_gaps;
+	uint64_t nr_nodes;
+	uint64_t flat_nr_nodes;
+	uint64_t squares;
+	char *stats;
+	uint64_t nr_unread;
 	uint32_t nr_counters;
 	uint32_t stats_size;
 	uint32_t flags;
@@ -124,20 +179,50 @@ struct fast_path {
 	struct record_offsets offsets[PMCNODE_NR_FORMS];
 	uint32_t index[PMCNODE_MAX_COUNTERS];
 	uint64_t base[PMCNODE_MAX_COUNTERS];
+	uint64_t base_generation;
 	uint64_t generation[PMCNODE_MAX_COUNTERS + 1];
+	uint64_t refreshed;
+};
+
+/**
+ * struct nesting - the brackets inside the outermost one; see nesting.c
+ * @inner: a running sum of those that have closed, each with its whole cost
+ * @nr_inner: how many have opened
+ * @first_tsc: when the first did
+ * @opened_tsc: when the one that closed last did
+ * @closed_tsc: and when it closed
+ * @forgot_tsc: when an outermost mark was last taken to be abandoned
+ * @holder: the tracked mark that the event sets wait for, or NULL
+ * @held_in: the generation in which the mark that they wait for was opened
+ * @tree: changes whenever the outermost bracket is closed or forgotten
+ * @seen: the thread has nested brackets in this measurement
+ */
+struct nesting {
+	struct totals inner;
+	uint64_t nr_inner;
+	uint64_t first_tsc;
+	uint64_t opened_tsc;
+	uint64_t closed_tsc;
+	uint64_t forgot_tsc;
+	const struct mark *holder;
+	uint64_t held_in;
+	uint32_t tree;
+	uint32_t seen;
 };
 
 /**
  * struct calibration - the empty brackets by which a thread learns their cost
  * @run: runs one, as the program's compiler built it
  * @mark: they all use this, and that is how the slow path knows them
+ * @inner: for the brackets inside those
  * @set: the event set that the last one was read in, or PMCNODE_NO_SET
  * @opener: what had opened it
- * @counts: what it counted, by position, and then its clocks
+ * @counts: what it counted but for inner ones, by position, and then its clocks
  */
 struct calibration {
 	pmcnode_probe_fn *run;
 	struct pmcnode_mark mark;
+	struct pmcnode_mark inner;
 	uint32_t set;
 	uint32_t opener;
 	uint32_t counts[PMCNODE_MAX_COUNTERS + 1];
@@ -156,8 +241,14 @@ struct software_then {
  * struct handle - all that an attached thread's brackets need
  * @fast: what they run with
  * @random: the state of the sampler's generator
+ * @gap: the countdown to the next sample while the library has it, or NO_GAP
+ * @handed_in: the generation in which call sites last got the countdown
  * @staged: the next @fast, while refresh.c builds it
- * @measurement: the one that the countdown to the next sample is for
+ * @measurement: the one that the countdown, @nesting and @touched are for, or 0
+ * @nesting: see there
+ * @stack: just below the frame of the function that last began on the slow path
+ * @turn: the time slice that @touched is for
+ * @touched: the head of a list of the records that have had brackets in it
  * @moved_at: the generation in which @fast.index last changed
  * @slots: the module's, by CPU
  * @graph: that it is attached to
@@ -170,8 +261,14 @@ struct software_then {
 struct handle {
 	struct fast_path fast;
 	uint64_t random;
+	int64_t gap;
+	uint64_t handed_in;
 	struct fast_path staged;
 	uint64_t measurement;
+	struct nesting nesting;
+	uintptr_t stack;
+	uint64_t turn;
+	uint64_t touched;
 	uint64_t moved_at;
 	const struct pmcnode_slot *slots;
 	const struct pmcnode *graph;
@@ -189,6 +286,26 @@ struct snapshot {
 	struct pmcnode_state state;
 	struct pmcnode_slot slot;
 	char *buffer;
+};
+
+/**
+ * struct closed - a closed bracket
+ * @call: what it counted; @call.set is PMCNODE_NO_SET if it is dropped
+ * @inner: how much of that was in inner brackets, if @nested
+ * @opener: its PMCNODE_FORM_*
+ * @partial: the node will resume
+ * @nested: it had inner brackets
+ * @tangled: what they counted is not known
+ * @stats: the node's busy or empty stats, whichever it belongs in
+ */
+struct closed {
+	struct pmcnode_call call;
+	struct totals inner;
+	uint32_t opener;
+	bool partial;
+	bool nested;
+	bool tangled;
+	char *stats;
 };
 
 /**
@@ -287,6 +404,28 @@ PMCNODE_INLINE uint64_t record_offset(const struct snapshot *now, uint32_t opene
 				     pmcnode_record_index(now->state.set, opener));
 }
 
+/* What &record_offsets.record is for @opener. */
+PMCNODE_INLINE uint32_t flat_record(const struct handle *self, const struct snapshot *now,
+				    uint32_t opener)
+{
+	return (uint32_t)(stats_of(now, 0, false) + record_offset(now, opener) - (char *)self);
+}
+
+PMCNODE_INLINE struct pmcnode_cost *cost_of(const struct snapshot *now)
+{
+	return (struct pmcnode_cost *)(void *)now->buffer + now->state.set;
+}
+
+/*
+ * What an inner bracket that is closed by @closer costs its outer one, beyond
+ * what it reads of that itself. The spare node's empty stats keep it, in the
+ * @clocks and @counts of a record whose @brackets is 1 once it is known.
+ */
+PMCNODE_INLINE struct pmcnode_record *inner_cost_of(const struct snapshot *now, uint32_t closer)
+{
+	return (void *)(stats_of(now, -1, true) + record_offset(now, closer));
+}
+
 /* Does the fast path read the counters on which the event set is now? */
 PMCNODE_INLINE bool reads_right_counters(const struct handle *self, const struct snapshot *now)
 {
@@ -296,10 +435,55 @@ PMCNODE_INLINE bool reads_right_counters(const struct handle *self, const struct
 	return true;
 }
 
-/* The module waits for a bracket to close before it rotates the event sets. */
-PMCNODE_INLINE bool rotation_requested(struct handle *self, const struct snapshot *now)
+/* The @section of @record that is named by its PMCNODE_START_* flag. */
+PMCNODE_INLINE void *section_of(const struct snapshot *now, void *record, uint32_t section)
 {
-	return now->state.knock && progress_of(self)->closed != now->state.turn;
+	return (char *)record +
+	       pmcnode_section_offset(&now->state.shape, now->state.flags, section);
+}
+
+/* The sums of the counters in @record, or in a section of the same layout. */
+PMCNODE_INLINE __u64 *counts_of(const struct snapshot *now, struct pmcnode_record *record)
+{
+	return record->counts + (now->state.flags & PMCNODE_START_HISTOGRAM ? PMCNODE_FIT_SUMS : 0);
+}
+
+/* The bits of a difference of two readings that are valid. */
+PMCNODE_INLINE uint64_t mask_of(const struct snapshot *now, uint32_t position)
+{
+	return UINT64_MAX >> (64 - now->slot.width[position]);
+}
+
+PMCNODE_INLINE bool is_tracked(const struct mark *mark)
+{
+	return !mark->offsets.record;
+}
+
+PMCNODE_INLINE uint32_t track_flags(const struct mark *mark)
+{
+	return is_tracked(mark) ? mark->tracking.flags : 0;
+}
+
+PMCNODE_INLINE bool is_calibration(const struct handle *self, const void *mark)
+{
+	return mark == &self->calibration.mark || mark == &self->calibration.inner;
+}
+
+/* Is all that was read since @now was taken from its generation? */
+PMCNODE_INLINE bool is_current(const struct handle *self, const struct snapshot *now)
+{
+	__asm__ __volatile__("" : : : "memory");
+	return READ_ONCE(state_of(self)->generation) == now->state.generation;
+}
+
+/*
+ * An unsampled outer bracket cannot tell which samples of a profile are its own.
+ * So a thread that nests then reads every bracket, and keeps only its sample.
+ */
+PMCNODE_INLINE bool reads_all(const struct handle *self, const struct snapshot *now)
+{
+	return now->state.sample > 1 && now->state.flags & PMCNODE_START_PROFILE &&
+	       self->nesting.seen;
 }
 
 /*
@@ -319,11 +503,37 @@ struct word {
 	uint64_t value;
 } __attribute__((__may_alias__));
 
+typedef uint64_t two_words __attribute__((__vector_size__(16), __aligned__(8), __may_alias__));
+
 PMCNODE_INLINE void copy_words(struct word *to, const struct word *from, size_t count)
 {
-	for (size_t i = 0; i < count; i++)
-		to[i].value = READ_ONCE(from[i].value);
+#pragma GCC unroll 32
+	for (size_t i = 0; i + 1 < count; i += 2) {
+		two_words pair;
+
+		__asm__ __volatile__("movups %1, %0" : "=x" (pair) : "m" (*(two_words *)&from[i]));
+		*(two_words *)&to[i] = pair;
+	}
+	if (count % 2)
+		to[count - 1].value = READ_ONCE(from[count - 1].value);
 }
+
+/* With no call of memset(), and no constant on a page that may have to be faulted in. */
+#define ZERO_WORDS(object)	zero_words((void *)&(object), sizeof(object) / 8)
+
+PMCNODE_INLINE void zero_words(struct word *to, size_t count)
+{
+#pragma GCC unroll 32
+	for (size_t i = 0; i < count; i++)
+		to[i].value = 0;
+}
+
+/* What open.c made of a begin. */
+enum opening {
+	OPENING_UNREAD,		/* nothing is left to do */
+	OPENING_FLAT,		/* the fast path will take it now */
+	OPENING_TRACKED,	/* only the counters have yet to be read */
+};
 
 #pragma GCC visibility push(hidden)
 
@@ -333,24 +543,56 @@ extern const char text_stop[] __asm__("__stop_pmcnode_text");
 
 /* fast.S: by number of counters, and then without and with fences. */
 extern const struct variant pmcnode_variants[PMCNODE_MAX_COUNTERS + 1][2];
-open_fn pmcnode_begin_again, pmcnode_begin_sample, pmcnode_begin_software;
+bracket_fn pmcnode_begin_again, pmcnode_begin_software;
 
 /* reference.c, which only the tests link */
-open_fn pmcnode_reference_begin;
-close_fn pmcnode_reference_end, pmcnode_reference_next;
+bracket_fn pmcnode_reference_begin, pmcnode_reference_end, pmcnode_reference_next;
 
 /* refresh.c */
+void pmcnode_set_up(struct handle *self, uint64_t seed);
 bool pmcnode_snapshot(struct handle *self, struct snapshot *now);
 bool pmcnode_refresh(struct handle *self, struct snapshot *now);
 void pmcnode_invalidate(struct handle *self);
-int64_t pmcnode_begin_slow(struct handle *self, const struct pmcnode_mark *mark);
-close_fn pmcnode_reopen;
+bool pmcnode_tracks_all(const struct handle *self, const struct snapshot *now);
+
+/* open.c */
+enum opening pmcnode_begin_slow(struct handle *self, struct mark *mark);
+void pmcnode_rest(struct handle *self);
+bracket_fn pmcnode_reopen;
 
 /* slow.c */
-void pmcnode_close_slow(struct handle *self, const struct mark *mark);
+void pmcnode_close_slow(struct handle *self, struct mark *mark, uint32_t closer);
+
+/* sampling.c */
+void pmcnode_start_countdown(struct handle *self, const struct snapshot *now);
+void pmcnode_take_countdown(struct handle *self);
+bool pmcnode_is_sample(struct handle *self, const struct snapshot *now);
+void pmcnode_hand_countdown(struct handle *self, const struct snapshot *now);
+void pmcnode_allow_tallies(struct handle *self, const struct snapshot *now);
+
+/* nesting.c */
+void pmcnode_read_entry(const struct snapshot *now, struct mark *mark);
+void pmcnode_forget_marks(struct handle *self);
+void pmcnode_forget_abandoned(struct handle *self, const struct snapshot *now,
+			      const struct mark *mark);
+void pmcnode_nest(struct handle *self);
+void pmcnode_track(struct handle *self, const struct snapshot *now, struct mark *mark,
+		   uint32_t flags);
+void pmcnode_find_inner(struct handle *self, const struct snapshot *now,
+			const struct mark *mark, struct closed *bracket);
+void pmcnode_leave(struct handle *self, struct snapshot *now, const struct mark *mark,
+		   const struct closed *bracket, uint32_t closer);
+
+/* squares.c */
+void pmcnode_add_squares(struct handle *self, const struct snapshot *now,
+			 struct pmcnode_record *record, const struct pmcnode_call *call);
+void pmcnode_end_turn(struct handle *self, const struct snapshot *now);
+
+/* layout1.c */
+void pmcnode_serve_layout_1(struct pmcnode_thread *self);
 
 /* claim.c */
-void pmcnode_claim_samples(struct handle *self, const struct snapshot *now, int64_t gate,
+void pmcnode_claim_samples(struct handle *self, const struct snapshot *now, uint64_t opened,
 			   uint32_t node);
 
 /* recent.c */
@@ -362,6 +604,8 @@ uint64_t pmcnode_keep_recent(struct handle *self, const struct snapshot *now,
 /* calibrate.c */
 bool pmcnode_needs_calibration(const struct snapshot *now);
 void pmcnode_calibrate(struct handle *self, const struct snapshot *now);
+bool pmcnode_needs_inner_cost(const struct snapshot *now);
+void pmcnode_calibrate_inner(struct handle *self, const struct snapshot *now);
 
 /* graph.c */
 void pmcnode_lock(void);

@@ -9,24 +9,28 @@
 #define DEFINE(name, value) \
 	({ __asm__ __volatile__("\n.ascii \"-> " #name " %c0\"" : : "i" ((int32_t)(value))); })
 #define OFFSET(name, type, field)	DEFINE(name, offsetof(struct type, field))
+#define PROGRESS_AT(field)	(offsetof(struct pmcnode_progress, field) + RECORDS_AT - HANDLE_AT)
 
 static __attribute__((__used__)) void offsets(void)
 {
 	/* From the handle */
 	DEFINE(STATE_GENERATION, offsetof(struct pmcnode_state, generation) - HANDLE_AT);
 	DEFINE(STATE_SOFTWARE, offsetof(struct pmcnode_state, software) - HANDLE_AT);
-	OFFSET(SELF_SKIP, handle, fast.call_site.skip);
-	OFFSET(SELF_NR_NODES, handle, fast.call_site.nr_nodes);
+	DEFINE(PROGRESS_SKIP, PROGRESS_AT(skip));
+	DEFINE(PROGRESS_NR_TALLIES, PROGRESS_AT(nr_tallies));
+	DEFINE(PROGRESS_OPEN, PROGRESS_AT(open));
+	OFFSET(SELF_TALLY, handle, fast.call_site.tally);
+	OFFSET(SELF_BEGIN, handle, fast.call_site.begin);
 	OFFSET(SELF_END, handle, fast.call_site.end);
+	OFFSET(SELF_VARIANT, handle, fast.variant);
 	OFFSET(SELF_THUNK, handle, fast.thunk);
-	OFFSET(SELF_OPEN, handle, fast.open);
-	OFFSET(SELF_READ, handle, fast.read);
+	OFFSET(SELF_NR_NODES, handle, fast.nr_nodes);
+	OFFSET(SELF_SQUARES, handle, fast.squares);
 	OFFSET(SELF_NR_GAPS, handle, fast.nr_gaps);
 	OFFSET(SELF_STATS_SIZE, handle, fast.stats_size);
 	OFFSET(SELF_BEGIN_OFFSETS, handle, fast.offsets[PMCNODE_FORM_BEGIN]);
 	OFFSET(SELF_NEXT_OFFSETS, handle, fast.offsets[PMCNODE_FORM_NEXT]);
 	OFFSET(SELF_INDEX, handle, fast.index);
-	OFFSET(SELF_BASE, handle, fast.base);
 	OFFSET(SELF_GENERATION, handle, fast.generation);
 	OFFSET(SELF_RANDOM, handle, random);
 
@@ -38,10 +42,10 @@ static __attribute__((__used__)) void offsets(void)
 	OFFSET(MARK_RECORD, mark, offsets.record);
 	OFFSET(MARK_HISTOGRAMS, mark, offsets.histograms);
 	OFFSET(MARK_OPENING, mark, opening);
-	OFFSET(MARK_BASE, mark, base);
+	OFFSET(MARK_WIDE, mark, offsets.wide);
 	OFFSET(MARK_SOFTWARE, mark, software);
 	OFFSET(MARK_CLOCKS, mark, clocks);
-	OFFSET(MARK_CLOSING, mark, closing);
+	OFFSET(MARK_COUNTS, mark, counts);
 	OFFSET(MARK_END_GENERATION, mark, end_generation);
 	DEFINE(MARK_SIZE, sizeof(struct pmcnode_mark));
 	OFFSET(CALLEE_FUNCTION, callee, function);
@@ -62,13 +66,19 @@ static __attribute__((__used__)) void offsets(void)
 	DEFINE(REGRESSION_SUMS, PMCNODE_FIT_SUMS);
 	DEFINE(CLOCK_BUCKET_BITS, PMCNODE_CLOCK_BUCKET_BITS);
 	DEFINE(SIZE_BUCKET_BITS, PMCNODE_SIZE_BUCKET_BITS);
-	DEFINE(RANDOM_HIGH, RANDOM_MULTIPLIER >> 32);
-	DEFINE(RANDOM_LOW, RANDOM_MULTIPLIER);
+	DEFINE(SQUARES_WEIGHT, PMCNODE_SQUARES_WEIGHT);
+	DEFINE(TALLY_PACKETS, PMCNODE_TALLY_PACKETS);
+	DEFINE(RANDOM_MULTIPLIER, RANDOM_MULTIPLIER);
+	DEFINE(FORM_BEGIN, PMCNODE_FORM_BEGIN);
+	DEFINE(FORM_NEXT, PMCNODE_FORM_NEXT);
+	DEFINE(OPENING_FLAT, OPENING_FLAT);
+	DEFINE(THUNK_SIZE, sizeof(struct thunk));
+	OFFSET(THUNK_READ, thunk, read);
 	DEFINE(VARIANT_SIZE, sizeof(struct variant));
 	OFFSET(VARIANT_BEGIN, variant, begin);
+	OFFSET(VARIANT_READ, variant, read);
 	OFFSET(VARIANT_END, variant, end);
 	OFFSET(VARIANT_NEXT, variant, next);
-	OFFSET(VARIANT_SAMPLED_NEXT, variant, sampled_next);
 }
 
 /* Programs include pmcnode.h alone, so it spells its numbers out. */
@@ -76,11 +86,12 @@ static __attribute__((__used__)) void offsets(void)
 	static_assert(offsetof(struct type, field) == (offset), "pmcnode.h finds " #field)
 
 ASSERT_AT(pmcnode_state, gate, HANDLE_AT - PMCNODE_GATE_BEFORE);
-ASSERT_AT(pmcnode_progress, tally_gate, HANDLE_AT + PMCNODE_TALLY_GATE_AFTER - RECORDS_AT);
-ASSERT_AT(handle, fast.call_site.skip, 0);
+ASSERT_AT(pmcnode_progress, skip, HANDLE_AT + PMCNODE_SKIP_AFTER - RECORDS_AT);
+ASSERT_AT(pmcnode_progress, nr_tallies, HANDLE_AT + PMCNODE_NR_TALLIES_AFTER - RECORDS_AT);
 ASSERT_AT(mark, gate, offsetof(struct pmcnode_mark, gate));
 ASSERT_AT(mark, node, offsetof(struct pmcnode_mark, node));
 ASSERT_AT(mark, packets, offsetof(struct pmcnode_mark, packets));
-ASSERT_AT(pmcnode_summary, skipped, 0);
-ASSERT_AT(pmcnode_summary, skipped_packets, PMCNODE_UNSAMPLED_PACKETS);
+/* An empty call adds its 0 packets to the count of busy ones. */
+ASSERT_AT(pmcnode_tallies, busy, PMCNODE_TALLY_PACKETS);
+ASSERT_AT(pmcnode_tallies, packets, 2 * PMCNODE_TALLY_PACKETS);
 static_assert(PMCNODE_SEQUENCE_STEP == PMCNODE_STEP, "pmcnode.h closes a sequence count");

@@ -34,18 +34,21 @@ struct pmcnode_thread;
 
 /**
  * struct pmcnode_mark - an open bracket; 512 bytes, none of them yours
- * @gate: above 0 if counters were read, below if only the call is counted
+ * @gate: the handle, unless counters were read
  * @node: an argument on its way to the library
- * @packets: likewise
+ * @offsets: where its record is
+ * @packets: another argument
  * @opaque: the readings
  *
  * It needs no initialising, and can be used again once its bracket has ended.
+ * Do not copy or move it while it is open.
  */
 struct pmcnode_mark {
 	int64_t gate;
 	uint32_t node;
+	uint32_t offsets[4];
 	uint32_t packets;
-	uint64_t opaque[62];
+	uint64_t opaque[60];
 };
 
 /**
@@ -129,7 +132,7 @@ int pmcnode_subscribe(struct pmcnode *graph, pmcnode_subscriber_fn *function, vo
 /* If @function was last told 1, this tells it 0. It is not called afterwards. */
 void pmcnode_unsubscribe(struct pmcnode *graph, pmcnode_subscriber_fn *function, void *arg);
 
-/* Opens a bracket. Brackets nest, and an outer one includes the inner ones. */
+/* Opens a bracket. Brackets nest: an outer one is reported with and without the inner ones. */
 PMCNODE_CALL void pmcnode_begin(struct pmcnode_thread *self,
 				struct pmcnode_mark *mark);
 
@@ -153,15 +156,16 @@ PMCNODE_CALL void pmcnode_suspend(struct pmcnode_thread *self,
  * compiled into them, so any change to it is a new PMCNODE_BRACKET_LAYOUT.
  */
 
-#define PMCNODE_BRACKET_LAYOUT	1
+#define PMCNODE_BRACKET_LAYOUT	2
 
 /* In &pmcnode_mark.node. */
 #define PMCNODE_SUSPENDED	0x40000000U
 
 /* The module's layout, against which the library's offsets.c asserts these. */
 #define PMCNODE_GATE_BEFORE		4096
-#define PMCNODE_TALLY_GATE_AFTER	4128
-#define PMCNODE_UNSAMPLED_PACKETS	8
+#define PMCNODE_SKIP_AFTER		4128
+#define PMCNODE_NR_TALLIES_AFTER	4136
+#define PMCNODE_TALLY_PACKETS		32832
 #define PMCNODE_SEQUENCE_STEP		16
 
 typedef uint64_t pmcnode_thunk_t(void *a, void *b, void *c, uintptr_t d, uintptr_t e,
@@ -169,27 +173,21 @@ typedef uint64_t pmcnode_thunk_t(void *a, void *b, void *c, uintptr_t d, uintptr
 
 /**
  * struct pmcnode_thread - the part of a handle that call sites use
- * @skip: brackets to go until the next sample
- * @tally_gate: pmcnode_tally_gate(), where earlier releases' call sites look
- * @tally: node 0's counts of unsampled calls, in its busy and its empty stats
- * @nr_nodes: ids that are below this have memory
- * @node_size: bytes from one node to the next
+ * @layout_1: the same for programs that were built with that layout
+ * @tally: the counts of unsampled calls by node: busy ones, and empty ones
  * @begin: reads as many counters as are in use, and no more
  * @end: likewise
  * @next: likewise
  * @call: a begin, the call of a node and an end, for pmcnode-hooks.h
  *
  * Only its thread writes it. The page before it is the module's, and begins
- * with the gate: 0 while measuring is off, and negative while sampling.
+ * with the gate: 0 while measuring is off. The page after it is shared, and
+ * has the countdown to the next bracket that is read.
  */
 struct pmcnode_thread {
-	int64_t skip;
-	int64_t tally_gate;
+	uint64_t layout_1[8];
 	char *tally[2];
-	uint32_t nr_nodes;
-	uint32_t node_size;
-	void (*begin)(struct pmcnode_thread *self, struct pmcnode_mark *mark,
-		      int64_t gate);
+	void (*begin)(struct pmcnode_thread *self, struct pmcnode_mark *mark);
 	void (*end)(struct pmcnode_thread *self, struct pmcnode_mark *mark);
 	void (*next)(struct pmcnode_thread *self, struct pmcnode_mark *mark);
 	pmcnode_thunk_t *call[2];
@@ -202,22 +200,12 @@ pmcnode_attach_layout(struct pmcnode *graph, const char *name,
 		      void (*probe)(struct pmcnode_thread *self,
 				    struct pmcnode_mark *mark, int node,
 				    unsigned int packets, int chain));
-void pmcnode_close_unread(struct pmcnode_thread *self,
-			  struct pmcnode_mark *mark, uint32_t node,
-			  uint32_t packets);
-void pmcnode_next_unread(struct pmcnode_thread *self, struct pmcnode_mark *mark,
-			 int node, unsigned int packets);
+void pmcnode_count_unread(struct pmcnode_thread *self, uint32_t node, uint32_t packets);
 
 PMCNODE_INLINE int64_t pmcnode_gate(const struct pmcnode_thread *self)
 {
 	return __atomic_load_n((const int64_t *)((uintptr_t)self - PMCNODE_GATE_BEFORE),
 			       __ATOMIC_RELAXED);
-}
-
-/* The gate for which an unsampled call may be counted at the call site. */
-PMCNODE_INLINE int64_t pmcnode_tally_gate(const struct pmcnode_thread *self)
-{
-	return *(const int64_t *)((uintptr_t)self + PMCNODE_TALLY_GATE_AFTER);
 }
 
 PMCNODE_INLINE void pmcnode_barrier(void)
@@ -235,69 +223,73 @@ PMCNODE_INLINE void pmcnode_pass(struct pmcnode_mark *mark, uint32_t node,
 }
 
 /* Counts an unsampled call. The count of them is also their sequence count. */
-PMCNODE_INLINE void pmcnode_tally(struct pmcnode_thread *self, uint32_t node,
+PMCNODE_INLINE void pmcnode_tally(struct pmcnode_thread *self, uint64_t node,
 				  uint32_t packets)
 {
-	uint64_t at = node * self->node_size;
-	char *stats = self->tally[0];
+	char *calls;
+
+	/* While measuring is off the limit is the least number, or unsigned the greatest. */
+	__asm__ goto("cmpq %c[limit](%[self]), %[node]\n\t"
+		     "jl 1f\n\t"
+		     "jb %l[off]\n\t"
+		     "jmp %l[other]\n"
+		     "1:"
+		     : : [node] "r" (node), [self] "r" (self),
+			 [limit] "i" (PMCNODE_NR_TALLIES_AFTER)
+		     : "cc", "memory" : off, other);
 
 	/* The first instruction both tests the packets and widens them. */
+	calls = self->tally[0];
 	__asm__ __volatile__("andl %[packets], %[packets]\n\t"
-			     "cmovzq %[empty], %[stats]\n\t"
-			     "incq (%[stats], %[at])\n\t"
-			     "addq %q[packets], %c[sum](%[stats], %[at])\n\t"
-			     "addq %[close], (%[stats], %[at])"
-			     : [stats] "+&r" (stats), [packets] "+&r" (packets)
-			     : [empty] "m" (self->tally[1]), [at] "r" (at),
-			       [sum] "i" (PMCNODE_UNSAMPLED_PACKETS),
+			     "cmovzq %[empty], %[calls]\n\t"
+			     "incq (%[calls], %[node], 8)\n\t"
+			     "addq %q[packets], %c[sum](%[calls], %[node], 8)\n\t"
+			     "addq %[close], (%[calls], %[node], 8)"
+			     : [calls] "+&r" (calls), [packets] "+&r" (packets)
+			     : [empty] "m" (self->tally[1]), [node] "r" (node),
+			       [sum] "i" (PMCNODE_TALLY_PACKETS),
 			       [close] "i" (PMCNODE_SEQUENCE_STEP - 1)
 			     : "cc");
+	return;
+other:
+	pmcnode_count_unread(self, (uint32_t)node, packets);
+off:
+	return;
 }
 
 PMCNODE_INLINE void pmcnode_finish(struct pmcnode_thread *self,
-				   struct pmcnode_mark *mark, uint32_t node,
+				   struct pmcnode_mark *mark, uint64_t node,
 				   uint32_t packets)
 {
-	if (mark->gate > 0) {
-		pmcnode_pass(mark, node, packets);
-		self->end(self, mark);
-	} else if (mark->gate) {
-		/* Loading the gate again here keeps it out of a register above. */
-		pmcnode_barrier();
-		if (__builtin_expect(mark->gate == pmcnode_tally_gate(self) &&
-				     node < self->nr_nodes, 1))
-			pmcnode_tally(self, node, packets);
-		else
-			pmcnode_close_unread(self, mark, node, packets);
-	}
+	/* This also spoils the mark, for a second close. Naming the node widens it early. */
+	__asm__ goto("subq %[self], %[gate]\n\t"
+		     "jne %l[read]"
+		     : : [self] "r" (self), [gate] "m" (mark->gate), "r" (node)
+		     : "cc", "memory" : read);
+	pmcnode_tally(self, node, packets);
+	return;
+read:
+	pmcnode_pass(mark, (uint32_t)node, packets);
+	self->end(self, mark);
 }
 
-/* The first half of a begin, and all of it if this returns 0. */
-PMCNODE_INLINE int pmcnode_is_read(struct pmcnode_thread *self,
-				   struct pmcnode_mark *mark, int64_t gate)
+PMCNODE_INLINE void pmcnode_count_down(struct pmcnode_thread *self,
+				       struct pmcnode_mark *mark)
 {
-	mark->gate = gate;
-	/* On, off, or counting down to a sample. Compilers spend a jump more. */
-	__asm__ goto("testq %[gate], %[gate]\n\t"
-		     "jg 1f\n\t"
-		     "je %l[unread]\n\t"
-		     "subq $1, (%[self])\n\t"
-		     "jns %l[unread]\n"
-		     "1:"
-		     : : [gate] "r" (gate), [self] "r" (self)
+	__asm__ goto("subq $1, %c[skip](%[self])\n\t"
+		     "jns %l[unread]"
+		     : : [self] "r" (self), [skip] "i" (PMCNODE_SKIP_AFTER)
 		     : "cc", "memory" : unread);
-	return 1;
+	self->begin(self, mark);
 unread:
-	return 0;
+	return;
 }
 
 PMCNODE_CALL void pmcnode_begin(struct pmcnode_thread *self,
 				struct pmcnode_mark *mark)
 {
-	int64_t gate = pmcnode_gate(self);
-
-	if (pmcnode_is_read(self, mark, gate))
-		self->begin(self, mark, gate);
+	mark->gate = (intptr_t)self;
+	pmcnode_count_down(self, mark);
 }
 
 PMCNODE_CALL void pmcnode_end(struct pmcnode_thread *self,
@@ -311,11 +303,12 @@ PMCNODE_CALL void pmcnode_next(struct pmcnode_thread *self,
 			       struct pmcnode_mark *mark, int node,
 			       unsigned int packets)
 {
-	if (mark->gate > 0) {
+	if (__builtin_expect(mark->gate != (intptr_t)self, 1)) {
 		pmcnode_pass(mark, (uint32_t)node, packets);
 		self->next(self, mark);
-	} else if (mark->gate | pmcnode_gate(self)) {
-		pmcnode_next_unread(self, mark, node, packets);
+	} else {
+		pmcnode_tally(self, (uint32_t)node, packets);
+		pmcnode_count_down(self, mark);
 	}
 }
 

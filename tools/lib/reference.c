@@ -3,9 +3,9 @@
  * The bracket's fast path in plain C: the version to read. The library runs
  * fast.S, and selftests/lib/reference_test holds that against this file.
  *
- * The fast path handles one case: a short bracket, no slower than the slowest
- * so far, in which the generation stayed the same and no reading went back.
- * It leaves all else to slow.c, with both readings in the mark.
+ * The fast path handles one case: a short bracket with none inside or around it,
+ * no slower than the slowest so far, in which the generation stayed the same and
+ * no reading went back. It leaves all else to open.c and slow.c.
  */
 
 #include <x86intrin.h>
@@ -24,19 +24,11 @@ static int64_t current_generation(const struct handle *self)
 	return (int64_t)READ_ONCE(state_of(self)->generation);
 }
 
-/* Return: false if the module has changed anything since the last refresh. */
-static bool try_open(struct handle *self, struct mark *mark)
+/* Return: false if the module has changed anything meanwhile. */
+static bool read_opening(struct handle *self, struct mark *mark)
 {
 	const struct fast_path *fast = &self->fast;
 
-	if (fast->software_mask)
-		COPY_WORDS(mark->software, state_of(self)->software);
-	if (mark->gate != (int64_t)fast->generation[fast->nr_counters])
-		return false;
-
-	mark->offsets = fast->offsets[PMCNODE_FORM_BEGIN];
-	for (uint32_t i = 0; i < fast->nr_counters; i++)
-		mark->base[i] = fast->base[i];
 	fence(fast);
 	for (uint32_t i = 0; i < fast->nr_counters; i++)
 		mark->opening[i] = __rdpmc((int)fast->index[i]);
@@ -47,14 +39,20 @@ static bool try_open(struct handle *self, struct mark *mark)
 	return true;
 }
 
-/*
- * Draw the gap to the next sample evenly from 0 to 2N - 2. Its mean is right,
- * and it cannot fall into step with a walk of the graph.
- */
-static void draw_gap(struct handle *self)
+/* Return: false if the fast path is out of date, or another mark is open. */
+static bool open_flat(struct handle *self, struct mark *mark)
 {
-	self->random = self->random * RANDOM_MULTIPLIER + 1;
-	self->fast.call_site.skip = (int64_t)((self->random >> 32) * self->fast.nr_gaps >> 32);
+	const struct fast_path *fast = &self->fast;
+	struct pmcnode_progress *progress = progress_of(self);
+
+	if (fast->software_mask)
+		COPY_WORDS(mark->software, state_of(self)->software);
+	mark->gate = current_generation(self);
+	if (progress->open || mark->gate != (int64_t)fast->generation[fast->nr_counters])
+		return false;
+	progress->open = (uintptr_t)mark;
+	mark->offsets = fast->offsets[PMCNODE_FORM_BEGIN];
+	return read_opening(self, mark);
 }
 
 static bool is_sampling(const struct handle *self)
@@ -62,24 +60,29 @@ static bool is_sampling(const struct handle *self)
 	return self->fast.nr_gaps > 1;
 }
 
-/* The call site has put @gate in the mark. While sampling, it is negative. */
-void pmcnode_reference_begin(struct pmcnode_thread *thread, struct pmcnode_mark *opaque,
-			     int64_t gate)
+void pmcnode_reference_begin(struct pmcnode_thread *thread, struct pmcnode_mark *opaque)
 {
 	struct handle *self = (struct handle *)thread;
+	struct pmcnode_progress *progress = progress_of(self);
 	struct mark *mark = (struct mark *)opaque;
+	enum opening opening = OPENING_FLAT;
 
-	if (is_sampling(self)) {
-		draw_gap(self);
-		mark->gate = -gate;
-	}
-	while (!try_open(self, mark)) {
-		mark->gate = pmcnode_begin_slow(self, opaque);
-		if (!mark->gate)
-			return;
+	while (opening == OPENING_FLAT ? !open_flat(self, mark) :
+	       opening == OPENING_TRACKED && !read_opening(self, mark)) {
+		/* A chain that was left open is begun again, as is often done. */
+		if (progress->open == (uintptr_t)mark && !is_sampling(self)) {
+			progress->open = 0;
+			opening = OPENING_FLAT;
+		} else {
+			opening = pmcnode_begin_slow(self, mark);
+		}
 	}
 }
 
+/*
+ * A short bracket cannot add 2^32 to a counter, so only the low half of each
+ * count is kept. One that went backward by any distance has a high half.
+ */
 static void read_closing(const struct handle *self, struct mark *mark)
 {
 	const struct fast_path *fast = &self->fast;
@@ -87,29 +90,12 @@ static void read_closing(const struct handle *self, struct mark *mark)
 	fence(fast);
 	mark->end_generation = (uint64_t)current_generation(self);
 	mark->clocks = __rdtsc() - mark->tsc;
-	for (uint32_t i = 0; i < fast->nr_counters; i++)
-		mark->closing[i] = __rdpmc((int)fast->index[i]);
-}
+	for (uint32_t i = 0; i < fast->nr_counters; i++) {
+		uint64_t count = __rdpmc((int)fast->index[i]) - mark->opening[i];
 
-/* A short bracket cannot add 2^32 to a counter, so the low halves give its count. */
-static uint32_t short_count(const struct mark *mark, uint32_t position)
-{
-	return (uint32_t)(mark->closing[position] - mark->opening[position]);
-}
-
-/*
- * A step back of up to 2^31 makes a short count negative. A longer step may
- * not, and comparing whole readings costs more instructions for every counter
- * but the last. A guest's migration moves all counters, so that one tells.
- */
-static bool may_have_gone_back(const struct mark *mark, uint32_t nr_counters)
-{
-	uint32_t last = nr_counters - 1;
-
-	for (uint32_t i = 0; i + 1 < nr_counters; i++)
-		if ((int32_t)short_count(mark, i) < 0)
-			return true;
-	return nr_counters && (mark->closing[last] - mark->opening[last]) >> 32;
+		mark->counts[i] = (uint32_t)count;
+		mark->offsets.wide |= (uint32_t)(count >> 32);
+	}
 }
 
 /* Return: the offset of the bracket's record, or 0 if it is for the slow path. */
@@ -119,21 +105,42 @@ static uint32_t find_record(const struct handle *self, const struct mark *mark)
 	const struct pmcnode_record *record;
 	uint32_t offset;
 
-	if (may_have_gone_back(mark, fast->nr_counters))
-		return 0;
-
-	/* This also catches a negative id, and a partial call. */
-	if (mark->node >= fast->call_site.nr_nodes)
+	/* This also catches a negative id, a partial call, and all nesting. */
+	if (mark->offsets.wide || mark->node >= fast->nr_nodes)
 		return 0;
 	offset = mark->offsets.record + (2 * mark->node + !mark->packets) * fast->stats_size;
 
-	/* The generation vouches for what was just read, so it comes second. */
+	/* The generation vouches for what was just read, and for whose mark it is. */
 	if (mark->gate != current_generation(self))
 		return 0;
 
 	/* A TSC that went backward gives more clocks than any limit. */
 	record = (const void *)((const char *)self + offset);
 	return mark->clocks < READ_ONCE(record->limit) ? offset : 0;
+}
+
+static void add_square(const struct handle *self, struct pmcnode_record *record,
+		       const __u64 *word, double value, double units)
+{
+	double *sums = (void *)((char *)record + self->fast.squares);
+
+	sums += 2 * (word - &record->brackets);
+	sums[0] += value * value;
+	sums[1] += value * units;
+}
+
+/* To square every sample would cost too much. */
+static void add_squares(const struct handle *self, const struct mark *mark,
+			struct pmcnode_record *record, const __u64 *counts)
+{
+	double units = mark->packets ?: 1;
+
+	if (record->brackets / PMCNODE_STEP % PMCNODE_SQUARES_WEIGHT || !self->fast.squares)
+		return;
+	add_square(self, record, &record->packets, units, units);
+	add_square(self, record, &record->clocks, (double)mark->clocks, units);
+	for (uint32_t i = 0; i < self->fast.nr_counters; i++)
+		add_square(self, record, &counts[i], mark->counts[i], units);
 }
 
 static void add_bracket(struct handle *self, const struct mark *mark, uint32_t offset)
@@ -149,7 +156,9 @@ static void add_bracket(struct handle *self, const struct mark *mark, uint32_t o
 	add(&record->packets, packets);
 	add(&record->clocks, mark->clocks);
 	for (uint32_t i = 0; i < self->fast.nr_counters; i++)
-		add(&counts[i], short_count(mark, i));
+		add(&counts[i], mark->counts[i]);
+	if (is_sampling(self))
+		add_squares(self, mark, record, counts);
 	if (histogram) {
 		add(&record->counts[0], packets * mark->clocks);
 		add(&record->counts[1], packets * packets);
@@ -162,24 +171,40 @@ static void add_bracket(struct handle *self, const struct mark *mark, uint32_t o
 	}
 }
 
-/* Return: true if the fast path was enough. */
-static bool close_bracket(struct handle *self, struct mark *mark)
+/* Draw the gap to the next sample; sampling.c says how. */
+static void draw_gap(struct handle *self)
+{
+	self->random *= RANDOM_MULTIPLIER;
+	progress_of(self)->skip =
+		(int64_t)((unsigned __int128)self->random * self->fast.nr_gaps >> 64);
+}
+
+/* Return: true if the next bracket may open on the closing reading. */
+static bool close_bracket(struct handle *self, struct mark *mark, uint32_t closer)
 {
 	uint32_t offset;
 
 	read_closing(self, mark);
 	offset = find_record(self, mark);
-	if (offset)
-		add_bracket(self, mark, offset);
-	else
-		pmcnode_close_slow(self, mark);
-	return offset;
+	if (!offset) {
+		pmcnode_close_slow(self, mark, closer);
+		return false;
+	}
+	add_bracket(self, mark, offset);
+	if (is_sampling(self))
+		draw_gap(self);
+	else if (closer == PMCNODE_FORM_NEXT)
+		return true;
+	progress_of(self)->open = 0;
+	mark->gate = 0;
+	return false;
 }
 
-/* The call site has put the node and its packets in the mark. */
+/* The call site has put the node and its packets in the mark, and spoilt its gate. */
 void pmcnode_reference_end(struct pmcnode_thread *thread, struct pmcnode_mark *opaque)
 {
-	close_bracket((struct handle *)thread, (struct mark *)opaque);
+	opaque->gate += (intptr_t)thread;
+	close_bracket((struct handle *)thread, (struct mark *)opaque, PMCNODE_FORM_BEGIN);
 }
 
 void pmcnode_reference_next(struct pmcnode_thread *thread, struct pmcnode_mark *opaque)
@@ -187,14 +212,14 @@ void pmcnode_reference_next(struct pmcnode_thread *thread, struct pmcnode_mark *
 	struct handle *self = (struct handle *)thread;
 	struct mark *mark = (struct mark *)opaque;
 
-	if (!close_bracket(self, mark) || is_sampling(self)) {
+	if (!close_bracket(self, mark, PMCNODE_FORM_NEXT)) {
 		pmcnode_reopen(thread, opaque);
 		return;
 	}
 	/* The closing reading is the next bracket's opening one. */
 	mark->tsc += mark->clocks;
 	for (uint32_t i = 0; i < self->fast.nr_counters; i++)
-		mark->opening[i] += short_count(mark, i);
+		mark->opening[i] += mark->counts[i];
 	mark->offsets = self->fast.offsets[PMCNODE_FORM_NEXT];
 	fence(&self->fast);
 }

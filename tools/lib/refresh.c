@@ -36,44 +36,51 @@ __bracket bool pmcnode_snapshot(struct handle *self, struct snapshot *now)
 
 static __bracket void clear_generation(struct fast_path *fast)
 {
+	WRITE_ONCE(fast->refreshed, 0);
 	for (uint32_t i = 0; i <= PMCNODE_MAX_COUNTERS; i++)
 		WRITE_ONCE(fast->generation[i], 0);
-	WRITE_ONCE(fast->call_site.tally_gate, 0);
 	pmcnode_barrier();
 }
 
-/* Send the next begin, and the next unsampled call, to the slow path. */
+/* Send the next begin that is read to the slow path. */
 __bracket void pmcnode_invalidate(struct handle *self)
 {
-	WRITE_ONCE(progress_of(self)->tally_gate, 0);
 	clear_generation(&self->fast);
+}
+
+/* Is no mark to be flat just now? Calibration comes first, since it needs flat ones. */
+__bracket bool pmcnode_tracks_all(const struct handle *self, const struct snapshot *now)
+{
+	return (now->state.knock || reads_all(self, now)) && !pmcnode_needs_calibration(now);
 }
 
 static __bracket void stage_offsets(struct handle *self, const struct snapshot *now)
 {
+	const struct pmcnode_state *state = &now->state;
+	char *tallies = now->buffer + pmcnode_tallies_offset(&state->shape);
+	uint32_t squares = state->flags & (PMCNODE_START_SQUARES | PMCNODE_START_BY_TURN);
 	struct fast_path *fast = &self->staged;
 
-	fast->stats_size = now->state.shape.side;
-	fast->call_site.node_size = 2 * fast->stats_size;
-	fast->call_site.tally[0] = stats_of(now, 0, false);
-	fast->call_site.tally[1] = stats_of(now, 0, true);
+	fast->stats_size = state->shape.side;
+	fast->stats = stats_of(now, 0, false);
+	fast->nr_unread = state->sample > 1 && !(state->flags & PMCNODE_START_PROFILE) ?
+			  state->nr_nodes : 0;
+	fast->call_site.tally[0] = tallies + offsetof(struct pmcnode_tallies, busy);
+	fast->call_site.tally[1] = tallies + offsetof(struct pmcnode_tallies, empty);
+	fast->squares = squares == PMCNODE_START_SQUARES ?
+			pmcnode_section_offset(&state->shape, state->flags, squares) : 0;
 	for (uint32_t opener = 0; opener < PMCNODE_NR_FORMS; opener++) {
 		struct record_offsets *offsets = &fast->offsets[opener];
-		uint64_t record = record_offset(now, opener);
 
-		offsets->record = (uint32_t)(stats_of(now, 0, false) - (char *)self + record);
-		offsets->opener = opener;
-		offsets->histograms = (uintptr_t)self + sizeof(struct pmcnode_summary) - record;
+		offsets->record = flat_record(self, now, opener);
+		offsets->histograms = (uintptr_t)self + sizeof(struct pmcnode_summary) -
+				      record_offset(now, opener);
 	}
 
-	/*
-	 * With no nodes, every bracket closes on the slow path. A rotation
-	 * request waits for calibration, which needs the fast path.
-	 */
-	fast->call_site.nr_nodes = now->state.nr_nodes;
-	if (now->state.set == PMCNODE_NO_SET ||
-	    (rotation_requested(self, now) && !pmcnode_needs_calibration(now)))
-		fast->call_site.nr_nodes = 0;
+	/* With no nodes, every bracket closes on the slow path. */
+	fast->flat_nr_nodes = state->set == PMCNODE_NO_SET ? 0 : state->nr_nodes;
+	fast->nr_nodes = READ_ONCE(progress_of(self)->open) & PMCNODE_OPEN_NESTED ?
+			 0 : fast->flat_nr_nodes;
 }
 
 static __bracket void stage_code(struct fast_path *fast, const struct snapshot *now)
@@ -82,23 +89,21 @@ static __bracket void stage_code(struct fast_path *fast, const struct snapshot *
 	bool histogram = state->flags & PMCNODE_START_HISTOGRAM;
 	bool precise = state->flags & PMCNODE_START_PRECISE;
 	const struct variant *variant = &pmcnode_variants[now->slot.nr_counters][precise];
-	open_fn *open = state->software_mask ? pmcnode_begin_software : variant->begin;
 	bool sampling = state->sample > 1, software = state->software_mask;
 
 	fast->flags = state->flags;
 	fast->software_mask = state->software_mask;
 	fast->nr_gaps = 2 * state->sample - 1;
-	fast->read = variant->begin;
-	fast->open = open;
-	fast->call_site.begin = sampling ? pmcnode_begin_sample : open;
-	fast->call_site.end = variant->end[histogram];
-	fast->call_site.next = (sampling ? variant->sampled_next : variant->next)[histogram];
+	fast->variant = variant;
+	fast->call_site.begin = software ? pmcnode_begin_software : variant->begin;
+	fast->call_site.end = variant->end[sampling][histogram];
+	fast->call_site.next = variant->next[sampling][histogram];
 
 	COPY_WORDS(fast->thunk, pmcnode_thunks[now->slot.nr_counters][precise][software]);
 	fast->call_site.call[CALL_DIRECT] =
-		sampling ? pmcnode_direct_sampling : fast->thunk[CALL_DIRECT];
+		sampling ? pmcnode_direct_sampling : fast->thunk[CALL_DIRECT].entry;
 	fast->call_site.call[CALL_HOOKED] =
-		sampling ? pmcnode_hooked_sampling : fast->thunk[CALL_HOOKED];
+		sampling ? pmcnode_hooked_sampling : fast->thunk[CALL_HOOKED].entry;
 }
 
 static __bracket void stage(struct handle *self, const struct snapshot *now)
@@ -111,43 +116,31 @@ static __bracket void stage(struct handle *self, const struct snapshot *now)
 
 	/* Later positions keep their indexes: an open bracket may read them. */
 	fast->nr_counters = now->slot.nr_counters;
-	for (uint32_t i = 0; i < now->slot.nr_counters; i++) {
+	for (uint32_t i = 0; i < now->slot.nr_counters; i++)
 		fast->index[i] = now->slot.index[i];
-		fast->base[i] = now->state.base[i];
-	}
 
 	pmcnode_barrier();
-	fast->generation[now->slot.nr_counters] = now->state.generation;
-	fast->call_site.tally_gate = -(int64_t)now->state.generation;
+	if (!READ_ONCE(progress_of(self)->open) && !pmcnode_tracks_all(self, now)) {
+		COPY_WORDS(fast->base, now->state.base);
+		fast->base_generation = now->state.generation;
+		pmcnode_barrier();
+		fast->generation[now->slot.nr_counters] = now->state.generation;
+	}
+	fast->refreshed = now->state.generation;
 	pmcnode_barrier();
 }
 
 /*
- * Copy the bytes from @start to @end of the staged fast path. Each word goes
- * from memory to memory at once, so no signal finds an old word waiting in a
- * register.
+ * Copy the staged fast path to the live one. Each word goes from memory to memory
+ * at once, so no signal finds an old word waiting in a register.
  */
-static __bracket void publish(struct handle *self, void *to, size_t start, size_t end)
+static __bracket void publish(struct handle *self)
 {
-	const char *from = (const char *)&self->staged + start;
-	size_t words = (end - start) / 8;
+	const void *from = self->staged.call_site.tally;
+	void *to = self->fast.call_site.tally;
+	size_t words = (sizeof(struct fast_path) - offsetof(struct fast_path, call_site.tally)) / 8;
 
 	__asm__ __volatile__("rep movsq" : "+S" (from), "+D" (to), "+c" (words) : : "memory");
-}
-
-#define FAST_AT(field)	offsetof(struct fast_path, field)
-
-/* A sample of a profile zeroes the gate in the progress page, but not the handle's. */
-static __bracket void publish_tally_gate(struct handle *self, const struct snapshot *now)
-{
-	size_t start = FAST_AT(call_site.tally_gate), end = FAST_AT(call_site.tally);
-	__s64 *gate = &progress_of(self)->tally_gate;
-
-	publish(self, gate, start, end);
-	if (!(now->state.flags & PMCNODE_START_PROFILE))
-		publish(self, &self->fast.call_site.tally_gate, start, end);
-	else if (READ_ONCE(state_of(self)->generation) != now->state.generation)
-		WRITE_ONCE(*gate, 0);
 }
 
 /*
@@ -166,13 +159,9 @@ __bracket bool pmcnode_refresh(struct handle *self, struct snapshot *now)
 	do {
 		if (!pmcnode_snapshot(self, now))
 			return false;
-		if (self->measurement != now->state.measurement) {
-			self->fast.call_site.skip = 0;
-			self->measurement = now->state.measurement;
-		}
 		if (!reads_right_counters(self, now))
 			self->moved_at = now->state.generation;
-		WRITE_ONCE(progress_of(self)->entered, now->state.turn);
+		pmcnode_end_turn(self, now);
 		WRITE_ONCE(progress_of(self)->seen, now->state.generation);
 		if (now->state.spike_clocks)
 			pmcnode_expect_spikes(self, now);
@@ -180,34 +169,22 @@ __bracket bool pmcnode_refresh(struct handle *self, struct snapshot *now)
 	} while (READ_ONCE(state->generation) != now->state.generation);
 
 	pmcnode_invalidate(self);
-	publish(self, self->fast.call_site.tally, FAST_AT(call_site.tally),
-		sizeof(struct fast_path));
-	publish_tally_gate(self, now);
+	publish(self);
 	return true;
 }
 
-/* Return: the generation in which to open @mark, or 0 if measuring is off. */
-__bracket int64_t pmcnode_begin_slow(struct handle *self, const struct pmcnode_mark *mark)
+/* Make a zeroed handle ready for its first bracket. */
+void pmcnode_set_up(struct handle *self, uint64_t seed)
 {
-	struct snapshot now;
+	struct snapshot off = { .state.sample = 1 };
 
-	while (pmcnode_refresh(self, &now)) {
-		if (mark == &self->calibration.mark || !pmcnode_needs_calibration(&now))
-			return (int64_t)now.state.generation;
-		pmcnode_calibrate(self, &now);
-	}
-	return 0;
-}
+	stage_code(&self->fast, &off);
+	self->fast.call_site.call[CALL_DIRECT] = pmcnode_direct_sampling;
+	self->fast.call_site.call[CALL_HOOKED] = pmcnode_hooked_sampling;
+	pmcnode_serve_layout_1(&self->fast.call_site);
 
-/* These end in tail calls, so the new bracket costs what begin's would. */
-__bracket void pmcnode_reopen(struct pmcnode_thread *self, struct pmcnode_mark *mark)
-{
-	pmcnode_begin(self, mark);
-}
-
-__bracket void pmcnode_next_unread(struct pmcnode_thread *self, struct pmcnode_mark *mark,
-				   int node, unsigned int packets)
-{
-	pmcnode_end(self, mark, node, packets);
-	pmcnode_begin(self, mark);
+	/* Seeds that are close must give unrelated gaps, and the generator needs an odd one. */
+	for (int round = 0; round < 3; round++)
+		seed = (seed ^ seed >> 32 ^ RANDOM_MULTIPLIER) * 0xd1342543de82ef95;
+	self->random = seed | 1;
 }

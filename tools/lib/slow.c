@@ -1,25 +1,13 @@
 // SPDX-License-Identifier: MIT
 /*
  * Closing any bracket that the fast path will not: one that is long, slower
- * than the others or a partial call, or in which the thread was switched,
- * faulted or had its counters changed. It trusts only the mark and a snapshot.
+ * than the others, nested or a partial call, or in which the thread was switched,
+ * faulted or had its counters changed.
  */
+
+#include <x86intrin.h>
 
 #include "internal.h"
-
-/**
- * struct bracket - a closed bracket
- * @call: what it counted; @call.set is PMCNODE_NO_SET if it is dropped
- * @opener: its PMCNODE_FORM_*
- * @partial: the node will resume
- * @stats: the node's busy or empty stats, whichever it belongs in
- */
-struct bracket {
-	struct pmcnode_call call;
-	uint32_t opener;
-	bool partial;
-	char *stats;
-};
 
 /*
  * The low bits of a sequence count are the updates under way. One that a signal
@@ -39,15 +27,8 @@ static __bracket void end_update(__u64 *sequence)
 	add(sequence, PMCNODE_STEP - 1);
 }
 
-/* Return: false unless the bracket opened at @gate is in a running measurement. */
-static __bracket bool snapshot_for(struct handle *self, struct snapshot *now, int64_t gate)
-{
-	return pmcnode_snapshot(self, now) &&
-	       (uint64_t)(gate < 0 ? -gate : gate) > now->state.first;
-}
-
 static __bracket bool find_stats(struct handle *self, const struct snapshot *now,
-				 uint32_t node, uint32_t packets, struct bracket *bracket)
+				 uint32_t node, uint32_t packets, struct closed *bracket)
 {
 	uint32_t id = node & ~PMCNODE_SUSPENDED;
 
@@ -62,7 +43,7 @@ static __bracket bool find_stats(struct handle *self, const struct snapshot *now
 	return true;
 }
 
-static __bracket void add_unsampled(const struct bracket *bracket)
+static __bracket void add_unsampled(const struct closed *bracket)
 {
 	struct pmcnode_summary *summary = (void *)bracket->stats;
 
@@ -72,34 +53,49 @@ static __bracket void add_unsampled(const struct bracket *bracket)
 	end_update(&summary->skipped);
 }
 
-__bracket void pmcnode_close_unread(struct pmcnode_thread *thread, struct pmcnode_mark *mark,
-				    uint32_t node, uint32_t packets)
+static __bracket __attribute__((__noinline__))
+void count_unread_slowly(struct handle *self, uint32_t node, uint32_t packets)
 {
-	struct handle *self = (struct handle *)thread;
-	struct bracket bracket;
+	struct closed bracket;
 	struct snapshot now;
 
-	if (mark == &self->calibration.mark || !snapshot_for(self, &now, mark->gate))
+	if (!pmcnode_snapshot(self, &now)) {
+		pmcnode_rest(self);
+		return;
+	}
+	/* Then it opened before the start. */
+	if (self->measurement != now.state.measurement || now.state.sample == 1)
 		return;
 	if (find_stats(self, &now, node, packets, &bracket)) {
-		pmcnode_claim_samples(self, &now, mark->gate, node);
+		/* Each sample of a profile sends the begin after it to the library. */
+		pmcnode_claim_samples(self, &now, self->handed_in, node);
 		add_unsampled(&bracket);
 	}
-	if (pmcnode_tally_gate(thread) != -(int64_t)now.state.generation &&
-	    pmcnode_refresh(self, &now) && pmcnode_needs_calibration(&now))
-		pmcnode_calibrate(self, &now);
+	pmcnode_allow_tallies(self, &now);
 }
 
-/*
- * A sample of a profile leaves the counters alone. But a fast close that sees
- * the generation move twice takes 2^33 or more off its last reading, and only
- * in a short bracket is that sure to show as a step backward.
- */
+/* An unread call that its call site may not count, as when there are no tallies. */
+__bracket void pmcnode_count_unread(struct pmcnode_thread *thread, uint32_t node, uint32_t packets)
+{
+	struct handle *self = (struct handle *)thread;
+	const struct fast_path *fast = &self->fast;
+	struct pmcnode_summary *summary;
+
+	if (READ_ONCE(state_of(self)->generation) != fast->refreshed || node >= fast->nr_unread) {
+		count_unread_slowly(self, node, packets);
+		return;
+	}
+	summary = (void *)(fast->stats + (2 * node + !packets) * fast->stats_size);
+	add(&summary->skipped, 1);
+	add(&summary->skipped_packets, packets);
+	add(&summary->skipped, PMCNODE_STEP - 1);
+}
+
+/* A sample of a profile leaves the counters alone. */
 static __bracket bool kept_still(const struct pmcnode_state *state, const struct mark *mark)
 {
 	return mark->end_generation == state->generation ||
-	       (state->sampled == state->generation && mark->clocks < SHORT_CLOCKS &&
-		mark->end_generation >= state->sampled_from);
+	       (state->sampled == state->generation && mark->end_generation >= state->sampled_from);
 }
 
 /* Do the two readings and the module's bases give the bracket's counts? */
@@ -109,7 +105,8 @@ static __bracket bool readings_hold(const struct handle *self, const struct snap
 	uint64_t opened = (uint64_t)mark->gate;
 
 	/* One event set must have counted throughout, */
-	if (now->state.set == PMCNODE_NO_SET || opened < now->state.counting_since)
+	if (now->state.set == PMCNODE_NO_SET || opened < now->state.counting_since ||
+	    track_flags(mark) & TRACK_DROPPED)
 		return false;
 	if (!now->slot.nr_counters)
 		return true;
@@ -119,43 +116,82 @@ static __bracket bool readings_hold(const struct handle *self, const struct snap
 }
 
 /*
+ * The fast path keeps only the low half of a count. If there is more to it, a
+ * reading that is made now has the high half of the closing one.
+ */
+static __bracket uint64_t closing_reading(const struct snapshot *now, const struct mark *mark,
+					  uint32_t position, bool wide)
+{
+	uint64_t closing = mark->opening[position] + mark->counts[position], later;
+
+	if (!wide)
+		return closing;
+	later = __rdpmc((int)now->slot.index[position]);
+	return later - (uint32_t)(later - closing);
+}
+
+/*
  * Return: false if a counter went backward, as it may when a guest migrates.
  * That gives a count in the upper half of the counter's range.
  */
-static __bracket bool subtract_counters(const struct snapshot *now, const struct mark *mark,
-					struct pmcnode_call *call)
+static __bracket bool subtract_counters(const struct handle *self, const struct snapshot *now,
+					const struct mark *mark, struct pmcnode_call *call)
 {
-	for (uint32_t i = 0; i < now->slot.nr_counters; i++) {
-		uint64_t mask = UINT64_MAX >> (64 - now->slot.width[i]);
+	const uint64_t *base = is_tracked(mark) ? mark->tracking.base : self->fast.base;
+	bool wide = mark->offsets.wide != (is_tracked(mark) ? TRACKED_WIDE : 0);
+	const struct pmcnode_state *state = state_of(self);
 
-		call->counts[i] = ((now->state.base[i] + mark->closing[i]) -
-				   (mark->base[i] + mark->opening[i])) & mask;
-		if (call->counts[i] > mask / 2)
+	for (uint32_t i = 0; i < now->slot.nr_counters; i++) {
+		call->counts[i] = ((now->state.base[i] + closing_reading(now, mark, i, wide)) -
+				   (base[i] + mark->opening[i])) & mask_of(now, i);
+		if (call->counts[i] > mask_of(now, i) / 2)
 			return false;
 	}
-	return true;
+	pmcnode_barrier();
+	if (wide && !kept_still(state, mark))
+		return false;
+	return is_tracked(mark) || !now->slot.nr_counters ||
+	       READ_ONCE(self->fast.base_generation) == (uint64_t)mark->gate;
 }
 
 static __bracket void subtract(const struct handle *self, const struct snapshot *now,
-			       const struct mark *mark, struct bracket *bracket)
+			       const struct mark *mark, struct closed *bracket)
 {
 	const struct pmcnode_state *state = &now->state;
 	struct pmcnode_call *call = &bracket->call;
-	bool counted = readings_hold(self, now, mark) && subtract_counters(now, mark, call);
+	bool counted;
 
+	ZERO_WORDS(*call);
+	counted = readings_hold(self, now, mark) && subtract_counters(self, now, mark, call);
+	if (!counted)
+		ZERO_WORDS(call->counts);
 	call->set = counted ? state->set : PMCNODE_NO_SET;
-	for (uint32_t i = counted ? now->slot.nr_counters : 0; i < PMCNODE_MAX_COUNTERS; i++)
-		WRITE_ONCE(call->counts[i], 0);
-	for (uint32_t i = 0; i < PMCNODE_NR_SOFTWARE; i++)
-		call->software[i] = state->software_mask & 1U << i ?
-				    state->software[i] - mark->software[i] : 0;
+	for (uint32_t left = state->software_mask; left; left &= left - 1) {
+		int i = __builtin_ctz(left);
+
+		call->software[i] = is_tracked(mark) ?
+				    (uint32_t)state->software[i] - mark->tracking.software[i] :
+				    state->software[i] - mark->software[i];
+	}
 	call->clocks = mark->clocks;
 	call->tsc = mark->tsc + mark->clocks;
-	bracket->opener = mark->offsets.opener % PMCNODE_NR_FORMS;
+	bracket->opener = mark->offsets.record == flat_record(self, now, PMCNODE_FORM_NEXT) ?
+			  PMCNODE_FORM_NEXT : PMCNODE_FORM_BEGIN;
 }
 
-static __bracket struct pmcnode_record *add_record(const struct snapshot *now,
-						   const struct bracket *bracket)
+static __bracket void add_inner(const struct snapshot *now, struct pmcnode_record *record,
+				const struct totals *inner)
+{
+	struct pmcnode_record *sums = section_of(now, record, PMCNODE_START_SELF);
+
+	add(&sums->brackets, PMCNODE_STEP);
+	add(&sums->clocks, inner->clocks);
+	for (uint32_t i = 0; i < now->slot.nr_counters; i++)
+		add(&counts_of(now, sums)[i], inner->counts[i]);
+}
+
+static __bracket struct pmcnode_record *add_record(struct handle *self, const struct snapshot *now,
+						   const struct closed *bracket)
 {
 	const struct pmcnode_call *call = &bracket->call;
 	const struct pmcnode_shape *layout = &now->state.shape;
@@ -168,6 +204,10 @@ static __bracket struct pmcnode_record *add_record(const struct snapshot *now,
 	counts = record->counts;
 
 	begin_update(&record->brackets);
+	if (now->state.flags & PMCNODE_START_SQUARES)
+		pmcnode_add_squares(self, now, record, call);
+	if (bracket->nested && now->state.flags & PMCNODE_START_SELF)
+		add_inner(now, record, &bracket->inner);
 	add(&record->packets, packets);
 	if (bracket->partial)
 		add((void *)(bracket->stats + pmcnode_partial_offset(layout, index)), 1);
@@ -244,9 +284,33 @@ static __bracket uint64_t keep_slowest(struct pmcnode_summary *summary,
 	return histograms ? least_slow(histograms)->clocks : summary->max;
 }
 
+static __bracket void add_extra(const struct snapshot *now, const struct mark *mark,
+				const struct closed *bracket)
+{
+	struct pmcnode_extra *extra =
+		(void *)(bracket->stats + pmcnode_extra_offset(&now->state.shape));
+	const struct pmcnode_call *call = &bracket->call;
+
+	if (track_flags(mark) & TRACK_DROPPED) {
+		add(&extra->knocked, 1);
+		add(&extra->knocked_clocks, call->clocks);
+	}
+	if (bracket->tangled)
+		add(&extra->tangled, 1);
+	if (bracket->nested && call->set == PMCNODE_NO_SET)
+		add(&extra->inner_dropped_clocks, bracket->inner.clocks);
+	for (uint32_t left = now->state.software_mask; left; left &= left - 1) {
+		int i = __builtin_ctz(left);
+
+		add(&extra->software_squares[i], call->software[i] * call->software[i]);
+		if (bracket->nested)
+			add(&extra->inner_software[i], bracket->inner.software[i]);
+	}
+}
+
 /* Return: as keep_slowest(). */
 static __bracket uint64_t add_summary(struct handle *self, const struct snapshot *now,
-				      const struct mark *mark, const struct bracket *bracket)
+				      const struct mark *mark, const struct closed *bracket)
 {
 	struct pmcnode_summary *summary = (void *)bracket->stats;
 	const struct pmcnode_call *call = &bracket->call;
@@ -268,6 +332,8 @@ static __bracket uint64_t add_summary(struct handle *self, const struct snapshot
 	}
 	for (uint32_t i = 0; i < PMCNODE_NR_SOFTWARE; i++)
 		add(&summary->software[i], call->software[i]);
+	if (now->state.flags & PMCNODE_START_SECTIONS)
+		add_extra(now, mark, bracket);
 	threshold = keep_slowest(summary, histograms, call, (uint32_t)now->state.epoch);
 	recent = pmcnode_keep_recent(self, now, mark, call, summary);
 	end_update(&summary->guard);
@@ -290,51 +356,65 @@ static __bracket void raise_limit(struct handle *self, const struct snapshot *no
 }
 
 static __bracket void report_calibration(struct calibration *calibration,
-					 const struct bracket *bracket)
+					 const struct snapshot *now, const struct closed *bracket)
 {
-	calibration->set = bracket->call.set;
+	const struct totals *inner = &bracket->inner;
+	const struct pmcnode_call *call = &bracket->call;
+	bool nested = bracket->nested;
+
+	calibration->set = call->set;
 	calibration->opener = bracket->opener;
 	for (uint32_t i = 0; i < PMCNODE_MAX_COUNTERS; i++)
-		calibration->counts[i] = (uint32_t)bracket->call.counts[i];
-	calibration->counts[PMCNODE_CLOCK_LANE] = (uint32_t)bracket->call.clocks;
+		calibration->counts[i] = (uint32_t)call->counts[i] -
+			(nested && i < now->slot.nr_counters ? (uint32_t)inner->counts[i] : 0);
+	calibration->counts[PMCNODE_CLOCK_LANE] =
+		(uint32_t)(call->clocks - (nested ? inner->clocks : 0));
 }
 
-__bracket void pmcnode_close_slow(struct handle *self, const struct mark *mark)
+static __bracket void add_bracket(struct handle *self, const struct snapshot *now,
+				  const struct mark *mark, struct closed *bracket)
 {
 	struct pmcnode_record *record = NULL;
-	struct bracket bracket;
-	struct snapshot now;
 	uint64_t threshold;
 
-	if (!snapshot_for(self, &now, mark->gate))
-		return;
-	subtract(self, &now, mark, &bracket);
-	if (mark == (const struct mark *)&self->calibration.mark) {
-		if ((int32_t)mark->node < 0)
-			report_calibration(&self->calibration, &bracket);
-		return;
-	}
 	/* A signal handler jumped out of a calibration: the next begin redoes it. */
-	if (pmcnode_needs_calibration(&now))
+	if (pmcnode_needs_calibration(now))
 		pmcnode_invalidate(self);
-	if (!find_stats(self, &now, mark->node, mark->packets, &bracket))
+	if (!find_stats(self, now, mark->node, mark->packets, bracket))
 		return;
-	pmcnode_claim_samples(self, &now, mark->gate, mark->node);
+	pmcnode_claim_samples(self, now, (uint64_t)mark->gate, mark->node);
 
-	/* The TSC was reset or went backward: only the call itself is sure. */
-	if ((uint64_t)mark->gate < now.state.clock_since || (int64_t)mark->clocks < 0) {
-		add_unsampled(&bracket);
+	/* If the TSC was reset or went backward, only the call itself is sure. */
+	if (track_flags(mark) & TRACK_UNSAMPLED || (uint64_t)mark->gate < now->state.clock_since ||
+	    (int64_t)mark->clocks < 0) {
+		add_unsampled(bracket);
 		return;
 	}
-	if (bracket.call.set != PMCNODE_NO_SET)
-		record = add_record(&now, &bracket);
-	threshold = add_summary(self, &now, mark, &bracket);
+	if (bracket->call.set != PMCNODE_NO_SET)
+		record = add_record(self, now, bracket);
+	threshold = add_summary(self, now, mark, bracket);
 	if (record)
-		raise_limit(self, &now, record, threshold);
+		raise_limit(self, now, record, threshold);
+}
 
-	/* The event set has had its bracket, or cannot have one: its time slice may end. */
-	if (rotation_requested(self, &now) && bracket.call.set == now.state.set) {
-		WRITE_ONCE(progress_of(self)->closed, now.state.turn);
-		pmcnode_invalidate(self);
+/* @closer is PMCNODE_FORM_NEXT if another bracket is to open on @mark. */
+__bracket void pmcnode_close_slow(struct handle *self, struct mark *mark, uint32_t closer)
+{
+	uint64_t opened = (uint64_t)mark->gate;
+	struct closed bracket;
+	struct snapshot now;
+
+	if (!pmcnode_snapshot(self, &now)) {
+		pmcnode_rest(self);
+	/* Else it is from before the start, has been closed already, or is another thread's. */
+	} else if (opened > now.state.first && opened <= now.state.generation) {
+		subtract(self, &now, mark, &bracket);
+		pmcnode_find_inner(self, &now, mark, &bracket);
+		if (!is_calibration(self, mark))
+			add_bracket(self, &now, mark, &bracket);
+		else if ((int32_t)mark->node < 0)
+			report_calibration(&self->calibration, &now, &bracket);
+		pmcnode_leave(self, &now, mark, &bracket, closer);
 	}
+	mark->gate = 0;
 }

@@ -16,12 +16,13 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/queue.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "internal.h"
 
 /* More than the slow path needs. */
-#define STACK_RESERVE	4096
+#define STACK_RESERVE	6144
 
 /**
  * struct attachment - what is known of a handle that has not been detached
@@ -54,11 +55,46 @@ static size_t nr_mapped, nr_unmapped;
 /* It may have been detached by another thread, so it is only a hint. */
 static __thread struct handle *own_handle;
 
-/* A gate that never opens, and the handle that follows it. */
+/*
+ * Inert handles, each with a gate that never opens. A call site counts down even
+ * then, so threads get different cache lines, as far as these go.
+ */
+#define INERT_SPACING	128
+#define INERT_PER_BLOCK	(PMCNODE_PAGE_SIZE / INERT_SPACING)
+
 static struct {
-	char state[HANDLE_AT];
-	struct pmcnode_thread call_site;
-} inert = { .call_site.call = { pmcnode_direct_again, pmcnode_hooked_again } };
+	char states[HANDLE_AT];
+	char handles[RECORDS_AT - HANDLE_AT];
+	char progress[PMCNODE_PAGE_SIZE];
+} inert[8] __attribute__((__aligned__(INERT_SPACING)));
+
+static_assert(sizeof(struct pmcnode_thread) <= INERT_SPACING, "an inert handle fits");
+
+static __bracket void do_nothing(struct pmcnode_thread *self, struct pmcnode_mark *mark)
+{
+	mark->gate = (intptr_t)self;
+}
+
+static struct pmcnode_thread *inert_handle(void)
+{
+	static size_t count;
+	size_t i = count++ % (sizeof(inert) / sizeof(*inert) * INERT_PER_BLOCK);
+	struct pmcnode_thread *self =
+		(void *)&inert[i / INERT_PER_BLOCK].handles[i % INERT_PER_BLOCK * INERT_SPACING];
+	struct pmcnode_progress *progress = progress_of((struct handle *)self);
+
+	if (self->begin)
+		return self;
+	self->begin = do_nothing;
+	self->end = do_nothing;
+	self->next = do_nothing;
+	self->call[CALL_DIRECT] = pmcnode_direct_sampling;
+	self->call[CALL_HOOKED] = pmcnode_hooked_sampling;
+	pmcnode_serve_layout_1(self);
+	progress->skip = SKIP_OFF;
+	progress->nr_tallies = TALLIES_OFF;
+	return self;
+}
 
 static int compare_handles(const void *a, const void *b)
 {
@@ -83,12 +119,13 @@ static void touch(const char *start, size_t size)
 	READ_ONCE(start[size - 1]);
 }
 
-static __attribute__((__noinline__)) void fault_in(const struct handle *self)
+static __attribute__((__noinline__)) void fault_in(struct handle *self)
 {
 	char stack[STACK_RESERVE];
 
 	explicit_bzero(stack, sizeof(stack));
 	touch((const char *)state_of(self), 1);
+	add(&progress_of(self)->closed, 0);
 	touch(text_start, (uintptr_t)text_stop - (uintptr_t)text_start);
 	touch((const char *)pmcnode_variants, sizeof(pmcnode_variants));
 	touch((const char *)pmcnode_thunks, sizeof(pmcnode_thunks));
@@ -133,6 +170,7 @@ static int connect_thread(struct attachment *attachment)
 		.state = (uintptr_t)range,
 		.records = (uintptr_t)range + RECORDS_AT,
 		.tid = attachment->tid == gettid() ? 0 : (uint32_t)attachment->tid,
+		.flags = PMCNODE_ATTACH_NESTING,
 	};
 	int fd = attachment->graph->fd;
 
@@ -157,7 +195,7 @@ static int map_thread(struct attachment *attachment)
 	attachment->handle = (void *)(range + HANDLE_AT);
 	attachment->tid = gettid();
 	if (mprotect(range, HANDLE_AT, PROT_READ) ||
-	    mprotect(range + HANDLE_AT, PMCNODE_PAGE_SIZE, PROT_READ | PROT_WRITE))
+	    mprotect(range + HANDLE_AT, BUFFERS_AT - HANDLE_AT, PROT_READ | PROT_WRITE))
 		err = -errno;
 	else if (attachment->graph->fd >= 0)
 		err = connect_thread(attachment);
@@ -260,6 +298,15 @@ static int new_attachment(struct pmcnode *graph, const char *name, struct attach
 	return 0;
 }
 
+/* Threads, and runs of a program, must not all sample the same brackets. */
+static uint64_t seed_for(const struct attachment *attachment)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)attachment->tid << 32 | (uint32_t)now.tv_nsec;
+}
+
 struct pmcnode_thread *
 pmcnode_attach_layout(struct pmcnode *graph, const char *name, unsigned int layout,
 		      void (*probe)(struct pmcnode_thread *self, struct pmcnode_mark *mark,
@@ -279,16 +326,15 @@ pmcnode_attach_layout(struct pmcnode *graph, const char *name, unsigned int layo
 		err = new_attachment(graph, name, &attachment);
 	if (err) {
 		WRITE_ONCE(graph->error, err);
+		self = (struct handle *)inert_handle();
 		pmcnode_unlock();
-		touch(inert.state, 1);
-		return &inert.call_site;
+		touch((const char *)state_of(self), 1);
+		return &self->fast.call_site;
 	}
 
 	self = attachment->handle;
 	if (!attachment->references++) {
-		self->fast.call_site.begin = pmcnode_begin_again;
-		COPY_WORDS(self->fast.call_site.call, inert.call_site.call);
-		self->random = (uint64_t)attachment->tid;
+		pmcnode_set_up(self, seed_for(attachment));
 		self->graph = graph;
 		self->calibration.run = probe;
 		own_handle = self;
@@ -301,7 +347,7 @@ pmcnode_attach_layout(struct pmcnode *graph, const char *name, unsigned int layo
 
 void pmcnode_set_probe(struct pmcnode_thread *self, pmcnode_probe_fn *probe)
 {
-	if (self == &inert.call_site)
+	if ((uintptr_t)self - (uintptr_t)inert < sizeof(inert))
 		return;
 	touch((const char *)probe, 1);
 	WRITE_ONCE(((struct handle *)self)->calibration.run, probe);

@@ -42,57 +42,52 @@
 	movl	%eax, MARK_PACKETS(\mark)
 	movq	\self, %rdi
 	movq	\mark, %rsi
+	subq	%rdi, MARK_GATE(%rsi)
 	call	*SELF_END(%rdi)
 .endm
 
-.macro THUNK name, n, precise, software, way
-FUNCTION \name
-	PUSH	%r9
-	GROW_STACK (MARK_SIZE - MARK_NODE - 8)
-	movq	%rdx, %r10
-	.if \way == HOOKED
-	movq	%rcx, %r11
-	PUSH	CALLEE_NODE(%r8)
-	.else
-	PUSH	%rcx
-	.endif
-	movq	STATE_GENERATION(%r9), %rdx
-	PUSH	%rdx
-	.if \software
-	COPY	SOFTWARE_SIZE, STATE_SOFTWARE, %r9, MARK_SOFTWARE, %rsp
-	.endif
-	OPEN	\n, \precise, %r9, %rsp, .L\name\()_again
-	RESTORE_ARGUMENTS \way
+.macro CALL_NODE way
 	.if \way == HOOKED
 	call	*CALLEE_FUNCTION(%r8)
 	.else
 	call	*%r8
 	.endif
+.endm
+
+.macro THUNK name, n, precise, software, way, prefix
+FUNCTION \name
+	movq	%rdx, %r10
+	.if \way == HOOKED
+	movq	%rcx, %r11
+	.endif
+	PUSH	%r9
+	GROW_STACK (MARK_SIZE - MARK_NODE - 8)
+	.if \way == HOOKED
+	PUSH	CALLEE_NODE(%r8)
+	.else
+	PUSH	%rcx
+	.endif
+	.if \software
+	COPY	SOFTWARE_SIZE, STATE_SOFTWARE, %r9, (MARK_SOFTWARE - 8), %rsp
+	.endif
+	CHECK_FLAT \n, %r9, \prefix\()_ungated
+	PUSH	%rdx
+	OPEN	\n, \precise, %r9, %rsp, .L\name\()_read, \prefix\()_again
+	RESTORE_ARGUMENTS \way
+	CALL_NODE \way
 	END_CALL \way, MARK_SIZE(%rsp), %rsp
 	movl	MARK_PACKETS(%rsp), %eax
-	.cfi_remember_state
 	GROW_STACK (-MARK_SIZE - 8)
 	ret
-
-.L\name\()_again:
-	.cfi_restore_state
-	movl	MARK_NODE(%rsp), %ecx
-	RESTORE_ARGUMENTS \way
-	GROW_STACK (-MARK_SIZE - 8)
-	.if \way == HOOKED
-	jmp	pmcnode_hooked_again
-	.else
-	jmp	pmcnode_direct_again
-	.endif
 ENDFUNCTION \name
 	.pushsection .data.rel.ro, "aw"
-	.quad	\name
+	.quad	\name, .L\name\()_read
 	.popsection
 .endm
 
 .macro THUNKS n, precise, software, suffix
-	THUNK	pmcnode_direct_\n\suffix, \n, \precise, \software, DIRECT
-	THUNK	pmcnode_hooked_\n\suffix, \n, \precise, \software, HOOKED
+	THUNK	pmcnode_direct_\n\suffix, \n, \precise, \software, DIRECT, pmcnode_direct
+	THUNK	pmcnode_hooked_\n\suffix, \n, \precise, \software, HOOKED, pmcnode_hooked
 .endm
 
 	.pushsection .data.rel.ro, "aw"
@@ -107,13 +102,77 @@ pmcnode_thunks:
 	THUNKS	\count, 1, 1, _precise_software
 .endr
 
+.macro POP register
+	popq	\register
+	.cfi_adjust_cfa_offset -8
+.endm
+
 .macro AROUND_THUNKS prefix, way
-/* This call is a sample: draw the gap to the next. */
-EXPORT \prefix\()_sample
-FUNCTION \prefix\()_sample
-	DRAW	%r9
-	jmp	*SELF_THUNK + 8 * \way(%r9)
-ENDFUNCTION \prefix\()_sample
+/* As pmcnode_begin_again, in the frame of a thunk. That may lack the gate yet. */
+FUNCTION \prefix\()_ungated
+	.cfi_adjust_cfa_offset MARK_SIZE
+	GROW_STACK 8
+\prefix\()_again:
+	.irp register, %rdi, %rsi, %r8, %r9, %r10, %r11
+	PUSH	\register
+	.endr
+	movq	%r9, %rdi
+	leaq	6 * 8(%rsp), %rsi
+	call	pmcnode_begin_slow
+	.irp register, %r11, %r10, %r9, %r8, %rsi, %rdi
+	POP	\register
+	.endr
+	cmpl	$OPENING_FLAT, %eax
+	jbe	1f
+	notrack jmp *SELF_THUNK + THUNK_SIZE * \way + THUNK_READ(%r9)
+
+1:	movl	MARK_NODE(%rsp), %ecx
+	RESTORE_ARGUMENTS \way
+	leaq	MARK_SIZE + 8(%rsp), %rsp
+	.cfi_adjust_cfa_offset -MARK_SIZE - 8
+	jb	.L\prefix\()_unread
+.L\prefix\()_read:
+	jmp	*SELF_THUNK + THUNK_SIZE * \way(%r9)
+ENDFUNCTION \prefix\()_ungated
+
+/* While sampling, or off: pmcnode_count_down(), the node, and pmcnode_tally(). */
+EXPORT \prefix\()_sampling
+FUNCTION \prefix\()_sampling
+	subq	$1, PROGRESS_SKIP(%r9)
+	js	.L\prefix\()_read
+.L\prefix\()_unread:
+	PUSH	%r9
+	GROW_STACK 8
+	.if \way == HOOKED
+	PUSH	CALLEE_NODE(%r8)
+	.else
+	PUSH	%rcx
+	.endif
+	CALL_NODE \way
+	.if \way == HOOKED
+	movzwl	%ax, %eax
+	.endif
+	movl	(%rsp), %esi
+	GROW_STACK -16
+	POP	%rdi
+	cmpq	PROGRESS_NR_TALLIES(%rdi), %rsi
+	jge	1f
+	movq	SELF_TALLY(%rdi), %rcx
+	andl	%eax, %eax
+	cmovzq	SELF_TALLY + 8(%rdi), %rcx
+	incq	(%rcx, %rsi, 8)
+	addq	%rax, TALLY_PACKETS(%rcx, %rsi, 8)
+	addq	$SEQUENCE_STEP - 1, (%rcx, %rsi, 8)
+	ret
+
+1:	movl	%eax, %eax
+	jb	2f
+	movl	%eax, %edx
+	PUSH	%rax
+	call	*pmcnode_count_unread@GOTPCREL(%rip)
+	POP	%rax
+2:	ret
+ENDFUNCTION \prefix\()_sampling
 
 /*
  * An empty bracket on the mark at %rsi. Between the two readings it runs what a
@@ -127,7 +186,7 @@ FUNCTION \prefix\()_empty
 	PUSH	%rdi
 	movq	%rsi, %rbx
 	movl	%edx, MARK_NODE(%rsi)
-	call	pmcnode_begin_again
+	call	*SELF_BEGIN(%rdi)
 	RESTORE_ARGUMENTS \way
 	END_CALL \way, (%rsp), %rbx
 	GROW_STACK -16

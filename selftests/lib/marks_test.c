@@ -1,0 +1,320 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Marks that are nested, abandoned, closed twice, or closed too late. */
+
+#include <kselftest_harness.h>
+
+#include "simulator.h"
+
+enum { OTHER, OUTER, MIDDLE, INNER };
+
+#define FLAGS		(PMCNODE_START_SELF | PMCNODE_START_TALLIES)
+#define SWITCHES	PMCNODE_SW_CONTEXT_SWITCHES
+
+static struct pmcnode_mark marks[4];
+
+static void start(uint32_t sample, uint32_t flags)
+{
+	sim_start(&(struct sim_config){
+		.nr_counters = { 2, 2 }, .flags = FLAGS | flags, .sample = sample,
+		.software_mask = 1U << SWITCHES,
+	});
+}
+
+static void begin(int node)
+{
+	pmcnode_begin(sim.thread, &marks[node]);
+}
+
+static void end(int node)
+{
+	pmcnode_end(sim.thread, &marks[node], node, 1);
+}
+
+static void call(int node, uint64_t ticks)
+{
+	begin(node);
+	sim_work(ticks);
+	end(node);
+}
+
+static uint64_t calls(int node)
+{
+	return sim_read_calls(node) + sim_unread_calls(node);
+}
+
+/* Return: the ticks of each read call of @node, if the clock and both counters agree. */
+static double self_ticks(int node)
+{
+	const struct pmcnode_record *record = sim_record(node, 0, PMCNODE_FORM_BEGIN);
+	const struct pmcnode_record *inner = sim_inner(node, 0);
+	const __u32 *cost = sim_cost(0)->typical[PMCNODE_FORM_BEGIN];
+	uint64_t read = record->brackets / PMCNODE_STEP;
+	uint64_t ticks = record->clocks - inner->clocks - read * cost[PMCNODE_CLOCK_LANE];
+
+	for (uint32_t i = 0; i < 2; i++)
+		if (record->counts[i] - inner->counts[i] - read * cost[i] != ticks * (i + 1))
+			return -1;
+	return sim_extra(node)->tangled ? -1 : (double)ticks / read;
+}
+
+#define EXPECT_SELF(ticks, node)	EXPECT_TRUE(self_ticks(node) == (ticks)) \
+	TH_LOG("%s has %g", #node, self_ticks(node))
+
+static void three_deep(void (*meanwhile)(void))
+{
+	begin(OUTER);
+	sim_work(600);
+	for (int i = 0; i < 2; i++) {
+		begin(MIDDLE);
+		call(INNER, 30);
+		sim_work(200);
+		meanwhile();
+		call(INNER, 30);
+		end(MIDDLE);
+	}
+	sim_work(400);
+	end(OUTER);
+}
+
+static void nothing(void)
+{
+}
+
+TEST(self_leaves_inner_brackets_and_their_cost_out)
+{
+	for (uint32_t sample = 1; sample <= 4; sample += 3) {
+		start(sample, 0);
+		for (int i = 0; i < 40; i++)
+			three_deep(i % 3 ? nothing : sim_switch);
+		EXPECT_SELF(1000, OUTER);
+		EXPECT_SELF(200, MIDDLE);
+		EXPECT_SELF(30, INNER);
+		EXPECT_EQ(160, calls(INNER));
+		EXPECT_EQ(0, sim_summary(OUTER)->dropped);
+		EXPECT_LT(0, sim_summary(OUTER)->software[SWITCHES]);
+		EXPECT_EQ(sim_summary(OUTER)->software[SWITCHES],
+			  sim_extra(OUTER)->inner_software[SWITCHES]);
+		EXPECT_EQ(0, sim_extra(MIDDLE)->inner_software[SWITCHES]);
+	}
+}
+
+TEST(a_chain_may_be_inside_a_bracket_or_around_one)
+{
+	start(1, 0);
+	begin(OUTER);
+	sim_work(500);
+	begin(INNER);
+	for (int i = 0; i < 5; i++) {
+		sim_work(30);
+		pmcnode_next(sim.thread, &marks[INNER], INNER, 1);
+	}
+	pmcnode_end(sim.thread, &marks[INNER], -1, 0);
+	pmcnode_next(sim.thread, &marks[OUTER], OUTER, 1);
+	sim_work(70);
+	call(INNER, 30);
+	pmcnode_end(sim.thread, &marks[OUTER], MIDDLE, 1);
+	EXPECT_SELF(500, OUTER);
+	EXPECT_SELF(70, MIDDLE);
+	EXPECT_SELF(30, INNER);
+}
+
+TEST(the_work_in_a_bracket_that_is_thrown_away_is_its_outer_ones)
+{
+	start(1, 0);
+	begin(OUTER);
+	begin(MIDDLE);
+	sim_work(200);
+	call(INNER, 30);
+	pmcnode_end(sim.thread, &marks[MIDDLE], -1, 1);
+	end(OUTER);
+	EXPECT_SELF(200, OUTER);
+}
+
+static void abandon_one(void)
+{
+	begin(OTHER);
+}
+
+/* Only the cost of its begin is left in the bracket around it. */
+TEST(an_abandoned_inner_mark_hides_nothing)
+{
+	start(1, 0);
+	three_deep(abandon_one);
+	EXPECT_SELF(1000, OUTER);
+	EXPECT_TRUE(self_ticks(MIDDLE) >= 200 && self_ticks(MIDDLE) < 205);
+	EXPECT_SELF(30, INNER);
+}
+
+TEST(an_abandoned_outermost_mark_changes_no_figure)
+{
+	start(1, 0);
+	abandon_one();
+	three_deep(nothing);
+	EXPECT_SELF(1000, OUTER);
+	EXPECT_SELF(200, MIDDLE);
+	EXPECT_SELF(30, INNER);
+}
+
+static __attribute__((__noinline__)) void abandon_on_the_stack(void)
+{
+	struct pmcnode_mark mark;
+
+	pmcnode_begin(sim.thread, &mark);
+}
+
+static bool closes_fast(void)
+{
+	uint64_t slow_closes;
+
+	call(INNER, 1000);
+	slow_closes = sim_summary(INNER)->guard;
+	call(INNER, 10);
+	return sim_summary(INNER)->guard == slow_closes;
+}
+
+TEST(the_fast_path_comes_back)
+{
+	start(1, 0);
+	three_deep(nothing);
+	EXPECT_TRUE(closes_fast());
+	abandon_on_the_stack();
+	pmcnode_begin(sim.thread, &marks[OTHER]);
+	end(OTHER);
+	EXPECT_TRUE(closes_fast());
+	abandon_one();
+	EXPECT_FALSE(closes_fast());
+	call(OTHER, 1);
+	EXPECT_TRUE(closes_fast());
+}
+
+TEST(an_abandoned_mark_does_not_end_sampling)
+{
+	start(1000000, 0);
+	call(INNER, 1);
+	sim.progress->skip = 0;
+	abandon_one();
+	for (int i = 0; i < 4200; i++)
+		call(INNER, 1);
+	sim.trace[0] = 0;
+	call(INNER, 1);
+	EXPECT_STREQ("", sim.trace);
+	EXPECT_EQ(4202, calls(INNER));
+}
+
+TEST(of_two_that_overlap_the_later_is_tangled)
+{
+	for (int inside = 0; inside < 2; inside++) {
+		start(1, 0);
+		if (inside)
+			begin(OUTER);
+		begin(MIDDLE);
+		begin(INNER);
+		end(MIDDLE);
+		end(INNER);
+		EXPECT_EQ(1, calls(INNER));
+		EXPECT_EQ(1, sim_extra(INNER)->tangled);
+	}
+}
+
+FIXTURE(mark) {
+};
+
+FIXTURE_VARIANT(mark) {
+	uint32_t sample;
+};
+
+FIXTURE_VARIANT_ADD(mark, read) { 1 };
+FIXTURE_VARIANT_ADD(mark, mixed) { 2 };
+FIXTURE_VARIANT_ADD(mark, unsampled) { 1000000 };
+
+FIXTURE_SETUP(mark)
+{
+	start(variant->sample, 0);
+}
+
+FIXTURE_TEARDOWN(mark)
+{
+}
+
+TEST_F(mark, is_counted_once)
+{
+	for (int i = 0; i < 40; i++) {
+		if (i == 20)
+			begin(OUTER);
+		call(INNER, 100 - i);
+		end(INNER);
+		pmcnode_suspend(sim.thread, &marks[INNER], INNER, 1);
+		pmcnode_next(sim.thread, &marks[INNER], INNER, 1);
+	}
+	EXPECT_EQ(40, calls(INNER));
+}
+
+/* That thread has another handle, and generations from elsewhere. */
+TEST_F(mark, of_another_thread_is_ignored)
+{
+	static const int64_t distances[] = { THREAD_SIZE, -THREAD_SIZE, 1LL << 40, -(1LL << 40) };
+
+	call(INNER, 100);
+	for (int i = 0; i < 32; i++) {
+		begin(INNER);
+		marks[INNER].gate += distances[i % 4];
+		if (i & 4)
+			end(INNER);
+		else
+			pmcnode_next(sim.thread, &marks[INNER], INNER, 1);
+	}
+	EXPECT_EQ(1, calls(INNER));
+}
+
+TEST_F(mark, that_closes_after_the_stop_is_not_counted)
+{
+	for (int i = 0; i < 10; i++) {
+		call(INNER, 100);
+		begin(INNER);
+		sim_stop();
+		end(INNER);
+		call(INNER, 100);
+		EXPECT_EQ(1, calls(INNER));
+		sim_restart();
+	}
+}
+
+TEST_F(mark, that_opened_before_the_start_is_not_counted)
+{
+	for (int i = 0; i < 10; i++) {
+		call(OTHER, 100);
+		if (i % 2)
+			sim_stop();
+		begin(INNER);
+		sim_stop();
+		sim_restart();
+		end(INNER);
+		call(INNER, 100);
+		EXPECT_EQ(1, calls(INNER));
+	}
+}
+
+static uint64_t last_claim(void)
+{
+	return sim.progress->claims[(sim.progress->nr_claims - 1) % PMCNODE_MAX_CLAIMS];
+}
+
+TEST_F(mark, claims_only_the_profile_samples_inside_it)
+{
+	start(variant->sample, PMCNODE_START_PROFILE);
+	for (uint64_t i = 1; i <= 20; i++) {
+		uint64_t outside;
+
+		sim_profile_sample();
+		outside = sim.state->generation;
+		call(OTHER, 10);
+		begin(INNER);
+		sim_profile_sample();
+		end(INNER);
+		call(OTHER, 10);
+		ASSERT_EQ(i, sim.progress->nr_claims);
+		ASSERT_EQ(pmcnode_claim(outside, INNER), last_claim());
+	}
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,300 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Brackets inside brackets. The progress page has the address of the outermost
+ * open mark, and a begin that finds one there comes here.
+ *
+ * There is no stack of marks, since any may be abandoned. Instead the thread has
+ * a running sum of closed inner brackets, and what that gains while a bracket is
+ * open was inside it. As the bracket closes, it replaces that gain by all that it
+ * has cost the one around it: from a reading as its begin was entered to one as
+ * its close is left, and a calibrated constant for the instructions beyond those.
+ */
+
+#include <x86intrin.h>
+
+#include "internal.h"
+
+#define OPEN_FLAGS	(PMCNODE_OPEN_FREE | PMCNODE_OPEN_NESTED)
+
+/* A mark that is at most so far below the stack pointer is of a call that has returned. */
+#define DEAD_STACK	8192
+
+/*
+ * An outermost mark is taken to be abandoned after so many inner brackets, over
+ * --sample. Until then they are all read.
+ */
+#define MAX_INNER	(1U << 26)
+#define MIN_MAX_INNER	4096
+
+static __bracket uintptr_t outermost(struct handle *self)
+{
+	return READ_ONCE(progress_of(self)->open) & ~(uintptr_t)OPEN_FLAGS;
+}
+
+static __bracket void fence(const struct snapshot *now)
+{
+	if (now->state.flags & PMCNODE_START_PRECISE)
+		_mm_lfence();
+}
+
+__bracket void pmcnode_read_entry(const struct snapshot *now, struct mark *mark)
+{
+	fence(now);
+	mark->tracking.entry_tsc = (uint32_t)__rdtsc();
+	for (uint32_t i = 0; i < now->slot.nr_counters; i++)
+		mark->tracking.entry[i] =
+			(uint32_t)(now->state.base[i] + __rdpmc((int)now->slot.index[i]));
+}
+
+static __bracket void end_tree(struct handle *self)
+{
+	struct pmcnode_progress *progress = progress_of(self);
+
+	self->nesting.tree++;
+	add(&progress->closed, 1);
+	WRITE_ONCE(progress->open, 0);
+	pmcnode_barrier();
+	WRITE_ONCE(self->fast.nr_nodes, READ_ONCE(self->fast.flat_nr_nodes));
+}
+
+/* If any of the open marks is closed after all, it is tangled. */
+__bracket void pmcnode_forget_marks(struct handle *self)
+{
+	if (!outermost(self))
+		return;
+	self->nesting.forgot_tsc = __rdtsc();
+	end_tree(self);
+}
+
+/* Is the mark at @address overlaid by the new @mark, or gone with its stack frame? */
+static __bracket bool is_gone(const struct handle *self, uintptr_t address,
+			      const struct mark *mark)
+{
+	return address - (uintptr_t)mark + sizeof(struct pmcnode_mark) - 1 <
+	       2 * sizeof(struct pmcnode_mark) - 1 ||
+	       self->stack - address < DEAD_STACK;
+}
+
+__bracket void pmcnode_forget_abandoned(struct handle *self, const struct snapshot *now,
+					const struct mark *mark)
+{
+	uint64_t open = READ_ONCE(progress_of(self)->open), nr_inner = self->nesting.nr_inner;
+	uintptr_t address = outermost(self);
+
+	if (is_gone(self, address, mark) || is_calibration(self, (const void *)address) ||
+	    (open & PMCNODE_OPEN_NESTED && nr_inner > MIN_MAX_INNER &&
+	     nr_inner * now->state.sample > MAX_INNER))
+		pmcnode_forget_marks(self);
+}
+
+static __bracket void start_tree(struct handle *self, uint64_t open)
+{
+	struct nesting *nesting = &self->nesting;
+
+	ZERO_WORDS(nesting->inner);
+	nesting->nr_inner = 0;
+	nesting->closed_tsc = 0;
+	nesting->holder = NULL;
+	nesting->held_in = self->fast.base_generation;
+	WRITE_ONCE(progress_of(self)->open, open | PMCNODE_OPEN_NESTED);
+	/* So the outermost bracket closes on the slow path, flat though it may be. */
+	WRITE_ONCE(self->fast.nr_nodes, 0);
+}
+
+/* A bracket is about to be opened inside another. */
+__bracket void pmcnode_nest(struct handle *self)
+{
+	uint64_t open = READ_ONCE(progress_of(self)->open);
+
+	if (open && !(open & PMCNODE_OPEN_NESTED)) {
+		start_tree(self, open);
+		self->nesting.first_tsc = __rdtsc();
+	}
+	self->nesting.nr_inner++;
+	if (!self->nesting.seen) {
+		self->nesting.seen = true;
+		pmcnode_invalidate(self);
+	}
+}
+
+/* Return: TRACK_HOLDS if @mark is now the outermost whose counts can be kept. */
+static __bracket uint32_t take_hold(struct handle *self, const struct snapshot *now,
+				    const struct mark *mark, uint32_t flags)
+{
+	struct nesting *nesting = &self->nesting;
+	__u64 *open = &progress_of(self)->open;
+
+	if (!(READ_ONCE(*open) & PMCNODE_OPEN_FREE) &&
+	    nesting->held_in >= now->state.counting_since &&
+	    !is_gone(self, (uintptr_t)nesting->holder, mark))
+		return 0;
+	if (flags & TRACK_DROPPED) {
+		WRITE_ONCE(*open, READ_ONCE(*open) | PMCNODE_OPEN_FREE);
+		return 0;
+	}
+	nesting->holder = mark;
+	nesting->held_in = now->state.generation;
+	WRITE_ONCE(*open, READ_ONCE(*open) & ~(uint64_t)PMCNODE_OPEN_FREE);
+	return TRACK_HOLDS;
+}
+
+/* Fill in all of @mark but its opening reading. */
+__bracket void pmcnode_track(struct handle *self, const struct snapshot *now, struct mark *mark,
+			     uint32_t flags)
+{
+	struct tracking *tracking = &mark->tracking;
+
+	if (flags & TRACK_OUTERMOST)
+		start_tree(self, (uintptr_t)mark | PMCNODE_OPEN_FREE);
+	if (!is_calibration(self, mark))
+		flags |= take_hold(self, now, mark, flags);
+
+	mark->gate = (int64_t)now->state.generation;
+	mark->offsets.wide = TRACKED_WIDE;
+	mark->offsets.record = 0;
+	tracking->flags = flags;
+	tracking->tree = self->nesting.tree;
+	for (uint32_t i = 0; i < PMCNODE_NR_SOFTWARE; i++)
+		tracking->software[i] = (uint32_t)now->state.software[i];
+	COPY_WORDS(tracking->base, now->state.base);
+	COPY_WORDS(tracking->inner, self->nesting.inner);
+}
+
+/* Was it taken to be abandoned, or has it outlived the bracket around it? */
+static __bracket bool is_stray(struct handle *self, const struct mark *mark)
+{
+	if (is_tracked(mark))
+		return mark->tracking.tree != self->nesting.tree;
+	return outermost(self) != (uintptr_t)mark && mark->tsc < self->nesting.forgot_tsc;
+}
+
+static __bracket uint64_t at_most(uint64_t value, uint64_t most)
+{
+	return value < most ? value : most;
+}
+
+/* Fill in what inner brackets added to @bracket. */
+__bracket void pmcnode_find_inner(struct handle *self, const struct snapshot *now,
+				  const struct mark *mark, struct closed *bracket)
+{
+	const struct totals *then = &mark->tracking.inner;
+	const struct nesting *nesting = &self->nesting;
+	const struct pmcnode_call *call = &bracket->call;
+	struct totals *inner = &bracket->inner;
+
+	bracket->tangled = is_stray(self, mark);
+	/* A signal handler's bracket may have come just before or after the readings. */
+	bracket->nested = !bracket->tangled &&
+			  READ_ONCE(progress_of(self)->open) & PMCNODE_OPEN_NESTED &&
+			  nesting->closed_tsc > mark->tsc &&
+			  (is_tracked(mark) || nesting->first_tsc <= call->tsc);
+	if (bracket->nested && is_tracked(mark) && nesting->opened_tsc < mark->tsc) {
+		bracket->nested = false;
+		bracket->tangled = true;
+	}
+	if (!bracket->nested)
+		return;
+
+	/* The running sum began inside a flat mark. */
+	if (!is_tracked(mark)) {
+		ZERO_WORDS(*inner);
+		then = inner;
+	}
+	inner->clocks = at_most(nesting->inner.clocks - then->clocks, call->clocks);
+	for (uint32_t i = 0; i < now->slot.nr_counters; i++)
+		inner->counts[i] = at_most(nesting->inner.counts[i] - then->counts[i],
+					   call->counts[i]);
+	for (uint32_t i = 0; i < PMCNODE_NR_SOFTWARE; i++)
+		inner->software[i] = (uint32_t)at_most(nesting->inner.software[i] -
+						       then->software[i], call->software[i]);
+}
+
+/* The work in a bracket that is thrown away is still that of the one around it. */
+static __bracket void keep_work(const struct snapshot *now, const struct closed *bracket,
+				struct totals *sum)
+{
+	const struct pmcnode_call *call = &bracket->call;
+	const __u32 *cost = cost_of(now)->typical[PMCNODE_FORM_BEGIN];
+	const struct totals *inner = &bracket->inner;
+	bool nested = bracket->nested;
+
+	sum->clocks -= call->clocks - cost[PMCNODE_CLOCK_LANE] - (nested ? inner->clocks : 0);
+	for (uint32_t i = 0; call->set != PMCNODE_NO_SET && i < now->slot.nr_counters; i++)
+		sum->counts[i] -= call->counts[i] - cost[i] - (nested ? inner->counts[i] : 0);
+	for (uint32_t i = 0; i < PMCNODE_NR_SOFTWARE; i++)
+		sum->software[i] -= (uint32_t)call->software[i] - (nested ? inner->software[i] : 0);
+}
+
+/* The running sum as it will be, but for the thread's counts as the close is left. */
+static __bracket void sum_but_exit(struct handle *self, const struct snapshot *now,
+				   const struct mark *mark, const struct closed *bracket,
+				   uint32_t closer, struct totals *sum)
+{
+	const struct tracking *tracking = &mark->tracking;
+	const struct pmcnode_record *cost;
+
+	COPY_WORDS(*sum, tracking->inner);
+	sum->clocks -= mark->tsc - ((uint32_t)mark->tsc - tracking->entry_tsc);
+	for (uint32_t i = 0; i < PMCNODE_NR_SOFTWARE; i++)
+		sum->software[i] -= tracking->software[i];
+	if (now->state.set == PMCNODE_NO_SET)
+		return;
+
+	cost = inner_cost_of(now, closer);
+	sum->clocks += cost->clocks;
+	for (uint32_t i = 0; i < now->slot.nr_counters; i++)
+		sum->counts[i] += cost->counts[i] +
+				  ((uint32_t)(tracking->base[i] + mark->opening[i]) -
+				   tracking->entry[i]);
+	if ((int32_t)mark->node < 0 && !is_calibration(self, mark))
+		keep_work(now, bracket, sum);
+}
+
+/* From the reading on, every inner close runs the same instructions. */
+static __bracket void read_exit(struct handle *self, struct snapshot *now,
+				const struct mark *mark, const struct totals *sum)
+{
+	struct nesting *nesting = &self->nesting;
+
+	nesting->opened_tsc = mark->tsc;
+	do {
+		for (uint32_t i = 0; i < PMCNODE_NR_SOFTWARE; i++)
+			nesting->inner.software[i] =
+				sum->software[i] + (uint32_t)now->state.software[i];
+		fence(now);
+		for (uint32_t i = 0; i < now->slot.nr_counters; i++) {
+			uint64_t less = mark->tracking.base[i] + mark->opening[i] -
+					now->state.base[i];
+
+			nesting->inner.counts[i] = sum->counts[i] +
+				((__rdpmc((int)now->slot.index[i]) - less) & mask_of(now, i));
+		}
+		nesting->closed_tsc = __rdtsc();
+		nesting->inner.clocks = sum->clocks + nesting->closed_tsc;
+	} while (!is_current(self, now) && pmcnode_snapshot(self, now));
+}
+
+/* The last thing that a slow close does. @closer is the opener of what follows. */
+__bracket void pmcnode_leave(struct handle *self, struct snapshot *now, const struct mark *mark,
+			     const struct closed *bracket, uint32_t closer)
+{
+	struct pmcnode_progress *progress = progress_of(self);
+	struct totals sum;
+
+	if (is_stray(self, mark))
+		return;
+	if (!is_tracked(mark) || mark->tracking.flags & TRACK_OUTERMOST) {
+		if (!is_calibration(self, mark))
+			pmcnode_hand_countdown(self, now);
+		end_tree(self);
+		return;
+	}
+	if (mark->tracking.flags & TRACK_HOLDS && self->nesting.holder == mark) {
+		add(&progress->closed, 1);
+		WRITE_ONCE(progress->open, READ_ONCE(progress->open) | PMCNODE_OPEN_FREE);
+	}
+	if (now->state.flags & PMCNODE_START_SELF) {
+		sum_but_exit(self, now, mark, bracket, closer, &sum);
+		read_exit(self, now, mark, &sum);
+	}
+}

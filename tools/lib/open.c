@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Opening any bracket that the fast path will not: the first in a generation,
+ * one inside another, or one during a rotation request.
+ */
+
+#include "internal.h"
+
+/* Measuring is off: let call sites pass over every bracket, until it is on. */
+__bracket void pmcnode_rest(struct handle *self)
+{
+	struct pmcnode_progress *progress = progress_of(self);
+
+	self->measurement = 0;
+	pmcnode_invalidate(self);
+	self->fast.call_site.call[CALL_DIRECT] = pmcnode_direct_sampling;
+	self->fast.call_site.call[CALL_HOOKED] = pmcnode_hooked_sampling;
+	WRITE_ONCE(progress->nr_tallies, TALLIES_OFF);
+	WRITE_ONCE(progress->skip, SKIP_OFF);
+
+	/* The gate opens on our CPU. Either that undoes the above, or we see it. */
+	pmcnode_barrier();
+	if (pmcnode_gate(&self->fast.call_site)) {
+		WRITE_ONCE(progress->skip, -1);
+		WRITE_ONCE(progress->nr_tallies, 0);
+	}
+}
+
+static __bracket void join_measurement(struct handle *self, const struct snapshot *now)
+{
+	WRITE_ONCE(progress_of(self)->nr_tallies, 0);
+	pmcnode_forget_marks(self);
+	pmcnode_start_countdown(self, now);
+	self->nesting.seen = false;
+	self->touched = 0;
+	self->handed_in = now->state.generation;
+}
+
+/* Bring the fast path up to date with @now, or with a later snapshot. */
+static __bracket bool catch_up(struct handle *self, struct snapshot *now, const struct mark *mark)
+{
+	for (;;) {
+		uint64_t measurement = now->state.measurement;
+		bool inner;
+
+		if (self->measurement != measurement)
+			join_measurement(self, now);
+		inner = READ_ONCE(progress_of(self)->open);
+		if (self->fast.refreshed != now->state.generation ||
+		    !(inner || pmcnode_tracks_all(self, now) ||
+		      self->fast.generation[now->slot.nr_counters])) {
+			if (!pmcnode_refresh(self, now))
+				return false;
+			if (now->state.measurement != measurement)
+				continue;
+		}
+		/* Only now may an unsampled call be counted, in the new tallies. */
+		self->measurement = measurement;
+
+		if (is_calibration(self, mark))
+			return true;
+		if (inner)
+			pmcnode_nest(self);
+		if (pmcnode_needs_calibration(now))
+			pmcnode_calibrate(self, now);
+		else if (inner && pmcnode_needs_inner_cost(now))
+			pmcnode_calibrate_inner(self, now);
+		else
+			return true;
+		if (!pmcnode_snapshot(self, now))
+			return false;
+	}
+}
+
+__bracket enum opening pmcnode_begin_slow(struct handle *self, struct mark *mark)
+{
+	struct pmcnode_progress *progress = progress_of(self);
+	bool calibrating = is_calibration(self, mark), inner;
+	struct snapshot now;
+	uint32_t flags = 0;
+
+	mark->gate = (intptr_t)self;
+	self->stack = (uintptr_t)__builtin_frame_address(0);
+	if (!pmcnode_snapshot(self, &now))
+		goto off;
+	/* Up to here every inner begin runs the same instructions. */
+	if (READ_ONCE(progress->open))
+		pmcnode_read_entry(&now, mark);
+	if (!calibrating) {
+		pmcnode_take_countdown(self);
+		if (READ_ONCE(progress->open))
+			pmcnode_forget_abandoned(self, &now, mark);
+	}
+	if (!catch_up(self, &now, mark))
+		goto off;
+
+	inner = READ_ONCE(progress->open);
+	if (!calibrating && now.state.sample > 1 && !pmcnode_is_sample(self, &now)) {
+		if (!inner && !reads_all(self, &now)) {
+			pmcnode_hand_countdown(self, &now);
+			return OPENING_UNREAD;
+		}
+		flags = TRACK_UNSAMPLED;
+	}
+	/* A signal handler may have handed the countdown back meanwhile. */
+	WRITE_ONCE(progress->skip, -1);
+	self->handed_in = now.state.generation;
+	if (!calibrating) {
+		pmcnode_allow_tallies(self, &now);
+		if (now.state.knock)
+			flags |= TRACK_DROPPED;
+		else
+			WRITE_ONCE(progress->entered, now.state.turn);
+	}
+	if (!inner && !pmcnode_tracks_all(self, &now))
+		return OPENING_FLAT;
+	pmcnode_track(self, &now, mark, flags | (inner ? 0 : TRACK_OUTERMOST));
+	return OPENING_TRACKED;
+off:
+	pmcnode_rest(self);
+	return OPENING_UNREAD;
+}
+
+/* This ends in a tail call, so the new bracket costs what begin's would. */
+__bracket void pmcnode_reopen(struct pmcnode_thread *self, struct pmcnode_mark *mark)
+{
+	pmcnode_begin(self, mark);
+}

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The sums from which a reader works out a figure's standard error. Sampling
+ * draws brackets, so each is squared. Rotation draws whole time slices, so what
+ * a record gained in one is squared, at the record's first bracket in a later one.
+ *
+ * That bracket must come to the slow path. So the records of a time slice are
+ * kept in a list, and their limits are zeroed when it has ended.
+ */
+
+#include "internal.h"
+
+/* The @limit of a record's copy has the low half of its turn, and then this link. */
+#define LINK_SHIFT	32
+
+typedef double two_sums __attribute__((__vector_size__(16), __may_alias__));
+
+/* A constant would be on a page that may have to be faulted in. */
+static __bracket double to_double(uint64_t value)
+{
+	__asm__("" : "+r" (value));
+	return (double)(int64_t)value;
+}
+
+static __bracket void add_square(two_sums *sums, double value, double units)
+{
+	*sums += (two_sums){ value, units } * (value / to_double(PMCNODE_SQUARES_WEIGHT));
+}
+
+static __bracket void add_draw(const struct snapshot *now, struct pmcnode_record *record,
+			       uint64_t units, uint64_t clocks, const __u64 *counts)
+{
+	two_sums *sums = section_of(now, record, PMCNODE_START_SQUARES);
+	__u64 *first = &record->brackets;
+	double weight = to_double(units);
+
+	add_square(&sums[&record->packets - first], weight, weight);
+	add_square(&sums[&record->clocks - first], to_double(clocks), weight);
+	sums += counts_of(now, record) - first;
+	for (uint32_t i = 0; i < now->slot.nr_counters; i++)
+		add_square(&sums[i], to_double(counts[i]), weight);
+}
+
+static __bracket void add_turn(const struct snapshot *now, struct pmcnode_record *record,
+			       struct pmcnode_record *then)
+{
+	uint64_t brackets = record->brackets / PMCNODE_STEP - then->brackets / PMCNODE_STEP;
+	uint64_t packets = record->packets - then->packets, clocks = record->clocks - then->clocks;
+	__u64 counts[PMCNODE_MAX_COUNTERS];
+
+	if (!brackets)
+		return;
+	then->brackets += brackets * PMCNODE_STEP;
+	then->packets += packets;
+	then->clocks += clocks;
+	for (uint32_t i = 0; i < now->slot.nr_counters; i++) {
+		counts[i] = counts_of(now, record)[i] - counts_of(now, then)[i];
+		counts_of(now, then)[i] += counts[i];
+	}
+	add_square(section_of(now, record, PMCNODE_START_SQUARES), to_double(1), to_double(1));
+	add_draw(now, record, packets ?: brackets, clocks, counts);
+}
+
+/* The caller has begun an update of @record, and has yet to add @call to it. */
+__bracket void pmcnode_add_squares(struct handle *self, const struct snapshot *now,
+				   struct pmcnode_record *record, const struct pmcnode_call *call)
+{
+	uint32_t turn = (uint32_t)now->state.turn;
+	struct pmcnode_record *then;
+
+	if (!(now->state.flags & PMCNODE_START_BY_TURN)) {
+		add_draw(now, record, call->packets ?: 1, call->clocks, call->counts);
+		return;
+	}
+	then = section_of(now, record, PMCNODE_START_BY_TURN);
+	if ((uint32_t)then->limit == turn)
+		return;
+	pmcnode_end_turn(self, now);
+	then->limit = self->touched << LINK_SHIFT | turn;
+	self->touched = (uint64_t)((char *)record - now->buffer);
+	add_turn(now, record, then);
+}
+
+/* Each link is cut as it is passed, so the walk ends whatever a signal did to the list. */
+__bracket void pmcnode_end_turn(struct handle *self, const struct snapshot *now)
+{
+	uint64_t end = pmcnode_stats_offset(&now->state.shape, now->state.nr_nodes, 0);
+	uint64_t at = self->touched;
+
+	if (self->turn == now->state.turn)
+		return;
+	self->turn = now->state.turn;
+	self->touched = 0;
+	while (at && at < end && now->state.flags & PMCNODE_START_BY_TURN) {
+		struct pmcnode_record *record = (void *)(now->buffer + at);
+		struct pmcnode_record *then = section_of(now, record, PMCNODE_START_BY_TURN);
+
+		WRITE_ONCE(record->limit, 0);
+		at = then->limit >> LINK_SHIFT;
+		then->limit = (uint32_t)then->limit;
+	}
+}
