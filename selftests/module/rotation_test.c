@@ -70,17 +70,17 @@ TEST_F(module, a_node_longer_than_the_period_is_measured)
 	const struct node *node;
 
 	job_start(&job);
-	for (int i = 0; i < 20; i++)
-		dispatch_nap(thread, id, 1000, 40000);
+	for (int i = 0; i < 60; i++)
+		dispatch_nap(thread, id, 1000, 15000);
 	job_read(&job);
 	node = node_named(&job, "main", "long");
-	EXPECT_EQ(20, expect_length(&job, node, &node->busy, 1000) + node->dropped);
+	EXPECT_EQ(60, expect_length(&job, node, &node->busy, 1000) + node->dropped);
 	EXPECT_GE(figure_of(&job, node, INSTRUCTIONS).calls, 3);
 	EXPECT_GE(figure_of(&job, node, BRANCHES).calls, 3);
 }
 
-/* The inner brackets let the sets move on under the outer one. */
-TEST_F(module, a_bracket_that_spans_a_change_of_set_is_dropped)
+/* It may have been abandoned, so after a second the sets go on without it. */
+TEST_F(module, the_sets_wait_only_so_long_for_an_outer_bracket)
 {
 	struct pmcnode_thread *thread = attach_self("main");
 	struct job job = { .sets = "ibi b", .rotate_ms = 1 };
@@ -90,8 +90,8 @@ TEST_F(module, a_bracket_that_spans_a_change_of_set_is_dropped)
 
 	job_start(&job);
 	pmcnode_begin(thread, &mark);
-	for (int i = 0; i < 50; i++)
-		dispatch_nap(thread, inner, 100, 3000);
+	for (int i = 0; i < 500; i++)
+		dispatch_nap(thread, inner, 100, 2500);
 	pmcnode_end(thread, &mark, outer, PACKETS);
 	job_read(&job);
 	node = node_named(&job, "main", "outer");
@@ -99,6 +99,9 @@ TEST_F(module, a_bracket_that_spans_a_change_of_set_is_dropped)
 	EXPECT_EQ(1, node->dropped);
 	EXPECT_TRUE(node->busy.clocks.measured);
 	EXPECT_FALSE(figure_of(&job, node, BRANCHES).measured);
+	node = node_named(&job, "main", "inner");
+	for (unsigned int i = 0; i < job.result->parts->len; i++)
+		EXPECT_GT(node->busy.parts[i].calls, 0);
 }
 
 TEST_F(module, a_restart_with_a_smaller_set_under_an_open_bracket)

@@ -105,10 +105,13 @@ TEST(an_interval_never_wraps_and_keeps_what_was_not_counted)
 /* Every count before the flags is @times its own small number, the first the largest. */
 static struct figure full_figure(uint64_t times)
 {
-	struct figure figure = { .measured = true, .has_net = true };
+	struct figure figure = { .measured = true, .has_net = true, .has_self = true };
+	size_t at = 0;
 
-	for (size_t at = 0; at < offsetof(struct figure, measured); at += sizeof(uint64_t))
+	for (; at < offsetof(struct figure, draws); at += sizeof(uint64_t))
 		MEMBER(uint64_t, &figure, at) = times * (1000 - at);
+	for (; at < offsetof(struct figure, measured); at += sizeof(double))
+		MEMBER(double, &figure, at) = times * (1000 - at + 0x1p-30);
 	return figure;
 }
 
@@ -116,7 +119,7 @@ static bool is_full(const struct figure *figure, uint64_t times)
 {
 	struct figure expected = full_figure(times);
 
-	return figure->measured && figure->has_net &&
+	return figure->measured && figure->has_net && figure->has_self &&
 	       !memcmp(figure, &expected, offsetof(struct figure, measured));
 }
 

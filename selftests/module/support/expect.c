@@ -134,7 +134,7 @@ void expect_accounted(const struct job *job, const char *thread, const struct no
 	uint64_t causes = node->dropped ? disturbances(job, thread_named(job, thread)) : 0;
 
 	insist(counted && counted + node->dropped == brackets &&
-	       node->dropped <= causes * overlap,
+	       node->dropped - node->dropped_by_chance <= causes * overlap,
 	       "%s: of %lu brackets, %lu were counted and %lu dropped, with %lu causes",
 	       node->name, brackets, counted, node->dropped, causes);
 }

@@ -92,6 +92,9 @@ void job_prepare(struct job *job)
 		job->start.program = find_program(fd, job->pid ?: getpid()).id;
 	if (!job->sets)
 		return;
+	/* To tell the brackets that rotation drops from any others. */
+	if (strchr(job->sets, ' '))
+		job->start.flags |= PMCNODE_START_SELF;
 	if (!this_machine(job)->nr_pmus)
 		skip_test("this machine has no PMU");
 	for (unsigned int i = 0; i < this_machine(job)->nr_pmus; i++)
@@ -163,6 +166,7 @@ static struct result *describe(const struct job *job)
 {
 	struct result *result = result_new();
 
+	result->selection.sample = job->start.sample;
 	result->tsc_hz = job->device->info.out_tsc_khz * UINT64_C(1000);
 	for (unsigned int i = 0; i < NR_EVENTS; i++)
 		g_ptr_array_add(result->events,

@@ -111,11 +111,18 @@ static void warn_of_sizes(struct comparison *c)
 		       "the vector sizes differ, which alone changes figures per packet:");
 }
 
+/* As when @whole is from a release that had no self figures. */
+static bool only_one_is_self(const struct node *self, const struct node *whole)
+{
+	return self->busy.clocks.has_self && self->busy.clocks.self != self->busy.clocks.net &&
+	       !whole->busy.clocks.has_self;
+}
+
 static void warn_of_gaps(struct comparison *c)
 {
 	struct name_list unsteady = {};
 	struct name_list unknown = {};
-	struct name_list raw = {};
+	struct name_list raw = {}, nested = {};
 
 	for (unsigned int i = 0; i < c->changes->len; i++) {
 		const struct change *change = comparison_change(c, i);
@@ -131,6 +138,9 @@ static void warn_of_gaps(struct comparison *c)
 		if (change->old_node->busy.clocks.has_net !=
 		    change->new_node->busy.clocks.has_net)
 			name_list_add(&raw, "%s", name);
+		if (only_one_is_self(change->old_node, change->new_node) ||
+		    only_one_is_self(change->new_node, change->old_node))
+			name_list_add(&nested, "%s", name);
 	}
 	name_list_note(&unsteady, c->warnings,
 		       "too few %s, so there is no noise estimate%s (%s) for",
@@ -142,6 +152,7 @@ static void warn_of_gaps(struct comparison *c)
 		       c->metric->name);
 	name_list_note(&raw, c->warnings,
 		       "only one run is net of the bracket's own cost for");
+	name_list_note(&nested, c->warnings, "only one run leaves out the nodes inside");
 	if (!c->changes->len)
 		notes_add(c->warnings, "the runs have no node in common");
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From a copy of a node's records to its figures, raw and net. */
+/* From a copy of a node's records to its figures: raw, net and self. */
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,12 +9,14 @@
 
 /**
  * struct sum - a figure while brackets are added to it
- * @figure: so far; its @net is not set until the end
+ * @figure: so far; its @net and @self are not set until the end
+ * @inner: what inner brackets added
  * @overhead: what the brackets themselves counted
  * @cost_unknown: for some of them, that is not known
  */
 struct sum {
 	struct figure figure;
+	uint64_t inner;
 	uint64_t overhead;
 	bool cost_unknown;
 };
@@ -76,21 +79,91 @@ static void add_batch(struct sum *sum, const struct batch *batch, uint64_t count
 	figure->noise += batch->brackets * batch->cost->spread[batch->opener][position];
 }
 
-static struct figure finish(const struct sum *sum)
+static const struct pmcnode_extra *extra_of(const struct record_reader *reader, const char *stats)
+{
+	static const struct pmcnode_extra none;
+
+	return extra_size(reader) ? (const void *)(stats + extra_at(reader)) : &none;
+}
+
+/* Adds what the sections of @record say of its word at @at. */
+static void add_sections(const struct record_reader *reader, struct sum *sum,
+			 const struct pmcnode_record *record, size_t at)
+{
+	const char *bytes = (const void *)record;
+	const struct squares *turns, *units, *word;
+	struct draws draws;
+
+	if (reader->flags & PMCNODE_START_SELF)
+		sum->inner += *(const uint64_t *)(bytes + section_at(reader, PMCNODE_START_SELF) + at);
+	if (!(reader->flags & PMCNODE_START_SQUARES) || !seq_updates(record->brackets))
+		return;
+	turns = (const void *)(bytes + squares_at(reader, 0));
+	units = (const void *)(bytes + squares_at(reader, offsetof(typeof(*record), packets)));
+	word = (const void *)(bytes + squares_at(reader, at));
+	draws = (struct draws){ turns->squares, word->squares, word->products, units->squares };
+	if (!(reader->flags & PMCNODE_START_BY_TURN))
+		draws.count = (double)seq_updates(record->brackets) / PMCNODE_SQUARES_WEIGHT;
+	draws_add(&sum->figure.draws, &draws, PMCNODE_SQUARES_WEIGHT);
+}
+
+/* @chance is that which each bracket had of being in @figure. */
+static void finish_draws(const struct record_reader *reader, struct figure *figure, double chance)
+{
+	double brackets = (double)figure->calls + figure->partial_calls;
+	struct draws sums = figure->draws;
+
+	figure->draws = (struct draws){};
+	if (chance >= 1 || !figure->measured || !(reader->flags & PMCNODE_START_SQUARES))
+		return;
+	if (reader->no_sections || !isfinite(sums.count)) {
+		figure->draws = (struct draws){ MAX(brackets, 1), NAN, NAN, NAN };
+		return;
+	}
+	/* Which brackets a time slice drops is by chance too, so no share of it is sure. */
+	draws_add(&figure->draws, &sums, reader->flags & PMCNODE_START_BY_TURN ? 1 : 1 - chance);
+	figure->draws.count = MAX(MIN(sums.count, brackets), 1);
+}
+
+static struct figure finish(const struct record_reader *reader, const char *stats,
+			    const struct sum *sum, double chance)
 {
 	struct figure figure = sum->figure;
 
 	figure.has_net = figure.measured && !sum->cost_unknown;
-	if (figure.has_net)
-		figure.net = figure.count - MIN(sum->overhead, figure.count);
-	else
+	figure.has_self = figure.has_net && reader->flags & PMCNODE_START_SELF &&
+			  !reader->no_sections && !extra_of(reader, stats)->tangled;
+	figure.net = figure.has_net ? figure.count - MIN(sum->overhead, figure.count) : 0;
+	figure.self = figure.has_self ? figure.net - MIN(sum->inner, figure.net) : 0;
+	if (!figure.has_net)
 		figure.noise = 0;
+	finish_draws(reader, &figure, chance);
 	return figure;
 }
 
+static double sample_chance(const struct result *result)
+{
+	return 1.0 / MAX(result->selection.sample, 1);
+}
+
+/* An event's parts are adjacent, and it has one in each set that counts it. */
+static double event_chance(const struct record_reader *reader, const struct result *result,
+			   unsigned int index)
+{
+	unsigned int event = result_part(result, index)->event, first = index, end = index;
+
+	if (!(reader->flags & PMCNODE_START_BY_TURN))
+		return sample_chance(result);
+	while (first && result_part(result, first - 1)->event == event)
+		first--;
+	while (end < result->parts->len && result_part(result, end)->event == event)
+		end++;
+	return sample_chance(result) * (end - first) / reader->layout.nr_sets;
+}
+
 /* Dropped brackets keep their clocks, at the cost of the node's usual ones. */
-static struct figure decode_clocks(const struct record_reader *reader,
-				   const char *stats, struct node *node)
+static struct figure decode_clocks(const struct record_reader *reader, const char *stats,
+				   const struct result *result, struct node *node)
 {
 	const struct pmcnode_summary *summary = (const void *)stats;
 	struct batch batch, dropped = {};
@@ -101,15 +174,21 @@ static struct figure decode_clocks(const struct record_reader *reader,
 
 		batch = record_batch(reader, stats, i);
 		add_batch(&sum, &batch, record->clocks, PMCNODE_CLOCK_LANE);
+		add_sections(reader, &sum, record, offsetof(typeof(*record), clocks));
 		node->torn |= seq_is_open(record->brackets);
 		if (batch.cost && (!dropped.cost || batch.brackets > dropped.brackets))
 			dropped = batch;
 	}
+	/* All of its brackets may have opened during a rotation request. */
+	for (uint32_t set = 0; !dropped.cost && set < reader->layout.nr_sets; set++)
+		if (reader->costs[set].known)
+			dropped.cost = &reader->costs[set];
 	dropped.brackets = summary->dropped;
 	dropped.partial_calls = MIN(summary->dropped_stretches, summary->dropped);
 	dropped.packets = summary->dropped_packets;
 	add_batch(&sum, &dropped, summary->dropped_clocks, PMCNODE_CLOCK_LANE);
-	return finish(&sum);
+	sum.inner += extra_of(reader, stats)->inner_dropped_clocks;
+	return finish(reader, stats, &sum, sample_chance(result));
 }
 
 static bool part_is_void(const struct record_reader *reader, const struct part *part)
@@ -119,32 +198,49 @@ static bool part_is_void(const struct record_reader *reader, const struct part *
 	return software_is_void(reader->lost, part->position);
 }
 
-static struct figure decode_part(const struct record_reader *reader,
-				 const char *stats, const struct part *part,
-				 const struct figure *clocks)
+/*
+ * Software events are read with the clocks, and a bracket causes none. Most
+ * brackets have none, so their squares alone give the error.
+ */
+static struct figure decode_software(const struct record_reader *reader, const char *stats,
+				     const struct result *result, unsigned int event,
+				     const struct figure *clocks)
 {
 	const struct pmcnode_summary *summary = (const void *)stats;
+	const struct pmcnode_extra *extra = extra_of(reader, stats);
+	struct sum sum = { .figure = *clocks, .inner = extra->inner_software[event] };
+
+	sum.figure.count = summary->software[event];
+	sum.figure.noise = 0;
+	sum.figure.draws = (struct draws){
+		.count = (double)clocks->calls + clocks->partial_calls,
+		.squares = extra->software_squares[event],
+	};
+	return finish(reader, stats, &sum, sample_chance(result));
+}
+
+static struct figure decode_part(const struct record_reader *reader, const char *stats,
+				 const struct result *result, unsigned int part_index,
+				 const struct figure *clocks)
+{
+	const struct part *part = result_part(result, part_index);
+	uint32_t word = first_counter(reader) + part->position;
 	struct sum sum = {};
 
 	if (part_is_void(reader, part))
 		return sum.figure;
+	if (part->set == SOFTWARE_SET)
+		return decode_software(reader, stats, result, part->position, clocks);
 
-	/* Software events are read with the clocks, and a bracket causes none. */
-	if (part->set == SOFTWARE_SET) {
-		sum.figure = *clocks;
-		sum.figure.count = summary->software[part->position];
-		sum.figure.noise = 0;
-		return finish(&sum);
-	}
 	for (uint32_t opener = 0; opener < PMCNODE_NR_FORMS; opener++) {
 		uint32_t index = pmcnode_record_index(part->set, opener);
-		const __u64 *counts = record_of(reader, stats, index)->counts;
+		const struct pmcnode_record *record = record_of(reader, stats, index);
 		struct batch batch = record_batch(reader, stats, index);
 
-		add_batch(&sum, &batch, counts[first_counter(reader) + part->position],
-			  part->position);
+		add_batch(&sum, &batch, record->counts[word], part->position);
+		add_sections(reader, &sum, record, sizeof(*record) + word * sizeof(uint64_t));
 	}
-	return finish(&sum);
+	return finish(reader, stats, &sum, event_chance(reader, result, part_index));
 }
 
 static void decode_regression(const struct record_reader *reader, const char *stats,
@@ -253,20 +349,23 @@ static uint64_t decode_stats(const struct record_reader *reader, const char *sta
 			     struct stats *out)
 {
 	const struct pmcnode_summary *summary = (const void *)stats;
+	const struct pmcnode_extra *extra = extra_of(reader, stats);
 	uint64_t skipped = seq_updates(summary->skipped);
 	uint64_t partial_calls = MIN(summary->skipped_stretches, skipped);
 
-	out->clocks = decode_clocks(reader, stats, node);
+	out->clocks = decode_clocks(reader, stats, result, node);
 	node->packets += out->clocks.packets + summary->skipped_packets;
 	node->suspends += out->clocks.partial_calls + partial_calls;
 	node->dropped += summary->dropped;
+	node->dropped_by_chance += MIN(extra->knocked, summary->dropped);
+	node->dropped_clocks += summary->dropped_clocks -
+				MIN(extra->knocked_clocks, summary->dropped_clocks);
+	node->tangled += extra->tangled;
 	node->torn |= seq_is_open(summary->skipped | summary->guard);
 
 	if (out->clocks.measured) {
 		for (unsigned int i = 0; i < result->parts->len; i++)
-			out->parts[i] = decode_part(reader, stats,
-						    result_part(result, i),
-						    &out->clocks);
+			out->parts[i] = decode_part(reader, stats, result, i, &out->clocks);
 		if (summary->epoch == reader->epoch) {
 			out->max = summary->max;
 			out->packets_at_max = summary->packets_at_max;

@@ -25,10 +25,38 @@ static inline size_t recent_at(const struct record_reader *reader)
 	return pmcnode_recent_offset(&reader->layout);
 }
 
+/* From a record to its @section, or to where that would be. */
+static inline size_t section_at(const struct record_reader *reader, uint32_t section)
+{
+	return pmcnode_section_offset(&reader->layout, reader->flags, section);
+}
+
+static inline size_t extra_at(const struct record_reader *reader)
+{
+	return pmcnode_extra_offset(&reader->layout);
+}
+
+static inline size_t extra_size(const struct record_reader *reader)
+{
+	return reader->flags & PMCNODE_START_SECTIONS ? sizeof(struct pmcnode_extra) : 0;
+}
+
+/* A &struct pmcnode_squares as it is meant. */
+struct squares {
+	double squares;
+	double products;
+} __attribute__((may_alias));
+
+/* The squares of the word at @at in a record are so far from the record. */
+static inline size_t squares_at(const struct record_reader *reader, size_t at)
+{
+	return section_at(reader, PMCNODE_START_SQUARES) + 2 * at;
+}
+
 /* How many of &pmcnode_record.counts there are, and where the counters' begin. */
 static inline uint32_t nr_sums(const struct record_reader *reader)
 {
-	return (reader->layout.record - sizeof(struct pmcnode_record)) /
+	return (pmcnode_plain_size(&reader->layout, reader->flags) - sizeof(struct pmcnode_record)) /
 	       sizeof(uint64_t);
 }
 

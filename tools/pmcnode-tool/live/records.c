@@ -33,6 +33,7 @@ void records_open(struct record_reader *reader, const void *buffer,
 	reader->buffer = buffer;
 	reader->lost = thread->lost;
 	reader->writing = thread->writing;
+	reader->no_sections = thread->no_sections;
 	for (uint32_t set = 0; set < reader->layout.nr_sets; set++) {
 		/* Pairs with the thread's release once it has written one. */
 		uint32_t known = __atomic_load_n(&costs[set].known, __ATOMIC_ACQUIRE);
@@ -88,11 +89,35 @@ static void copy_consistent(struct record_reader *reader, const char *stats,
 	memcpy(copy + first.at, &seq, sizeof(seq));
 }
 
+static void add_square(struct squares *sums, double value, double units)
+{
+	sums->squares += value * value / PMCNODE_SQUARES_WEIGHT;
+	sums->products += value * units / PMCNODE_SQUARES_WEIGHT;
+}
+
+/* The thread squares a time slice only in a later one. So do that in the copy. */
+static void end_last_turn(const struct record_reader *reader, char *record)
+{
+	const char *then = record + section_at(reader, PMCNODE_START_BY_TURN);
+	uint64_t brackets = seq_updates(load(record, 0)) - seq_updates(load(then, 0));
+	size_t at = offsetof(struct pmcnode_record, packets);
+	uint64_t units = (load(record, at) - load(then, at)) ?: brackets;
+
+	if (!brackets)
+		return;
+	add_square((void *)(record + squares_at(reader, 0)), 1, 1);
+	add_square((void *)(record + squares_at(reader, at)), units, units);
+	while ((at += sizeof(uint64_t)) < pmcnode_plain_size(&reader->layout, reader->flags))
+		add_square((void *)(record + squares_at(reader, at)),
+			   load(record, at) - load(then, at), units);
+}
+
 static void copy_stats(struct record_reader *reader, const char *stats, char *copy)
 {
 	size_t seq = offsetof(struct pmcnode_summary, guard);
 	size_t histograms = sizeof(struct pmcnode_summary);
-	struct span slowest = {}, recent = {};
+	struct span slowest = {}, recent = {}, extra = { extra_at(reader), extra_size(reader) };
+	uint32_t by_turn = PMCNODE_START_SQUARES | PMCNODE_START_BY_TURN;
 
 	if (reader->histogram) {
 		slowest.at = histograms + offsetof(struct pmcnode_tails, slowest);
@@ -105,16 +130,48 @@ static void copy_stats(struct record_reader *reader, const char *stats, char *co
 		recent = (struct span){ recent_at(reader), sizeof(struct pmcnode_recent) };
 	copy_consistent(reader, stats, copy, &(struct span){ 0, seq }, 1);
 	copy_consistent(reader, stats, copy,
-			(struct span[]){ { seq, histograms - seq }, slowest, recent }, 3);
+			(struct span[]){ { seq, histograms - seq }, slowest, recent, extra }, 4);
 
 	for (uint32_t i = 0; i < nr_records(reader); i++) {
 		struct span record = { record_at(reader, i), reader->layout.record };
 		struct span partial_calls = { partial_calls_at(reader, i), sizeof(uint64_t) };
 
-		if (load(stats, record.at))
-			copy_consistent(reader, stats, copy,
-					(struct span[]){ record, partial_calls }, 2);
+		if (!load(stats, record.at))
+			continue;
+		copy_consistent(reader, stats, copy, (struct span[]){ record, partial_calls }, 2);
+		if ((reader->flags & by_turn) == by_turn)
+			end_last_turn(reader, copy + record.at);
 	}
+}
+
+/* Unsampled calls that the call sites of one node have counted. */
+struct tally {
+	uint64_t seq;
+	uint64_t packets;
+};
+
+static struct tally copy_tally(struct record_reader *reader, uint32_t id, bool empty)
+{
+	const char *tallies = reader->buffer + pmcnode_tallies_offset(&reader->layout);
+	struct span spans[] = {
+		{ empty ? offsetof(struct pmcnode_tallies, empty) :
+			  offsetof(struct pmcnode_tallies, busy), sizeof(uint64_t) },
+		{ offsetof(struct pmcnode_tallies, packets), sizeof(uint64_t) },
+	};
+	struct pmcnode_tallies copy;
+
+	if (!(reader->flags & PMCNODE_START_TALLIES) || id >= PMCNODE_NR_TALLIES)
+		return (struct tally){};
+	copy_consistent(reader, tallies + id * sizeof(uint64_t), (char *)&copy, spans, 2);
+	return empty ? (struct tally){ copy.empty[0], 0 } :
+		       (struct tally){ copy.busy[0], copy.packets[0] };
+}
+
+static void add_tally(struct pmcnode_summary *summary, struct tally tally)
+{
+	summary->skipped += seq_updates(tally.seq) * PMCNODE_STEP;
+	summary->skipped |= tally.seq % PMCNODE_STEP;
+	summary->skipped_packets += tally.packets;
 }
 
 /* A bracket with no packets is in the empty stats, unless it is a partial call. */
@@ -170,10 +227,11 @@ enum node_copy records_copy(struct record_reader *reader, uint32_t id, void *cop
 {
 	const char *node = reader->buffer + pmcnode_stats_offset(&reader->layout, id, 0);
 	size_t size = reader->layout.side;
+	struct tally tallies[2] = { copy_tally(reader, id, false), copy_tally(reader, id, true) };
 	bool ran[2];
 
-	ran[0] = !stats_are_idle(reader, node);
-	ran[1] = !stats_are_idle(reader, node + size);
+	ran[0] = tallies[0].seq || !stats_are_idle(reader, node);
+	ran[1] = tallies[1].seq || !stats_are_idle(reader, node + size);
 	if (!ran[0] && !ran[1])
 		return NODE_IDLE;
 
@@ -184,6 +242,7 @@ enum node_copy records_copy(struct record_reader *reader, uint32_t id, void *cop
 		if (!ran[empty])
 			continue;
 		copy_stats(reader, node + empty * size, stats);
+		add_tally((void *)stats, tallies[empty]);
 		if (!stats_add_up(reader, stats, empty))
 			return NODE_GARBAGE;
 	}
@@ -195,6 +254,17 @@ static void subtract_sums(char *stats, const char *earlier, size_t from, size_t 
 {
 	for (size_t at = from; at < to; at += sizeof(uint64_t))
 		*(uint64_t *)(stats + at) -= *(const uint64_t *)(earlier + at);
+}
+
+static void subtract_squares(char *stats, const char *earlier, size_t from, size_t to)
+{
+	for (size_t at = from; at < to; at += sizeof(struct squares)) {
+		const struct squares *then = (const void *)(earlier + at);
+		struct squares *now = (void *)(stats + at);
+
+		now->squares -= then->squares;
+		now->products -= then->products;
+	}
 }
 
 /* A sequence count never goes back. The difference is torn if either end was. */
@@ -229,11 +299,12 @@ static bool subtract_stats(const struct record_reader *reader, char *stats,
 		size_t at = record_at(reader, i);
 
 		sound = subtract_seq(stats, earlier, at);
-		subtract_sums(stats, earlier, at + RECORD(packets),
-			      at + reader->layout.record);
+		subtract_sums(stats, earlier, at + RECORD(packets), at + squares_at(reader, 0));
+		subtract_squares(stats, earlier, at + squares_at(reader, 0),
+				 at + reader->layout.record);
 	}
 	subtract_sums(stats, earlier, partial_calls_at(reader, 0),
-		      partial_calls_at(reader, nr_records(reader)));
+		      extra_at(reader) + extra_size(reader));
 	if (reader->recent)
 		subtract_sums(stats, earlier, recent_at(reader),
 			      recent_at(reader) + offsetof(struct pmcnode_recent, forgotten));

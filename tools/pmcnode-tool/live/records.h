@@ -12,6 +12,7 @@
 /**
  * struct record_reader - what it takes to make sense of a measurement's buffers
  * @layout: of each
+ * @flags: the measurement's PMCNODE_START_*, for the sections of a record
  * @histogram: they have histograms
  * @recent: their stats end in a &struct pmcnode_recent
  * @epoch: slowest calls from another are from before a clear
@@ -24,9 +25,11 @@
  * @writing: that thread is alive, so an update is worth waiting for
  * @for_interval: decode the peaks too
  * @interval: the one that has just begun on that thread
+ * @no_sections: its library is too old to fill them
  */
 struct record_reader {
 	struct pmcnode_shape layout;
+	uint32_t flags;
 	bool histogram;
 	bool recent;
 	uint32_t epoch;
@@ -39,6 +42,7 @@ struct record_reader {
 	bool writing;
 	bool for_interval;
 	uint32_t interval;
+	bool no_sections;
 };
 
 /* A node is its busy stats, then its empty stats. */

@@ -62,6 +62,7 @@ static bool snapshot_open(struct snapshot *snapshot, struct device *device, uint
 		.histogram = info->out_flags & PMCNODE_START_HISTOGRAM,
 		.recent = info->out_flags & PMCNODE_START_RECENT,
 		.for_interval = span == FOR_INTERVAL,
+		.flags = info->out_flags,
 		.epoch = info->out_epoch,
 		.costs = g_new(struct pmcnode_cost, info->out_shape.nr_sets),
 		.patience_us = PATIENCE_US,

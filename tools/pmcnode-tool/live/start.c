@@ -149,6 +149,20 @@ static void tell_notices(const struct plan *plan)
 		notice("%s", *line);
 }
 
+/* What the records need beyond their sums. Sets of one core type are adjacent. */
+static uint32_t section_flags(const struct start *start)
+{
+	uint32_t flags = PMCNODE_START_SELF;
+	const struct plan *plan = start->plan;
+
+	if (start->scope.sample > 1)
+		flags |= PMCNODE_START_SQUARES | PMCNODE_START_TALLIES;
+	for (unsigned int i = 1; i < plan->nr_sets; i++)
+		if (plan->sets[i].core_type == plan->sets[i - 1].core_type)
+			flags |= PMCNODE_START_SQUARES | PMCNODE_START_BY_TURN;
+	return flags;
+}
+
 bool start_submit(const struct start *start, bool persist, uint64_t *measurement,
 		  GError **error)
 {
@@ -157,7 +171,7 @@ bool start_submit(const struct start *start, bool persist, uint64_t *measurement
 	const struct scope *scope = &start->scope;
 	struct pmcnode_start request = {
 		.size = sizeof(request),
-		.flags = PMCNODE_START_FOLD | PMCNODE_START_RECENT |
+		.flags = PMCNODE_START_FOLD | PMCNODE_START_RECENT | section_flags(start) |
 			 (persist ? PMCNODE_START_PERSIST | PMCNODE_START_KEEP : 0) |
 			 (start->program ? 0 : PMCNODE_START_WATCH) |
 			 (selection->precise ? PMCNODE_START_PRECISE : 0) |

@@ -85,6 +85,7 @@ static void put_figure(struct csv *csv, struct name name,
 		       const struct figure *figure)
 {
 	bool measured = figure->measured, net = measured && figure->has_net;
+	struct figure whole = figure_with_inner(figure);
 
 	put_count(csv, name, "", figure->count, measured);
 	put_count(csv, name, ".net", figure->net, net);
@@ -94,7 +95,7 @@ static void put_figure(struct csv *csv, struct name name,
 	put_count(csv, name, ".packets", figure->packets, measured);
 	put_count(csv, name, ".noise", figure->noise, net);
 	put_real(csv, name, ".per_packet",
-		 figure->packets ? figure_value(figure) / figure->packets : NAN);
+		 figure->packets ? figure_value(&whole) / figure->packets : NAN);
 }
 
 static void put_histograms(struct csv *csv, const struct stats *stats)
@@ -150,6 +151,21 @@ static void put_node(struct csv *csv)
 	put_stats(csv, "empty.", &node->empty);
 }
 
+/* These come last in a row, so that no earlier column has moved. */
+static void put_selves(struct csv *csv, const char *prefix, const struct stats *stats)
+{
+	for (unsigned int i = 0; i <= csv->metrics->nr_events; i++) {
+		struct name name = { prefix, i ? csv->result->events->pdata[i - 1] : "clocks" };
+		struct figure figure = {};
+
+		if (stats)
+			figure = i ? metrics_event(csv->metrics, stats, i - 1) : stats->clocks;
+		put_count(csv, name, ".self", figure.self, figure.has_self);
+		if (!*prefix)
+			put_real(csv, name, ".error", figure.measured ? figure_error(&figure) : NAN);
+	}
+}
+
 static void put_bundle(struct csv *csv, const struct bundle *bundle)
 {
 	struct bundle_value values[BUNDLE_MAX_COLUMNS];
@@ -187,6 +203,8 @@ static void put_row(struct csv *csv, const char *scope)
 	for (unsigned int i = 0; i < csv->metrics->bundles->len; i++)
 		put_bundle(csv, csv->metrics->bundles->pdata[i]);
 	put_text(csv, "unit", csv->system ? csv->system->unit : NULL);
+	put_selves(csv, "", csv->node ? &csv->node->busy : NULL);
+	put_selves(csv, "empty.", csv->node ? &csv->node->empty : NULL);
 	append(csv->text, "\n");
 }
 

@@ -44,7 +44,7 @@ static void put_costs(FILE *out, const struct section *sum)
 {
 	const struct node **nodes = sum->nodes;
 	double longest = 0, all_busy = 0, most_busy = 0;
-	bool noisy = false, raw = false;
+	bool noisy = false, raw = false, thin = false;
 
 	for (unsigned int i = 0; i < sum->thread->nodes->len; i++)
 		all_busy += node_busy_clocks(sum->thread->nodes->pdata[i]);
@@ -56,6 +56,7 @@ static void put_costs(FILE *out, const struct section *sum)
 		longest = MAX(longest, busy + node_empty_clocks(nodes[i]));
 		noisy |= !strcmp(prefix, PREFIX_NOISY);
 		raw |= !strcmp(prefix, PREFIX_RAW);
+		thin |= !strcmp(prefix, PREFIX_THIN);
 	}
 	if (!longest)
 		return;
@@ -75,6 +76,7 @@ static void put_costs(FILE *out, const struct section *sum)
 	fputs("</div>\n", out);
 	put_legend(out, noisy, NOISY_LEGEND);
 	put_legend(out, raw, RAW_LEGEND);
+	put_legend(out, thin, THIN_LEGEND);
 	html_put_rest(out, nodes, MAX_BARS);
 	fputs("</section>\n", out);
 }
@@ -90,14 +92,14 @@ static double stacked_sum(const struct bundle *bundle,
 	return sum;
 }
 
-/* Returns whether it marked a part as noisy. */
-static bool put_stack(FILE *out, const struct bundle *bundle, const char *name,
-		      const struct bundle_value *values)
+/* Returns the MARK_* of its parts. */
+static unsigned int put_stack(FILE *out, const struct bundle *bundle, const char *name,
+			      const struct bundle_value *values)
 {
 	/* What was not measured stays a gap, and is not shared out. */
 	double sum = stacked_sum(bundle, values), scale = 100 / MAX(sum, 100);
 	unsigned int colour = 0;
-	bool noisy = false;
+	unsigned int marks = 0;
 
 	if (!sum)
 		return false;
@@ -112,14 +114,14 @@ static bool put_stack(FILE *out, const struct bundle *bundle, const char *name,
 			    colour++ % NR_COLOURS, spell(percent * scale, 2).text,
 			    bundle->columns[i].heading, spell(percent, 1).text);
 		if (percent >= MIN_LABELLED) {
-			fprintf(out, "%s%s%%", values[i].noisy ? PREFIX_NOISY : "",
+			fprintf(out, "%s%s%%", value_prefix(&values[i]),
 				spell(percent, 0).text);
-			noisy |= values[i].noisy;
+			marks |= values[i].noisy ? MARK_NOISY : values[i].thin * MARK_THIN;
 		}
 		fputs("</span>", out);
 	}
 	fputs("</div>\n", out);
-	return noisy;
+	return marks;
 }
 
 static void put_stacks(FILE *out, const struct bundle *bundle,
@@ -127,7 +129,7 @@ static void put_stacks(FILE *out, const struct bundle *bundle,
 {
 	struct bundle_value values[MAX_BARS + 1][BUNDLE_MAX_COLUMNS];
 	unsigned int count, colour = 0;
-	bool noisy = false;
+	unsigned int marks = 0;
 	double sum = 0;
 
 	for (count = 0; nodes[count] && count < MAX_BARS; count++)
@@ -146,13 +148,14 @@ static void put_stacks(FILE *out, const struct bundle *bundle,
 				    colour++ % NR_COLOURS, bundle->columns[i].heading);
 	fputs("</p>\n<div class=\"bars stacks\">\n", out);
 	for (unsigned int i = 0; i <= count; i++)
-		noisy |= put_stack(out, bundle, i < count ? nodes[i]->name : "(whole thread)",
+		marks |= put_stack(out, bundle, i < count ? nodes[i]->name : "(whole thread)",
 				   values[i]);
 	fputs("</div>\n<p class=\"note\">", out);
 	for (const char *const *line = bundle->footer; *line; line++)
 		html_printf(out, "<span class=\"key\">%s</span>", *line);
 	fputs("</p>\n", out);
-	put_legend(out, noisy, NOISY_LEGEND);
+	put_legend(out, marks & MARK_NOISY, NOISY_LEGEND);
+	put_legend(out, marks & MARK_THIN, THIN_LEGEND);
 	html_put_rest(out, nodes, MAX_BARS);
 	fputs("</section>\n", out);
 }

@@ -7,12 +7,13 @@
 #include "output/number.h"
 
 /*
- * Now and then a rotation or a context switch voids the counters' reading of one
- * call. That is a loss only if a node has no reading left, or drops this many
- * and also this share of them.
+ * Now and then a context switch voids the counters' reading of one call, and a
+ * rotation that of a fair sample. That is a loss only if a node has no reading
+ * left, or if the former are this many and this share, or had this share of its time.
  */
 #define MANY_DROPPED		10
 #define MANY_DROPPED_PERCENT	10
+#define LONG_DROPPED_PERCENT	25
 
 #define MAX_REASONS		4
 
@@ -31,11 +32,13 @@ static double node_readings(const struct node *node)
 
 static bool dropped_many(const struct node *node)
 {
+	double clocks = (double)node->busy.clocks.count + node->empty.clocks.count;
+	uint64_t unfair = node->dropped - MIN(node->dropped_by_chance, node->dropped);
 	double readings = node_readings(node);
 
 	return (node->dropped && node->dropped >= readings) ||
-	       (node->dropped >= MANY_DROPPED &&
-		node->dropped > readings * MANY_DROPPED_PERCENT / 100);
+	       node->dropped_clocks > clocks * LONG_DROPPED_PERCENT / 100 ||
+	       (unfair >= MANY_DROPPED && unfair > readings * MANY_DROPPED_PERCENT / 100);
 }
 
 /* One warning for each reason, which names the threads that it befell. */
@@ -73,7 +76,7 @@ static void add_lost_threads(GPtrArray *lines, const GPtrArray *threads)
 void notes_add_warnings(GPtrArray *lines, const struct result *result,
 			const struct thread *thread)
 {
-	struct name_list dropped = {}, torn = {};
+	struct name_list dropped = {}, torn = {}, tangled = {};
 
 	g_autoptr(GString) suspects = g_string_new(NULL);
 
@@ -96,7 +99,11 @@ void notes_add_warnings(GPtrArray *lines, const struct result *result,
 				      node->dropped, node_readings(node));
 		if (node->torn)
 			name_list_add(&torn, "%s", node->name);
+		if (node->tangled)
+			name_list_add(&tangled, "%s", node->name);
 	}
+	name_list_note(&tangled, lines,
+		       "Warning: brackets overlapped or were left open, so inner ones may be counted again in");
 	name_list_note(&dropped, lines,
 		       "Warning: hardware events may not be typical, since the counters could not be read for many calls of");
 	name_list_note(&torn, lines,

@@ -121,6 +121,76 @@ static void add_empty_calls(struct section *s, double all_clocks)
 	section_add_table(s, table);
 }
 
+/* The clocks for a @column of 0, and then each event that was asked for. */
+static struct figure column_figure(const struct section *s, const struct stats *stats,
+				   unsigned int column)
+{
+	return column ? metrics_event(s->metrics, stats, column - 1) : stats->clocks;
+}
+
+static const char *column_name(const struct section *s, unsigned int column)
+{
+	return column ? s->metrics->all[METRIC_FIRST_EVENT + column - 1].name : "Clocks";
+}
+
+static void add_nested_row(const struct section *s, struct table *table, const char *name,
+			   const struct stats *stats)
+{
+	if (!stats->clocks.has_self || stats->clocks.self == stats->clocks.net)
+		return;
+	table_add_row(table, name);
+	for (unsigned int i = 0; i <= s->metrics->nr_asked; i++) {
+		struct figure self = column_figure(s, stats, i), total = figure_with_inner(&self);
+
+		table_add_figure(table, &self, true);
+		table_add_figure(table, &total, true);
+	}
+}
+
+static void add_nested(struct section *s)
+{
+	struct table *table = table_new("nested: nodes that have others inside them", "Node");
+
+	for (unsigned int i = 0; i <= s->metrics->nr_asked; i++) {
+		table_add_unit_column(table, column_name(s, i), " Self");
+		table_add_unit_column(table, column_name(s, i), " Total");
+	}
+	table_add_footer(table, "Costs are of a packet, or with none of a call. Other tables show Self.");
+	table_add_footer(table, "Total has the nodes inside too, and what it cost to measure them.");
+	for_each_node(s) {
+		g_autofree char *empty = g_strconcat(node->name, " (empty)", NULL);
+
+		add_nested_row(s, table, node->name, &node->busy);
+		add_nested_row(s, table, empty, &node->empty);
+	}
+	section_add_table(s, table);
+}
+
+static void add_errors(struct section *s)
+{
+	struct table *table = table_new("error: the standard error from reading only some calls",
+					"Node");
+
+	for (unsigned int i = 0; i <= s->metrics->nr_asked; i++)
+		table_add_unit_column(table, column_name(s, i), " +/-%");
+	for_each_node(s) {
+		bool drawn = false;
+
+		for (unsigned int i = 0; i <= s->metrics->nr_asked; i++)
+			drawn |= column_figure(s, &node->busy, i).draws.count > 0;
+		if (!drawn)
+			continue;
+		table_add_row(table, node->name);
+		for (unsigned int i = 0; i <= s->metrics->nr_asked; i++) {
+			struct figure figure = column_figure(s, &node->busy, i);
+
+			table_add_number(table, ratio(100 * figure_error(&figure),
+						      figure_per_unit(&figure)), 1);
+		}
+	}
+	section_add_table(s, table);
+}
+
 static void add_max(struct section *s)
 {
 	struct table *table = table_new("max: the slowest call beside the average, in raw clocks",
@@ -158,6 +228,8 @@ void add_runtime_tables(struct section *section, bool max)
 		empty += node_empty_clocks(nodes->pdata[i]);
 	}
 	add_runtime(section, busy);
+	add_nested(section);
+	add_errors(section);
 	if (max)
 		add_max(section);
 	add_empty_calls(section, busy + empty);

@@ -128,6 +128,8 @@ static void add_marked(struct table *table, const char *prefix, double number,
 		table->marks |= MARK_NOISY;
 	else if (*prefix == *PREFIX_RAW)
 		table->marks |= MARK_RAW;
+	else if (*prefix == *PREFIX_THIN)
+		table->marks |= MARK_THIN;
 }
 
 void table_add_number(struct table *table, double number, unsigned int decimals)
@@ -140,18 +142,26 @@ void table_add_signed(struct table *table, double number, unsigned int decimals)
 	add_marked(table, number > 0 ? "+" : "", number, decimals);
 }
 
+const char *value_prefix(const struct bundle_value *value)
+{
+	if (value->noisy)
+		return PREFIX_NOISY;
+	return value->thin ? PREFIX_THIN : "";
+}
+
 void table_add_value(struct table *table, const struct bundle_value *value,
 		     unsigned int decimals)
 {
-	add_marked(table, value->noisy ? PREFIX_NOISY : "",
-		   value->known ? value->number : NAN, decimals);
+	add_marked(table, value_prefix(value), value->known ? value->number : NAN, decimals);
 }
 
 const char *figure_prefix(const struct figure *figure)
 {
 	if (!figure->has_net && figure->count)
 		return PREFIX_RAW;
-	return figure_is_noise(figure) ? PREFIX_NOISY : "";
+	if (figure_is_noise(figure))
+		return PREFIX_NOISY;
+	return figure_is_thin(figure) ? PREFIX_THIN : "";
 }
 
 void table_add_scaled_figure(struct table *table, const struct figure *figure, bool ran,
@@ -172,7 +182,7 @@ GPtrArray *table_legend(const struct table *table)
 {
 	/* By their bit in MARK_*. */
 	const char *const meanings[] = { NOISY_LEGEND, RAW_LEGEND, "n/m not measured",
-					 table->no_figure };
+					 table->no_figure, THIN_LEGEND };
 	GPtrArray *lines = g_ptr_array_copy(table->footer, NULL, NULL);
 
 	for (size_t i = 0; i < G_N_ELEMENTS(meanings); i++)

@@ -11,14 +11,17 @@
 #define TEXT_NOT_MEASURED	"n/m"
 #define PREFIX_NOISY		"~"
 #define PREFIX_RAW		"<"
+#define PREFIX_THIN		"?"
 
 #define NOISY_LEGEND	"~ too close to the noise of measuring to mean anything"
 #define RAW_LEGEND	"< includes the cost of measuring, which was not known"
+#define THIN_LEGEND	"? rests on too few calls; measure for longer"
 
 #define MARK_NOISY		(1U << 0)
 #define MARK_RAW		(1U << 1)
 #define MARK_NOT_MEASURED	(1U << 2)
 #define MARK_NONE		(1U << 3)
+#define MARK_THIN		(1U << 4)
 
 #define MAX_HEADING_LINES	3
 
@@ -84,8 +87,9 @@ void table_add_figure(struct table *table, const struct figure *figure, bool ran
 void table_add_scaled_figure(struct table *table, const struct figure *figure, bool ran,
 			     double scale);
 
-/* PREFIX_NOISY, PREFIX_RAW or "". */
+/* A PREFIX_* or "". */
 const char *figure_prefix(const struct figure *figure);
+const char *value_prefix(const struct bundle_value *value);
 
 static inline const struct cell *table_cell(const struct table *table,
 					    unsigned int row, unsigned int column)

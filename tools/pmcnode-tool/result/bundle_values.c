@@ -87,13 +87,14 @@ static enum basis choose_basis(const struct bound_column *column,
 
 /* What a pooled figure would be had it seen all of @whole. */
 static double scale_up(const struct figure *figure, const struct figure *whole,
-		       enum basis basis, bool *noisy)
+		       enum basis basis, struct bundle_value *doubts)
 {
 	double seen = size_of(figure, basis);
 
 	if (!figure->measured || !seen)
 		return NAN;
-	*noisy |= figure_is_noise(figure);
+	doubts->noisy |= figure_is_noise(figure);
+	doubts->thin |= figure_is_thin(figure);
 	return figure_value(figure) * (size_of(whole, basis) / seen);
 }
 
@@ -115,7 +116,7 @@ static void load_thread(const struct thread *thread, double *values)
 }
 
 static void load_row(const struct bound_column *column, const struct row *row,
-		     double *values, bool *noisy)
+		     double *values, struct bundle_value *doubts)
 {
 	enum basis basis = choose_basis(column, row);
 	struct figure whole = whole_of(row->node);
@@ -127,7 +128,7 @@ static void load_row(const struct bound_column *column, const struct row *row,
 		load_thread(row->thread, values);
 	if (column->needs & SYMBOL_BIT(SYMBOL_CLOCKS))
 		values[SYMBOL_CLOCKS] = scale_up(&row->node->busy.clocks, &whole,
-						 basis, noisy);
+						 basis, doubts);
 
 	for (unsigned int i = 0; i < column->operands->len; i++) {
 		const struct operand *operand =
@@ -136,7 +137,7 @@ static void load_row(const struct bound_column *column, const struct row *row,
 
 		values[operand->symbol] = row->thread && operand->software >= 0 ?
 			count_or_nan(row->thread->software[operand->software]) :
-			scale_up(&sum, &whole, basis, noisy);
+			scale_up(&sum, &whole, basis, doubts);
 	}
 }
 
@@ -154,13 +155,13 @@ static struct fraction evaluate(const struct definitions *definitions,
 	return formula_evaluate(column->formula, values);
 }
 
-static struct bundle_value to_value(struct fraction fraction, bool noisy)
+static struct bundle_value to_value(struct fraction fraction, struct bundle_value doubts)
 {
 	double number = fraction_value(fraction);
 
 	if (isnan(number))
 		return (struct bundle_value) { };
-	return (struct bundle_value) { number, true, noisy };
+	return (struct bundle_value) { number, true, doubts.noisy, doubts.thin };
 }
 
 /*
@@ -175,7 +176,7 @@ static struct bundle_value cell(const struct bundle_private *private,
 				  SYMBOL_BIT(SYMBOL_CALLS);
 	enum view view = busy->thread ? VIEW_THREAD : VIEW_PLAIN;
 	struct fraction sum = { };
-	bool any_noisy = false;
+	struct bundle_value all_doubts = {};
 
 	for (unsigned int i = 0; i < private->nr_cores; i++) {
 		const struct bound_core *core = &private->cores[i];
@@ -184,14 +185,14 @@ static struct bundle_value cell(const struct bundle_private *private,
 		double values[FORMULA_MAX_SYMBOLS], weight;
 		struct fraction fraction;
 		struct figure seen;
-		bool noisy = false;
+		struct bundle_value doubts = {};
 
 		if (!column->formula)
 			continue;
-		load_row(column, row, values, &noisy);
+		load_row(column, row, values, &doubts);
 		fraction = evaluate(&core->variant.views[view], column, values);
 		if (private->nr_cores == 1 || !column->hardware)
-			return to_value(fraction, noisy);
+			return to_value(fraction, doubts);
 		if (!isfinite(fraction.above))
 			continue;
 
@@ -200,9 +201,10 @@ static struct bundle_value cell(const struct bundle_private *private,
 		weight = size_of(&seen, choose_basis(column, row)) ?: 1;
 		sum.above += weight * fraction.above;
 		sum.below += weight * fraction.below;
-		any_noisy |= noisy;
+		all_doubts.noisy |= doubts.noisy;
+		all_doubts.thin |= doubts.thin;
 	}
-	return to_value(sum, any_noisy);
+	return to_value(sum, all_doubts);
 }
 
 static bool begin_row(const struct bundle *bundle, unsigned int scope,
@@ -278,6 +280,7 @@ void bundle_system_values(const struct bundle *bundle,
 
 		if (column->formula)
 			values[i] = to_value(evaluate(&core->variant.views[VIEW_PLAIN],
-						      column, counts), false);
+						      column, counts),
+				     (struct bundle_value){});
 	}
 }

@@ -50,11 +50,13 @@ struct bundle {
  * @number: finite and not negative; 0 unless @known
  * @known: false means null: not measured, or with no denominator
  * @noisy: it rests on a figure whose net count is within its noise
+ * @thin: it rests on a figure that saw too few brackets
  */
 struct bundle_value {
 	double number;
 	bool known;
 	bool noisy;
+	bool thin;
 };
 
 /*

@@ -13,6 +13,7 @@
 const struct field figure_fields[] = {
 	{ FIELD("count", struct figure, count), FIELD_SUM, offsetof(struct figure, measured) },
 	{ FIELD("net", struct figure, net), FIELD_SUM, offsetof(struct figure, has_net) },
+	{ FIELD("self", struct figure, self), FIELD_SUM, offsetof(struct figure, has_self) },
 	{ FIELD("calls", struct figure, calls), FIELD_SUM },
 	{ FIELD("packets", struct figure, packets), FIELD_SUM },
 	{ FIELD("stretches", struct figure, partial_calls), FIELD_SUM | FIELD_OPTIONAL },
@@ -58,6 +59,9 @@ const struct field node_fields[] = {
 	{ FIELD("suspends", struct node, suspends), FIELD_SUM },
 	{ FIELD("dropped", struct node, dropped), FIELD_SUM },
 	{ FIELD("spikes", struct node, spikes), FIELD_SUM | FIELD_OPTIONAL },
+	{ FIELD("dropped_by_chance", struct node, dropped_by_chance), FIELD_SUM | FIELD_OPTIONAL },
+	{ FIELD("dropped_clocks", struct node, dropped_clocks), FIELD_SUM | FIELD_OPTIONAL },
+	{ FIELD("tangled", struct node, tangled), FIELD_SUM | FIELD_OPTIONAL },
 	{ FIELD("torn", struct node, torn), FIELD_OPTIONAL },
 	{ }
 };

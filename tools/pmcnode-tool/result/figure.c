@@ -5,12 +5,27 @@
 
 #include "result/fields.h"
 
+/* A figure is thin below either of these, or above this error as a part of its value. */
+#define FEW_BRACKETS	30
+#define FEW_DRAWS	3
+#define LARGE_ERROR	0.1
+
+void draws_add(struct draws *sum, const struct draws *other, double times)
+{
+	sum->count += times * other->count;
+	sum->squares += times * other->squares;
+	sum->products += times * other->products;
+	sum->unit_squares += times * other->unit_squares;
+}
+
 void figure_add(struct figure *sum, const struct figure *other)
 {
-	if (other->measured && sum->measured)
+	if (other->measured && sum->measured) {
 		fields_add(figure_fields, sum, other);
-	else if (other->measured)
+		draws_add(&sum->draws, &other->draws, 1);
+	} else if (other->measured) {
 		*sum = *other;
+	}
 }
 
 struct figure stats_event(const struct result *result, const struct stats *stats,
@@ -28,20 +43,60 @@ double figure_value(const struct figure *figure)
 {
 	if (!figure->measured)
 		return NAN;
-	return figure->has_net ? figure->net : figure->count;
+	if (!figure->has_net)
+		return figure->count;
+	return figure->has_self ? figure->self : figure->net;
+}
+
+struct figure figure_with_inner(const struct figure *figure)
+{
+	struct figure whole = *figure;
+
+	whole.has_self = false;
+	return whole;
+}
+
+static uint64_t units_of(const struct figure *figure)
+{
+	return figure->packets ?: figure->calls ?: figure->partial_calls;
 }
 
 double figure_per_unit(const struct figure *figure)
 {
-	uint64_t units = figure->packets ?: figure->calls ?: figure->partial_calls;
+	return units_of(figure) ? figure_value(figure) / units_of(figure) : NAN;
+}
 
-	return units ? figure_value(figure) / units : NAN;
+/* That of a ratio of sums, from how far each draw is from the ratio times its units. */
+double figure_error(const struct figure *figure)
+{
+	const struct draws *draws = &figure->draws;
+	double ratio, residuals;
+
+	if (!draws->count)
+		return 0;
+	if (draws->count < 2 || !units_of(figure))
+		return NAN;
+	ratio = (double)figure->count / (figure->packets ?: figure->calls + figure->partial_calls);
+	residuals = draws->squares - 2 * ratio * draws->products +
+		    ratio * ratio * draws->unit_squares;
+	if (residuals < 0)
+		return 0;
+	return sqrt(residuals * draws->count / (draws->count - 1)) / units_of(figure);
+}
+
+bool figure_is_thin(const struct figure *figure)
+{
+	if (!figure->measured || !figure->draws.count)
+		return false;
+	return figure->calls + figure->partial_calls < FEW_BRACKETS ||
+	       figure->draws.count < FEW_DRAWS ||
+	       figure_error(figure) > LARGE_ERROR * figure_per_unit(figure);
 }
 
 bool figure_is_noise(const struct figure *figure)
 {
 	return figure->measured && figure->has_net && figure->noise &&
-	       figure->net <= figure->noise;
+	       figure_value(figure) <= figure->noise;
 }
 
 double node_vector_size(const struct node *node)

@@ -23,6 +23,15 @@ static uint64_t share(uint64_t amount, const struct figure *part, const struct f
 	return brackets ? (__uint128_t)amount * (part->calls + part->partial_calls) / brackets : 0;
 }
 
+/* A time slice that began before the interval is a draw of it too. */
+static void draws_since(struct figure *delta, const struct figure *then)
+{
+	if (!delta->draws.count)
+		return;
+	draws_add(&delta->draws, &then->draws, -1);
+	delta->draws.count = MAX(delta->draws.count, 1);
+}
+
 static struct figure figure_since(const struct figure *now, const struct figure *then, bool folded)
 {
 	struct figure delta = *now;
@@ -32,6 +41,7 @@ static struct figure figure_since(const struct figure *now, const struct figure 
 	fields_subtract(figure_fields, &delta, then);
 	if (!delta.calls && !delta.partial_calls)
 		return (struct figure){};
+	draws_since(&delta, then);
 
 	/*
 	 * Folded threads have one bracket cost where each had its own, so their
@@ -40,9 +50,12 @@ static struct figure figure_since(const struct figure *now, const struct figure 
 	if (folded) {
 		delta.has_net = now->has_net;
 		delta.net = growth(delta.count, share(growth(now->count, now->net), &delta, now));
+		delta.self = growth(delta.net,
+				    growth(now->net - now->self, then->net - then->self));
 		delta.noise = share(now->noise, &delta, now);
 	}
 	delta.net = delta.has_net ? MIN(delta.net, delta.count) : 0;
+	delta.self = delta.has_self ? MIN(delta.self, delta.net) : 0;
 	delta.noise = delta.has_net ? delta.noise : 0;
 	return delta;
 }

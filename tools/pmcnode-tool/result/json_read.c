@@ -10,11 +10,36 @@
 #define MAX_BUNDLES	1024
 #define MAX_SYSTEM_ROWS	4096
 
+static double read_sum(struct reader *r, struct json_object *sums, size_t index)
+{
+	struct json_object *sum = get_element(sums, index);
+
+	if (sum && !json_object_is_type(sum, json_type_int))
+		sum = as_type(r, sum, "draws", json_type_double);
+	return sum ? json_object_get_double(sum) : NAN;
+}
+
+static void read_draws(struct reader *r, struct json_object *sums, struct draws *draws)
+{
+	if (!sums)
+		return;
+	if (get_length(sums) == 4)
+		*draws = (struct draws){ read_sum(r, sums, 0), read_sum(r, sums, 1),
+					 read_sum(r, sums, 2), read_sum(r, sums, 3) };
+	if (!(draws->count >= 1 && draws->count <= 0x1p64)) {
+		*draws = (struct draws){};
+		reader_damaged(r, "draws", "is not a count and three sums");
+	}
+}
+
 static void read_figure(struct reader *r, struct json_object *object,
 			struct figure *figure)
 {
 	get_fields(r, object, figure_fields, figure);
 	figure->has_net &= figure->measured;
+	figure->has_self &= figure->has_net;
+	if (figure->measured)
+		read_draws(r, get_array(r, object, "draws"), &figure->draws);
 }
 
 static void read_event(struct reader *r, struct json_object *object,

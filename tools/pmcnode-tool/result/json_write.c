@@ -6,6 +6,31 @@
 #include "result/histogram.h"
 #include "result/json_put.h"
 
+/* The sums nearly cancel, so they need every digit. */
+static void put_draws(struct writer *w, const struct draws *draws)
+{
+	const double sums[] = { draws->count, draws->squares, draws->products,
+				draws->unit_squares };
+	char text[G_ASCII_DTOSTR_BUF_SIZE];
+
+	open_with(w, "draws", "[");
+	for (size_t i = 0; i < G_N_ELEMENTS(sums); i++) {
+		append(w->text, isfinite(sums[i]) ? g_ascii_dtostr(text, sizeof(text), sums[i]) :
+						    "null");
+		put(w, ",");
+	}
+	close_with(w, ']');
+}
+
+static void put_figure(struct writer *w, const struct figure *figure)
+{
+	put_fields(w, figure_fields, figure);
+	if (figure->draws.count) {
+		put_real(w, "error", figure_error(figure));
+		put_draws(w, &figure->draws);
+	}
+}
+
 static void put_set(struct writer *w, int set)
 {
 	put_maybe(w, "set", set, set != SOFTWARE_SET);
@@ -20,7 +45,7 @@ static void put_event_sets(struct writer *w, const struct stats *stats,
 
 		put(w, "{");
 		put_set(w, result_part(w->result, part)->set);
-		put_fields(w, figure_fields, &stats->parts[part]);
+		put_figure(w, &stats->parts[part]);
 		close_with(w, '}');
 	}
 	close_with(w, ']');
@@ -34,7 +59,7 @@ static void put_events(struct writer *w, const struct stats *stats)
 
 		quoted_key(w, w->keys[METRIC_FIRST_EVENT + i]);
 		put(w, "{");
-		put_fields(w, figure_fields, &sum);
+		put_figure(w, &sum);
 		if (sum.measured && metrics_nr_parts(w->metrics, i) > 1)
 			put_event_sets(w, stats, i);
 		close_with(w, '}');
@@ -112,7 +137,7 @@ static void put_histograms(struct writer *w, const struct stats *stats)
 static void put_stats(struct writer *w, const struct stats *stats)
 {
 	open_with(w, "clocks", "{");
-	put_fields(w, figure_fields, &stats->clocks);
+	put_figure(w, &stats->clocks);
 	put_maybe(w, "max", stats->max, stats->max);
 	put_maybe(w, "packets_at_max", stats->packets_at_max, stats->max);
 	if (stats->max_at_most)

@@ -135,11 +135,15 @@ static uint64_t in_ns(const struct metrics *metrics, unsigned int event, uint64_
 struct figure metrics_time(const struct metrics *metrics, const struct stats *stats,
 			   unsigned int event)
 {
+	double scale = metrics->all[METRIC_FIRST_EVENT + event].ns_per_clock;
 	struct figure time = stats->clocks;
 
 	time.count = in_ns(metrics, event, time.count);
 	time.net = in_ns(metrics, event, time.net);
+	time.self = in_ns(metrics, event, time.self);
 	time.noise = in_ns(metrics, event, time.noise);
+	time.draws.squares *= scale * scale;
+	time.draws.products *= scale;
 	return time;
 }
 
@@ -163,7 +167,8 @@ static struct bundle_value per_unit(const struct figure *figure)
 
 	if (isnan(number))
 		return (struct bundle_value){};
-	return (struct bundle_value){ number, true, figure_is_noise(figure) };
+	return (struct bundle_value){ number, true, figure_is_noise(figure),
+				      figure_is_thin(figure) };
 }
 
 void metrics_values(const struct metrics *metrics, const struct node *node,

@@ -9,27 +9,50 @@
 #include "plan/plan.h"
 
 /**
+ * struct draws - how much a figure's parts differ, if it saw only some brackets
+ * @count: the samples, or with rotation the time slices; 0 if it saw them all
+ * @squares: the sum over them of the square of what each counted
+ * @products: of what each counted times its units, which are packets if it has any
+ * @unit_squares: of the square of its units
+ *
+ * Without rotation, the sums are scaled by the share of brackets that were not
+ * seen. They are NAN if the program's library is too old to keep them.
+ */
+struct draws {
+	double count;
+	double squares;
+	double products;
+	double unit_squares;
+};
+
+/**
  * struct figure - a sum, with the brackets that it was read in
  * @count: the raw sum
  * @net: @count less the brackets' own cost, and never below 0
+ * @self: @net less what inner brackets counted and cost
  * @noise: how far off @net may be because that cost varies
  * @calls: its denominators; whole calls only
  * @packets: likewise
  * @partial_calls: brackets that ended in pmcnode_suspend()
+ * @draws: for its standard error
  * @measured: false means null: never read, or not to be trusted
  * @has_net: the brackets' cost is known
+ * @has_self: and so is what inner ones added
  *
  * A new member here, or in the structures below, needs a line in fields.c.
  */
 struct figure {
 	uint64_t count;
 	uint64_t net;
+	uint64_t self;
 	uint64_t noise;
 	uint64_t calls;
 	uint64_t packets;
 	uint64_t partial_calls;
+	struct draws draws;
 	bool measured;
 	bool has_net;
+	bool has_self;
 };
 
 /**
@@ -120,6 +143,9 @@ struct stats {
  * @suspends: partial calls: brackets that ended in pmcnode_suspend()
  * @dropped: brackets whose hardware reading could not be trusted
  * @spikes: how many of its calls were spikes, lost ones too
+ * @dropped_by_chance: those of @dropped that opened during a rotation request
+ * @dropped_clocks: the raw clocks of the others, which may not be typical
+ * @tangled: brackets that overlapped another, so that its self figures are unknown
  * @torn: the thread died or was stopped while it added a bracket here, so
  *	  that one bracket is in some of the sums and not in others
  * @busy: calls with packets, and partial calls
@@ -133,6 +159,9 @@ struct node {
 	uint64_t suspends;
 	uint64_t dropped;
 	uint64_t spikes;
+	uint64_t dropped_by_chance;
+	uint64_t dropped_clocks;
+	uint64_t tangled;
 	bool torn;
 	struct stats busy;
 	struct stats empty;
@@ -306,13 +335,25 @@ void figure_add(struct figure *sum, const struct figure *other);
 struct figure stats_event(const struct result *result, const struct stats *stats,
 			  unsigned int event);
 
-/* The net sum, or the raw one while the brackets' cost is unknown; or NAN. */
+/* The self sum, or as far as that is unknown the net or the raw one; or NAN. */
 double figure_value(const struct figure *figure);
 
 /* That per packet; with no packets per call, else per partial call; or NAN. */
 double figure_per_unit(const struct figure *figure);
 
-/* Whether the net sum is too close to the brackets' noise to mean anything. */
+/* The same figure with its inner brackets: its value is then the net sum. */
+struct figure figure_with_inner(const struct figure *figure);
+
+/* Adds @other to @sum, @times times. */
+void draws_add(struct draws *sum, const struct draws *other, double times);
+
+/* The standard error of figure_per_unit(): 0 if it saw every bracket, NAN if unknown. */
+double figure_error(const struct figure *figure);
+
+/* Whether it saw too few of the brackets, or too few for how much they differ. */
+bool figure_is_thin(const struct figure *figure);
+
+/* Whether its value is too close to the brackets' noise to mean anything. */
 bool figure_is_noise(const struct figure *figure);
 
 /* Whether it has anything in its busy stats. */
@@ -324,7 +365,7 @@ static inline bool node_was_busy(const struct node *node)
 /* The mean packets of the calls that were not empty, or NAN. */
 double node_vector_size(const struct node *node);
 
-/* The clocks of all its busy or empty brackets, scaled up if they were sampled. */
+/* The self clocks of all its busy or empty brackets, scaled up if they were sampled. */
 double node_busy_clocks(const struct node *node);
 double node_empty_clocks(const struct node *node);
 
