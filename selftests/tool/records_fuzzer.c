@@ -10,7 +10,8 @@
 
 #include "../libfuzzer.h"
 #include "fake_module.h"
-#include "output/formats.h"
+#include "output/trace.h"
+#include "result/timeline.h"
 
 #define MAX_STEPS	200
 
@@ -101,6 +102,33 @@ static void scribble_on_node(struct fake_thread *thread, struct input *input, GR
 			 sizeof(struct pmcnode_summary), input);
 }
 
+/* A spike and a peak, each with a word that may be anything. */
+static void add_spike(struct fake_thread *thread, struct input *input, GRand *random)
+{
+	const struct pmcnode_shape *layout = &fake.info.out_shape;
+	struct pmcnode_ring *ring = (void *)(thread->buffer + pmcnode_ring_offset(layout));
+	struct bracket bracket = random_bracket(random);
+	struct pmcnode_spike *spike;
+
+	if (!fake.info.out_spike_clocks)
+		return;
+	fake_run(thread, &bracket);
+	ring->in_use = 1;
+	spike = &ring->spikes[ring->count++ % PMCNODE_NR_SPIKES];
+	*spike = (struct pmcnode_spike){
+		.number = ring->count,
+		.node = bracket.node,
+		.flags = take(input, 1),
+		.call = { .clocks = bracket.clocks, .packets = bracket.packets, .set = bracket.set },
+	};
+	memcpy(spike->call.counts, bracket.counts, sizeof(bracket.counts));
+	scribble((char *)spike, sizeof(*spike), input);
+	scribble((char *)fake_summary(thread, &bracket) + pmcnode_recent_offset(layout),
+		 sizeof(struct pmcnode_recent), input);
+	if (take(input, 1) == 1)
+		scribble((char *)ring, offsetof(struct pmcnode_ring, reserved), input);
+}
+
 /* Names come from the module, which lets none be empty. */
 static void rename_node(struct input *input)
 {
@@ -114,7 +142,7 @@ static void rename_node(struct input *input)
 
 static void take_step(struct fake_thread *thread, struct input *input, GRand *random)
 {
-	switch (take(input, 1) % 9) {
+	switch (take(input, 1) % 10) {
 	case 0:
 		add_brackets(thread, input, random);
 		break;
@@ -140,12 +168,33 @@ static void take_step(struct fake_thread *thread, struct input *input, GRand *ra
 	case 7:
 		rename_node(input);
 		break;
+	case 8:
+		add_spike(thread, input, random);
+		break;
 	default:
 		thread->info.lost = take(input, 1);
 	}
 }
 
-enum format { TEXT, CSV, HTML, JSON, NR_FORMATS };
+enum format { TEXT, CSV, HTML, JSON, SPIKES, SPIKES_CSV, TIMELINE, TRACE, NR_FORMATS };
+
+static void write_timeline(const struct result *result, FILE *out)
+{
+	struct timeline *timeline = timeline_new();
+
+	timeline_add(timeline, result);
+	timeline_add(timeline, result);
+	write_html(timeline->sum, &(struct style){ .timeline = timeline }, out);
+	timeline_free(timeline);
+}
+
+static void write_trace(const struct result *result, FILE *out)
+{
+	struct trace *trace = trace_begin(result, out);
+
+	trace_add(trace, result, &(struct style){});
+	trace_end(trace);
+}
 
 static char *render(const struct result *result, enum format format, unsigned int width)
 {
@@ -160,6 +209,14 @@ static char *render(const struct result *result, enum format format, unsigned in
 		write_csv(result, &(struct style){}, out);
 	else if (format == HTML)
 		write_html(result, &(struct style){}, out);
+	else if (format == SPIKES)
+		write_spikes(result, &(struct style){ .width = width }, out);
+	else if (format == SPIKES_CSV)
+		write_spikes_csv(result, &(struct style){}, out);
+	else if (format == TIMELINE)
+		write_timeline(result, out);
+	else if (format == TRACE)
+		write_trace(result, out);
 	else
 		result_write_json(result, out, false);
 	fclose(out);
@@ -190,7 +247,7 @@ static void check_output(const struct result *result,
 	g_assert_null(strpbrk(text, "\a\b\r\033"));
 	g_assert_true(!has_word(text, "nan") || is_in_a_name("nan"));
 	g_assert_true(!has_word(text, "inf") || is_in_a_name("inf"));
-	if (format == HTML)
+	if (format == HTML || format == TIMELINE)
 		g_assert_null(strstr(text, "<<"));
 	/* What the tool saves, it must be able to load. */
 	if (format == JSON)
@@ -206,6 +263,12 @@ static struct fake_thread *attach(const struct plan *plan, uint8_t options)
 	for (unsigned int set = 0; set < plan->nr_sets; set++)
 		nr_counters = MAX(nr_counters, plan->sets[set].nr_counters);
 	fake_start(plan->nr_sets, nr_counters, options & 1);
+	if (options & 16) {
+		fake.info.out_flags |= PMCNODE_START_RECENT;
+		fake.info.out_spike_clocks = 1;
+		pmcnode_shape_add_recent(&fake.info.out_shape, true);
+		fake.buffer_size = pmcnode_stats_offset(&fake.info.out_shape, FAKE_NODES, 0);
+	}
 	thread = fake_attach();
 	for (unsigned int set = 0; set < fake.info.out_shape.nr_sets; set++)
 		fake_cost(thread, set)->known = !(options & 2);
@@ -217,6 +280,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct input input = { data, data + size };
 	const struct setup *setup = &setups[take(&input, 1) % G_N_ELEMENTS(setups)];
 	AUTO_RESULT struct result *result = result_new_like(setup->description);
+	AUTO_RESULT struct result *then = result_new_like(setup->description), *interval = NULL;
 	g_autoptr(GRand) random = g_rand_new_with_seed(take(&input, 1));
 	enum format format = take(&input, 1) % NR_FORMATS;
 	unsigned int width = take(&input, 1) + 1;
@@ -225,13 +289,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	result->selection.histogram = options & 1;
 	result->selection.sample = options & 4 ? 16 : 1;
-	for (int step = 0; step < MAX_STEPS && input.at < input.end; step++)
+	for (int step = 0; step < MAX_STEPS && input.at < input.end; step++) {
 		take_step(thread, &input, random);
+		if (options & 32 && step == options >> 6)
+			fake_read(then, FOR_INTERVAL);
+	}
 
 	/* With a second thread, the outputs have totals too. */
 	for (int threads = options & 8 ? 2 : 1; threads; threads--)
-		fake_read(result, SINCE_CLEAR);
-	check_output(result, format, width);
+		fake_read(result, FOR_INTERVAL);
+	if (options & 32)
+		interval = result_since(result, then);
+	check_output(interval ?: result, format, width);
 	fake_end();
 	return 0;
 }
