@@ -168,11 +168,11 @@ TEST_F(module, the_module_may_come_after_the_program)
 	expect_node(&job, "early", "second", LOOPS, 100);
 }
 
-static int attach_tid(struct raw *raw, pid_t tid, uint32_t reserved)
+static int attach_tid(struct raw *raw, pid_t tid, uint32_t flags)
 {
 	return CALL(raw->fd, PMCNODE_ATTACH, attach, .state = ADDRESS(raw->state),
 		    .records = ADDRESS(raw->records), .name = "thread", .tid = tid,
-		    .reserved = reserved);
+		    .flags = flags);
 }
 
 TEST_F(module, only_a_thread_of_the_caller_is_attached_by_its_id)
@@ -182,7 +182,7 @@ TEST_F(module, only_a_thread_of_the_caller_is_attached_by_its_id)
 	raw_register(&raw);
 	EXPECT_EQ(-ESRCH, attach_tid(&raw, getppid(), 0));
 	EXPECT_EQ(-ESRCH, attach_tid(&raw, -1, 0));
-	EXPECT_EQ(-EINVAL, attach_tid(&raw, gettid(), 1));
+	EXPECT_EQ(-EINVAL, attach_tid(&raw, gettid(), ~PMCNODE_ATTACH_NESTING));
 	EXPECT_EQ(0, attach_tid(&raw, gettid(), 0));
 	EXPECT_EQ(-EEXIST, attach_tid(&raw, 0, 0));
 }
