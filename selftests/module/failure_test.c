@@ -8,6 +8,7 @@
 
 #include <fcntl.h>
 
+#include "live/order.h"
 #include "support/fixture.h"
 
 #define FAIL_NTH	"/proc/thread-self/fail-nth"
@@ -370,6 +371,52 @@ TEST_F(module, each_allocation_of_a_watched_register_fails_in_turn)
 		_exit(0);
 	}
 	reap(program);
+}
+
+/* Return: whether the Nth was reached. @unmeasured counts programs that ran on so. */
+static bool order_failing(unsigned int nth, bool while_placing, unsigned int *unmeasured)
+{
+	struct job order = { .sets = "i", .flags = PMCNODE_START_WATCH | PMCNODE_START_PERSIST };
+	struct scene scene = {};
+	bool reached;
+	int err;
+
+	job_prepare(&order);
+	order.start.program_name = ADDRESS("program");
+	raw_map(&scene.raw);
+	if (while_placing)
+		check(!do_register(&scene) && !do_add_node(&scene) && !do_attach(&scene));
+	else
+		check(!job_issue(&order));
+	arm_allocation(nth);
+	err = while_placing ? job_issue(&order) : do_register(&scene);
+	reached = disarm_allocation();
+	insist(!err || err == -ENOMEM || err == -EFAULT, "failure %u gave %d", nth, err);
+	*unmeasured += !err && !find_program(job_fd(&order), getpid()).running;
+
+	/* Only the last copy can fail once the order stands. */
+	if (count_listed(job_fd(&order), PMCNODE_LIST_ORDERS, 0)) {
+		g_autoptr(GArray) orders = device_orders(order.device, NULL);
+
+		check(!while_placing || err != -ENOMEM);
+		check(measurement_stop(order.device, order_at(orders, 0)->id, NULL));
+	}
+	check(module_is_idle());
+	job_close(&order);
+	raw_close(&scene.raw);
+	return reached;
+}
+
+TEST_F_TIMEOUT(module, each_allocation_of_a_standing_order_fails_in_turn, 1000)
+{
+	inject_into_allocations();
+	for (int while_placing = 0; while_placing <= 1; while_placing++) {
+		unsigned int nth = 1, unmeasured = 0;
+
+		while (order_failing(nth, while_placing, &unmeasured))
+			nth++;
+		EXPECT_GT(unmeasured, 0);
+	}
 }
 
 static void inject_into(const char *function)

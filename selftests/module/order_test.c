@@ -118,6 +118,38 @@ TEST_F(orders, another_measurement_and_a_watch_come_first)
 	EXPECT_TRUE(find_program(job_fd(&watch), watched->pid).running);
 }
 
+static void *register_now(void *data)
+{
+	struct raw *raw = data;
+
+	check(!CALL(raw->fd, PMCNODE_REGISTER, register, .layout = PMCNODE_LAYOUT,
+		    .slots = ADDRESS(raw->slots), .name = NAME));
+	return NULL;
+}
+
+TEST_F(orders, a_program_that_registers_meanwhile_is_neither_missed_nor_left_running)
+{
+	g_autoptr(GRand) random = seeded_random();
+	struct job order = { .sets = "i" };
+
+	for (int i = 0; i < 60; i++) {
+		bool placing = !(i % 2);
+		pthread_t thread;
+		struct raw raw;
+
+		raw_map(&raw);
+		check(!pthread_create(&thread, NULL, register_now, &raw));
+		spin(g_rand_int_range(random, 1, 50000));
+		if (placing)
+			check(!try_order(&order, NAME));
+		else
+			job_stop(&order);
+		check(!pthread_join(thread, NULL));
+		ASSERT_EQ(placing, find_program(job_fd(&order), getpid()).running);
+		raw_close(&raw);
+	}
+}
+
 TEST_F(orders, a_bad_order_is_refused_and_their_number_is_bounded)
 {
 	g_autofree char *too_long = g_strnfill(PMCNODE_NAME_SIZE, 'x');

@@ -22,7 +22,7 @@ class Usage(Case):
         self.assert_refused(["stop", "123"], "'123'", "-p PID", status=2)
 
     def test_a_program_is_named_once_and_by_a_name_that_it_can_have(self):
-        for command in ("start", "stop"):
+        for command in ("start", "stop", "show", "spikes"):
             self.assert_refused([command, "--program", "a", "-p", 1], "give one", status=2)
             for name in ("", 128 * "x"):
                 self.assert_refused([command, "--program", name], "1 to 127 bytes", status=2)

@@ -49,7 +49,7 @@ int cmd_start(int argc, char **argv)
 {
 	g_autoptr(GOptionContext) context = g_option_context_new(NULL);
 	struct selection selection = {};
-	AUTO_PROGRAM_CHOICE struct program_choice choice = {};
+	AUTO_PROGRAM struct program_choice choice = {};
 	GError *error = NULL;
 	gboolean dpdk = false;
 	const GOptionEntry entries[] = {
@@ -85,7 +85,7 @@ static bool stop(const struct program_choice *choice, GError **error)
 int cmd_stop(int argc, char **argv)
 {
 	g_autoptr(GOptionContext) context = g_option_context_new(NULL);
-	AUTO_PROGRAM_CHOICE struct program_choice choice = {};
+	AUTO_PROGRAM struct program_choice choice = {};
 	GError *error = NULL;
 
 	program_choice_add_options(context, &choice,
@@ -116,7 +116,7 @@ static bool clear(const char *pid, GError **error)
 int cmd_clear(int argc, char **argv)
 {
 	g_autoptr(GOptionContext) context = g_option_context_new(NULL);
-	AUTO_PROGRAM_CHOICE struct program_choice choice = {};
+	AUTO_PROGRAM struct program_choice choice = {};
 	GError *error = NULL;
 
 	pid_add_option(context, &choice.pid);

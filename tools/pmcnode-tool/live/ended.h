@@ -27,7 +27,7 @@ void program_choice_add_options(GOptionContext *context, struct program_choice *
 bool program_choice_check(const struct program_choice *choice, GError **error);
 void program_choice_clear(struct program_choice *choice);
 
-#define AUTO_PROGRAM_CHOICE	__attribute__((cleanup(program_choice_clear)))
+#define AUTO_PROGRAM	__attribute__((cleanup(program_choice_clear)))
 
 /* The latest measurement of @program. Return: its id, or 0 with @error set. */
 uint64_t program_measurement(struct device *device, const struct pmcnode_program_info *program,
