@@ -1,10 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0
 """Programs that run beside a test which has the module."""
 
+import re
+import socket
 import subprocess
 
-from harness import PATIENCE
+from harness import PATIENCE, TOOL
 from results import HERE, ReportCase
+
+
+def fetch(port, path, method="GET"):
+    """The status and the body."""
+    with socket.create_connection(("127.0.0.1", port), PATIENCE) as server:
+        server.sendall(f"{method} {path} HTTP/1.0\r\n\r\n".encode())
+        head, _, body = server.makefile("rb").read().partition(b"\r\n\r\n")
+    return int(head.split()[1]), body.decode()
 
 
 class LiveCase(ReportCase):
@@ -28,3 +38,29 @@ class LiveCase(ReportCase):
     def end_subject(self):
         self.subject.stdin.close()
         self.assertEqual(self.subject.wait(PATIENCE), 0)
+
+    def crash_subject(self):
+        """Returns the pid that it had."""
+        self.subject.kill()
+        self.subject.wait(PATIENCE)
+        return self.pid
+
+    def place_order(self, *args, name="subject", **options):
+        """It stands until the case ends. Returns what the tool had to say."""
+        self.addCleanup(self.withdraw_order, name)
+        return self.run_tool("start", "--program", name, *args, **options).stderr
+
+    def withdraw_order(self, name):
+        subprocess.run([TOOL, "stop", "--program", name], capture_output=True, check=False)
+
+    def start_server(self, *args):
+        self.forget_ended_programs()
+        self.server = self.spawn(TOOL, "serve", "--listen", "0", *args, stderr=subprocess.PIPE)
+        said = self.server.stderr.readline()
+        self.assertRegex(said, r"serving http://127\.0\.0\.1:\d+/metrics")
+        self.port = int(re.search(r":(\d+)/", said)[1])
+
+    def scrape(self):
+        status, text = fetch(self.port, "/metrics")
+        self.assertEqual(status, 200)
+        return text

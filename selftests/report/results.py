@@ -3,10 +3,12 @@
 
 import pathlib
 
-from harness import ToolCase
+from harness import TOP, ToolCase
 
 HERE = pathlib.Path(__file__).resolve().parent
 SAVED = HERE / "version-1.json"
+PROMETHEUS = HERE / "prometheus"
+MONITORING = TOP / "tools/pmcnode-tool/monitoring"
 
 # Each name, and how it must read wherever a person sees it.
 HOSTILE = {

@@ -7,36 +7,15 @@ import re
 import socket
 import subprocess
 
-from harness import PATIENCE, TOOL, TOP, eventually
-from live import LiveCase
-from results import HERE, HOSTILE
-
-PROMETHEUS = HERE / "prometheus"
-
-
-def fetch(port, path, method="GET"):
-    """The status and the body."""
-    with socket.create_connection(("127.0.0.1", port), PATIENCE) as server:
-        server.sendall(f"{method} {path} HTTP/1.0\r\n\r\n".encode())
-        head, _, body = server.makefile("rb").read().partition(b"\r\n\r\n")
-    return int(head.split()[1]), body.decode()
+from harness import TOP, eventually
+from live import LiveCase, fetch
+from results import HOSTILE, MONITORING, PROMETHEUS
 
 
 class Serve(LiveCase):
-    def start_server(self, *args):
-        self.server = self.spawn(TOOL, "serve", "--listen", "0", *args, stderr=subprocess.PIPE)
-        said = self.server.stderr.readline()
-        self.assertRegex(said, r"serving http://127\.0\.0\.1:\d+/metrics")
-        self.port = int(re.search(r":(\d+)/", said)[1])
-
-    def scrape(self):
-        status, text = fetch(self.port, "/metrics")
-        self.assertEqual(status, 200)
-        return text
-
     def value(self, text, family, labels=""):
         series = f'pmcnode_{family}{{program="subject",pid="{self.pid}"{labels}}}'
-        found = re.search(rf"^{series} (\d+)$", text, re.M)
+        found = re.search(rf"^{re.escape(series)} (\d+)$", text, re.M)
         return found and int(found[1])
 
     def test_serve_counts_on_through_clear_restart_and_ended_threads(self):
@@ -140,10 +119,45 @@ class Serve(LiveCase):
         self.assertTrue(1 << 19 < len(text) < 1 << 20, len(text))
         self.assertRegex(text, r"\npmcnode_series_left_out [1-9]")
 
+    def test_serve_has_the_histogram_and_spikes_up_to_a_crash(self):
+        self.place_order("-e", "instructions", "--histogram", "--slower-than", "30ms")
+        self.start_subject("n")
+        self.start_server()
+        self.tell("call 0 20 1", "call 0 7 0")
+        text = self.scrape()
+        self.assertIn('\npmcnode_standing_order{program="subject"} 1\n', text)
+        self.assertEqual(self.value(text, "spikes_total", ',node="n"'), 0)
+
+        hertz = int(re.search(r"^pmcnode_tsc_hertz (\d+)", text, re.M)[1])
+        self.tell(f"timed 0 {hertz // 9} 1")
+        self.crash_subject()
+        text = self.scrape()
+        self.assertEqual(self.value(text, "measuring"), 0)
+        self.assertEqual(self.value(text, "spikes_total", ',node="n"'), 1)
+        self.assertEqual([self.value(text, "call_duration_seconds_bucket", f',node="n",le="{le}"')
+                          for le in ("0.1", "1", "+Inf")], [20, 21, 21])
+        self.assertEqual(self.value(text, "call_duration_seconds_count", ',node="n"'), 21)
+        seconds = re.search(rf'seconds_sum{{.*pid="{self.pid}".* ([\d.]+)$', text, re.M)[1]
+        self.assertAlmostEqual(float(seconds), 1 / 9, delta=0.02)
+
+    def test_serve_leaves_out_histograms_before_counters(self):
+        self.start_subject()
+        self.act("start", "-e", "instructions", "--histogram")
+        self.tell("wide 1 500 1")
+        self.start_server("--max-size", "1")
+        text = self.scrape()
+        self.assertLess(len(text), 1 << 20)
+        self.assertEqual(text.count("\npmcnode_event_total{"), 500)
+        histograms = text.count("\npmcnode_call_duration_seconds_count{")
+        self.assertIn(histograms, range(100, 500))
+        self.assertIn(f"\npmcnode_series_left_out {21 * (500 - histograms)}\n", text)
+
     def start_prometheus(self):
-        self.save("prometheus.yml", json.dumps({"scrape_configs": [{
-            "job_name": "pmcnode", "scrape_interval": "1s",
-            "static_configs": [{"targets": [f"127.0.0.1:{self.port}"]}]}]}))
+        self.save("prometheus.yml", {
+            "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
+            "rule_files": [str(MONITORING / "alerts.yml")],
+            "scrape_configs": [{"job_name": "pmcnode",
+                                "static_configs": [{"targets": [f"127.0.0.1:{self.port}"]}]}]})
         with socket.create_server(("127.0.0.1", 0)) as spare:
             port = spare.getsockname()[1]
         log = self.dir / "log"
@@ -154,17 +168,17 @@ class Serve(LiveCase):
         eventually(log.read_text, lambda text: "Server is ready" in text)
         return port
 
-    def query(self, port, expression):
-        """From each node to its value."""
+    def query(self, port, expression, label="node"):
+        """From each node, or each value of another label, to its value."""
         encoded = "".join(f"%{byte:02x}" for byte in expression.encode())
         status, body = fetch(port, "/api/v1/query?query=" + encoded)
         self.assertEqual(status, 200, f"{expression}: {body}")
-        return {each["metric"].get("node"): float(each["value"][1])
+        return {each["metric"].get(label): float(each["value"][1])
                 for each in json.loads(body)["data"]["result"]}
 
     def test_serve_satisfies_promtool_and_prometheus_answers_per_packet(self):
         self.start_subject(*HOSTILE)
-        self.act("start", "-b", "inst-and-clock")
+        self.place_order("-b", "inst-and-clock", "--histogram", "--slower-than", "1us")
         calls = [f"call {index} 5 32" for index in range(len(HOSTILE))]
         self.tell(*calls, "call 0 1 0")
         self.start_server("--by-thread")
@@ -189,3 +203,21 @@ class Serve(LiveCase):
             self.assertAlmostEqual(instructions, 100, delta=1)
         for expression in others:
             self.assertTrue(self.query(port, expression.replace("> 0", ">= 0")), expression)
+        self.check_dashboard(port)
+        eventually(lambda: self.query(port, 'ALERTS{alertname="PmcnodeSpikes"}'),
+                   lambda nodes: nodes.keys() == answer.keys())
+
+    def check_dashboard(self, port):
+        """With its variables as Grafana would fill them in, each query has figures."""
+        text = (MONITORING / "dashboard.json").read_text()
+        for name, value in {"instance": ".*", "program": "subject", "node": ".*",
+                            "event": "instructions", "__rate_interval": "1m"}.items():
+            text = text.replace("$" + name, value)
+        dashboard = json.loads(text)
+        for variable in dashboard["templating"]["list"][1:]:
+            series, label = re.fullmatch(r"label_values\((.*), (\w+)\)", variable["query"]).groups()
+            self.assertTrue(any(self.query(port, series, label)), variable["query"])
+        for panel in dashboard["panels"]:
+            for target in panel["targets"]:
+                values = self.query(port, target["expr"]).values()
+                self.assertTrue(values and all(value >= 0 for value in values), target["expr"])

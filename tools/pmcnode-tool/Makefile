@@ -35,11 +35,11 @@ util/search_path.o util/search_path.sanitized.o: install_paths.h
 install: all
 	install -D -m 755 -t $(DESTDIR)$(BINDIR) pmcnode-tool
 	install -d $(DESTDIR)$(DATADIR)/pmcnode
-	cp -R --no-preserve=mode,ownership bundles $(DESTDIR)$(DATADIR)/pmcnode
+	cp -R --no-preserve=mode,ownership bundles monitoring $(DESTDIR)$(DATADIR)/pmcnode
 
 uninstall:
 	$(RM) $(DESTDIR)$(BINDIR)/pmcnode-tool
-	$(RM) -r $(DESTDIR)$(DATADIR)/pmcnode/bundles
+	$(RM) -r $(addprefix $(DESTDIR)$(DATADIR)/pmcnode/,bundles monitoring)
 
 clean:
 	$(RM) pmcnode-tool install_paths.h *.[oda] */*.[od]

@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "live/ended.h"
+#include "live/order.h"
 #include "live/snapshot.h"
 #include "serve/collector.h"
 #include "serve/exposition.h"
 #include "serve/ledger.h"
+
+/* For how long an ended program's series stay: two of Prometheus's default intervals. */
+#define LINGER_NS	(120 * NSEC_PER_SEC)
 
 enum gauge {
 	GAUGE_THREADS,
@@ -26,6 +31,10 @@ static const struct family gauges[NR_GAUGES] = {
 
 static const struct family tsc_family = {
 	"pmcnode_tsc_hertz", "The rate of TSC clocks.",
+};
+
+static const struct family order_family = {
+	"pmcnode_standing_order", "1 for each name that has a standing order.",
 };
 
 /**
@@ -125,6 +134,48 @@ static void visit(struct round *round, const struct pmcnode_program_info *progra
 		values[GAUGE_LOST] += !!((struct thread *)interval->threads->pdata[i])->lost;
 }
 
+/* What a program counted just before it crashed is what its operator most wants. */
+static bool lingers(const struct round *round, const struct pmcnode_program_info *program)
+{
+	uint64_t now = (uint64_t)g_get_real_time() * 1000;
+	struct pmcnode_measurement info;
+
+	return device_measurement(round->device, program->measurement, &info, NULL) &&
+	       is_by_order(&info) && now < info.out_started + info.out_elapsed_ns + LINGER_NS;
+}
+
+static void visit_ended(struct round *round)
+{
+	g_autoptr(GArray) ended = device_ended(round->device, NULL);
+
+	for (unsigned int i = 0; ended && i < ended->len; i++) {
+		const struct pmcnode_program_info *program = program_at(ended, i);
+
+		/* It may have ended during this scrape, and been visited already. */
+		if (!g_hash_table_contains(round->snapshots,
+					   GSIZE_TO_POINTER(program->measurement)) &&
+		    lingers(round, program))
+			visit(round, program);
+	}
+}
+
+static void write_orders(const struct round *round, GString *text)
+{
+	g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GArray) orders = device_orders(round->device, NULL);
+
+	expose_family(text, &order_family);
+	for (unsigned int i = 0; orders && i < orders->len; i++) {
+		g_autoptr(GString) labels = g_string_new(NULL);
+		const char *name = order_at(orders, i)->name;
+
+		labels_add(labels, "program", name);
+		/* Containers may each have an order for one name. */
+		if (g_hash_table_add(names, (char *)name))
+			expose_sample(text, &order_family, labels->str, 1);
+	}
+}
+
 static void write_gauges(const struct round *round, GString *text)
 {
 	GHashTableIter iter;
@@ -153,13 +204,15 @@ GString *collector_scrape(struct collector *collector, GError **error)
 	round.snapshots = snapshots_new();
 	round.gauges = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	for (unsigned int i = 0; i < programs->len; i++)
-		visit(&round, &g_array_index(programs, struct pmcnode_program_info, i));
+		visit(&round, program_at(programs, i));
+	visit_ended(&round);
 	ledger_end_round(collector->ledger);
 	g_hash_table_unref(collector->snapshots);
 	collector->snapshots = round.snapshots;
 
 	text = g_string_new(NULL);
 	write_gauges(&round, text);
+	write_orders(&round, text);
 	ledger_write(collector->ledger, text);
 	g_hash_table_unref(round.gauges);
 	return text;

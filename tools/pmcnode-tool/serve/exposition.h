@@ -17,6 +17,12 @@ struct family {
 	const char *help;
 };
 
+/* A program may claim any count, and a sum that wrapped would run backwards. */
+static inline void counter_add(uint64_t *counter, uint64_t amount)
+{
+	*counter += MIN(amount, UINT64_MAX - *counter);
+}
+
 /* Adds to a list of labels. @value may be any bytes, and keeps a label of its own. */
 void labels_add(GString *labels, const char *name, const char *value);
 

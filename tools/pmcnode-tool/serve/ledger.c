@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "result/metrics.h"
+#include "serve/durations.h"
 #include "serve/exposition.h"
 #include "serve/ledger.h"
 
@@ -8,9 +9,11 @@
 /* Series that share their labels, and are admitted together or not at all. */
 enum group {
 	GROUP_NODE,
+	GROUP_SPIKES,
 	GROUP_CLOCKS,
 	GROUP_EMPTY,
 	GROUP_EVENT,
+	GROUP_DURATIONS,	/* a histogram, which has no entry below */
 	NR_GROUPS,
 };
 
@@ -23,6 +26,9 @@ static const struct family families[NR_GROUPS][MAX_FAMILIES + 1] = {
 		{ "pmcnode_suspends_total", "Times that the node was suspended." },
 		{ "pmcnode_dropped_readings_total",
 		  "Calls whose hardware reading could not be trusted." },
+	},
+	[GROUP_SPIKES] = {
+		{ "pmcnode_spikes_total", "Calls that lasted longer than --slower-than." },
 	},
 	[GROUP_CLOCKS] = {
 		{ "pmcnode_clocks_total", "Net TSC clocks, without empty calls." },
@@ -48,12 +54,12 @@ static const struct family left_out_family = {
 
 /**
  * struct entry - one group of series
- * @values: by family
- * @labels: of them all
+ * @labels: of them all; in the same block of memory
+ * @values: by family, or as serve/durations.h has them
  */
 struct entry {
-	uint64_t values[MAX_FAMILIES];
-	char labels[];
+	char *labels;
+	uint64_t values[];
 };
 
 /**
@@ -89,6 +95,11 @@ struct ledger {
 /* The body has each in turn as "family". */
 #define for_each_family(group)						\
 	for (const struct family *family = families[group]; family->name; family++)
+
+static size_t nr_values(enum group group)
+{
+	return group == GROUP_DURATIONS ? NR_DURATION_VALUES : MAX_FAMILIES;
+}
 
 static struct account *account_new(void)
 {
@@ -136,28 +147,32 @@ static struct entry *admit(struct ledger *ledger, struct account *account,
 		bytes += sample_size(family, labels->str);
 		series++;
 	}
+	if (group == GROUP_DURATIONS) {
+		bytes = durations_size(labels->str);
+		series = NR_DURATION_SERIES;
+	}
 	if (bytes > ledger->room) {
 		account->refused += series;
 		return NULL;
 	}
 	ledger->room -= bytes;
 	account->bytes += bytes;
-	entry = g_malloc0(sizeof(*entry) + labels->len + 1);
+	entry = g_malloc0(sizeof(*entry) + nr_values(group) * sizeof(uint64_t) + labels->len + 1);
+	entry->labels = (char *)&entry->values[nr_values(group)];
 	memcpy(entry->labels, labels->str, labels->len);
 	g_hash_table_insert(account->entries[group], entry->labels, entry);
 	return entry;
 }
 
-/* A program may claim any count, and a sum that wrapped would run backwards. */
 static void credit(struct ledger *ledger, struct account *account, enum group group,
-		   const GString *labels, const uint64_t values[MAX_FAMILIES])
+		   const GString *labels, const uint64_t *values)
 {
 	struct entry *entry = g_hash_table_lookup(account->entries[group], labels->str);
 
 	if (!entry)
 		entry = admit(ledger, account, group, labels);
-	for (int i = 0; entry && i < MAX_FAMILIES; i++)
-		entry->values[i] += MIN(values[i], UINT64_MAX - entry->values[i]);
+	for (size_t i = 0; entry && i < nr_values(group); i++)
+		counter_add(&entry->values[i], values[i]);
 }
 
 /*
@@ -180,8 +195,9 @@ static void credit_figure(struct ledger *ledger, struct account *account,
 
 static void credit_node(struct ledger *ledger, struct account *account,
 			const struct metrics *metrics, GString *labels,
-			const struct node *node)
+			const struct thread *thread, const struct node *node)
 {
+	const uint64_t spikes[MAX_FAMILIES] = { node->spikes };
 	const uint64_t totals[MAX_FAMILIES] = {
 		node->calls, node->empty_calls, node->packets, node->suspends,
 		node->dropped,
@@ -189,6 +205,8 @@ static void credit_node(struct ledger *ledger, struct account *account,
 	size_t length = labels->len;
 
 	credit(ledger, account, GROUP_NODE, labels, totals);
+	if (thread->keeps_spikes)
+		credit(ledger, account, GROUP_SPIKES, labels, spikes);
 	credit_figure(ledger, account, GROUP_CLOCKS, labels, &node->busy.clocks);
 	credit_figure(ledger, account, GROUP_EMPTY, labels, &node->empty.clocks);
 	for (unsigned int i = 0; i < metrics->nr_events; i++) {
@@ -200,8 +218,20 @@ static void credit_node(struct ledger *ledger, struct account *account,
 	}
 }
 
+static void credit_durations(struct ledger *ledger, struct account *account,
+			     const GString *labels, const struct node *node, uint64_t tsc_hz)
+{
+	uint64_t values[NR_DURATION_VALUES];
+
+	if (!node->busy.histograms)
+		return;
+	durations_from(&node->busy, tsc_hz, values);
+	credit(ledger, account, GROUP_DURATIONS, labels, values);
+}
+
+/* With @durations, their histograms; else all their other series. */
 static void credit_threads(struct ledger *ledger, struct account *account,
-			   const char *program, const struct result *interval)
+			   const char *program, const struct result *interval, bool durations)
 {
 	AUTO_METRICS struct metrics *metrics = metrics_new(interval);
 
@@ -216,7 +246,10 @@ static void credit_threads(struct ledger *ledger, struct account *account,
 			if (ledger->by_thread)
 				labels_add(labels, "thread", thread->name);
 			labels_add(labels, "node", (*node)->name);
-			credit_node(ledger, account, metrics, labels, *node);
+			if (durations)
+				credit_durations(ledger, account, labels, *node, interval->tsc_hz);
+			else
+				credit_node(ledger, account, metrics, labels, thread, *node);
 		}
 	}
 }
@@ -236,7 +269,10 @@ void ledger_visit(struct ledger *ledger, const char *program,
 		return;
 	if (!ledger->by_thread)
 		totals = result_totals(interval);
-	credit_threads(ledger, account, program, totals ?: interval);
+	credit_threads(ledger, account, program, totals ?: interval, false);
+	/* A histogram is large, so it gets only the room that the counters leave. */
+	if (interval->selection.histogram)
+		credit_threads(ledger, account, program, totals ?: interval, true);
 }
 
 void ledger_end_round(struct ledger *ledger)
@@ -259,27 +295,36 @@ void ledger_end_round(struct ledger *ledger)
 	}
 }
 
-static void write_family(const struct ledger *ledger, enum group group,
-			 const struct family *family, GString *text)
+/* With no @family, the group is the histogram. */
+static void write_samples(const struct ledger *ledger, enum group group,
+			  const struct family *family, GString *text)
 {
 	GHashTableIter accounts, entries;
 	struct account *account;
 	struct entry *entry;
 
-	expose_family(text, family);
 	g_hash_table_iter_init(&accounts, ledger->accounts);
 	while (g_hash_table_iter_next(&accounts, NULL, (void **)&account)) {
 		g_hash_table_iter_init(&entries, account->entries[group]);
-		while (g_hash_table_iter_next(&entries, NULL, (void **)&entry))
-			expose_sample(text, family, entry->labels,
-				      entry->values[family - families[group]]);
+		while (g_hash_table_iter_next(&entries, NULL, (void **)&entry)) {
+			if (family)
+				expose_sample(text, family, entry->labels,
+					      entry->values[family - families[group]]);
+			else
+				durations_expose(text, entry->labels, entry->values);
+		}
 	}
 }
 
 void ledger_write(const struct ledger *ledger, GString *text)
 {
 	expose_alone(text, &left_out_family, ledger->left_out);
-	for (int group = 0; group < NR_GROUPS; group++)
-		for_each_family(group)
-			write_family(ledger, group, family, text);
+	for (int group = 0; group < NR_GROUPS; group++) {
+		for_each_family(group) {
+			expose_family(text, family);
+			write_samples(ledger, group, family, text);
+		}
+	}
+	durations_expose_family(text);
+	write_samples(ledger, GROUP_DURATIONS, NULL, text);
 }
