@@ -28,6 +28,8 @@ has_every_file()
 	(cd "$prefix" && quietly ls -L bin/pmcnode-tool include/{,linux/}pmcnode.h \
 		include/pmcnode-dpdk.h lib/libpmcnode.{a,so,so.0} lib/pkgconfig/pmcnode.pc \
 		lib/udev/rules.d/70-pmcnode.rules lib/sysusers.d/pmcnode.conf \
+		lib/systemd/system/pmcnode-{measure@,serve}.service \
+		share/pmcnode/monitoring/{alerts.yml,dashboard.json} \
 		share/bash-completion/completions/pmcnode-tool share/man/man4/pmcnode.4 \
 		share/man/man3/pmcnode_begin.3 "$root"/lib/modules/*/updates/pmcnode.ko)
 }

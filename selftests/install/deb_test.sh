@@ -48,6 +48,14 @@ exporter_is_disabled()
 	[ "$(inside systemctl is-enabled pmcnode-serve.service)" = disabled ]
 }
 
+units_are_sound()
+{
+	inside systemd-analyze verify --man=no pmcnode-measure@router.service \
+		pmcnode-serve.service >log 2>&1 && ! grep pmcnode log && return
+	sed 's/^/# /' log
+	return 1
+}
+
 check "make deb" quietly env DEBFULLNAME="Test build" DEBEMAIL=test@packages.invalid \
 	make -C "$top" deb DEB_DIR="$out"
 [ "$tap_failed" -eq 0 ] || done_testing
@@ -62,6 +70,7 @@ need_throwaway_root
 check "dpkg installs them" install_packages
 check "DKMS has built and installed the module" dkms_has_installed
 check "the exporter is not enabled" exporter_is_disabled
+check "systemd finds no fault in the units" units_are_sound
 save_root "$out/root.tar"
 check "purging leaves no file" purge
 done_testing

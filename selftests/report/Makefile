@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-TEST_GEN_FILES := subject prometheus
+TEST_GEN_FILES := subject planter prometheus
 
 include ../lib.mk
 

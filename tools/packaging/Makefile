@@ -18,11 +18,12 @@ LIVE := $(if $(DESTDIR),,$(SYSTEM_PREFIX))
 export PATH := $(PATH):/usr/sbin:/sbin
 
 TOOL := $(TOP)/tools/pmcnode-tool/pmcnode-tool
-UNIT := pmcnode-serve.service
+UNITS := pmcnode-measure@.service pmcnode-serve.service
 MANDIR ?= $(DATADIR)/man
 UDEV_RULE := $(PREFIX)/lib/udev/rules.d/70-pmcnode.rules
 SYSUSERS := $(PREFIX)/lib/sysusers.d/pmcnode.conf
-SERVICE := $(PREFIX)/lib/systemd/system/$(UNIT)
+UNITDIR := $(PREFIX)/lib/systemd/system
+SERVICES := $(addprefix $(UNITDIR)/,$(UNITS))
 COMPLETION := $(DATADIR)/bash-completion/completions/pmcnode-tool
 
 # With no KDIR, a machine that has no headers still gets the tools.
@@ -44,8 +45,8 @@ install-tools: install-parts
 	install -D -m 644 pmcnode.rules $(DESTDIR)$(UDEV_RULE)
 	install -D -m 644 pmcnode.sysusers $(DESTDIR)$(SYSUSERS)
 	install -D -m 644 completion.bash $(DESTDIR)$(COMPLETION)
-	install -D -m 644 $(UNIT) $(DESTDIR)$(SERVICE)
-	sed -i 's|@BINDIR@|$(BINDIR)|' $(DESTDIR)$(SERVICE)
+	install -D -m 644 $(UNITS) -t $(DESTDIR)$(UNITDIR)
+	sed -i 's|@BINDIR@|$(BINDIR)|' $(addprefix $(DESTDIR),$(SERVICES))
 	./install-man $(TOOL) $(VERSION) $(DESTDIR)$(MANDIR)
 ifneq ($(LIVE),)
 	groupadd --force --system pmcnode
@@ -57,7 +58,7 @@ endif
 
 # The group stays, as Debian's do: its number may be on files and in accounts.
 uninstall-tools: uninstall-parts
-	$(RM) $(addprefix $(DESTDIR),$(UDEV_RULE) $(SYSUSERS) $(SERVICE) \
+	$(RM) $(addprefix $(DESTDIR),$(UDEV_RULE) $(SYSUSERS) $(SERVICES) \
 		$(COMPLETION) $(MANDIR)/man[134]/pmcnode*)
 	for dir in $(DESTDIR)$(LIBDIR)/pmcnode $(DESTDIR)$(DATADIR)/pmcnode; do \
 		[ ! -d $$dir ] || find $$dir -type d -empty -delete; \
