@@ -95,6 +95,16 @@ static void test_histogram(struct dispatch *dispatch, enum form form)
 			 added, form == FORM_NEXT ? "next" : "end");
 }
 
+static void test_spikes(struct dispatch *dispatch)
+{
+	struct setup setup = { .form = FORM_PAIR, .events = 4 };
+	double added = -instructions(&forms_gcc, dispatch, &setup);
+
+	setup.spike_clocks = UINT32_MAX;
+	added += instructions(&forms_gcc, dispatch, &setup);
+	ksft_test_result(!added, "--slower-than adds %.0f instructions to a shorter call\n", added);
+}
+
 static void test_many_nodes(struct pmcnode *graph, struct dispatch *dispatch)
 {
 	struct setup setup = { .form = FORM_PAIR, .events = 4 };
@@ -153,7 +163,7 @@ int main(void)
 		ksft_exit_skip("this CPU has fewer than four counters\n");
 	close(fd);
 
-	ksft_set_plan(ARRAY_SIZE(budgets) * (ARRAY_SIZE(compilers) + 1) + 5);
+	ksft_set_plan(ARRAY_SIZE(budgets) * (ARRAY_SIZE(compilers) + 1) + 6);
 	for (size_t i = 0; i < ARRAY_SIZE(budgets); i++) {
 		for (size_t c = 0; c < ARRAY_SIZE(compilers); c++)
 			test_budget(compilers[c], &dispatch, &budgets[i]);
@@ -162,6 +172,7 @@ int main(void)
 	test_system_call_meter(&dispatch);
 	test_histogram(&dispatch, FORM_PAIR);
 	test_histogram(&dispatch, FORM_NEXT);
+	test_spikes(&dispatch);
 	test_many_nodes(graph, &dispatch);
 	test_switch(plain_switch);
 	ksft_finished();

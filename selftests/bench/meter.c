@@ -90,13 +90,14 @@ int measure_self(const struct setup *setup, uint64_t meter)
 	struct pmcnode_start start = {
 		.size = sizeof(start),
 		/* As the tool asks for. */
-		.flags = setup->flags | PMCNODE_START_SELF |
+		.flags = setup->flags | PMCNODE_START_SELF | PMCNODE_START_RECENT |
 			 (setup->sample > 1 ? PMCNODE_START_SQUARES | PMCNODE_START_TALLIES : 0),
 		.sets = (uintptr_t)&set,
 		.nr_sets = 1,
 		.rotate_ns = PMCNODE_MAX_ROTATE_NS,
 		.sample = setup->sample ?: 1,
 		.software_mask = setup->software_mask,
+		.spike_clocks = setup->spike_clocks,
 	};
 
 	if (fd < 0)

@@ -21,6 +21,7 @@
  * @sample: --sample
  * @flags: PMCNODE_START_*
  * @software_mask: the software events
+ * @spike_clocks: --slower-than
  */
 struct setup {
 	enum form form;
@@ -28,6 +29,7 @@ struct setup {
 	unsigned int sample;
 	uint32_t flags;
 	uint32_t software_mask;
+	uint64_t spike_clocks;
 };
 
 bool is_modelled(void);
