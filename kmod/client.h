@@ -56,6 +56,7 @@ int query_pmu(struct client *client, void *arg);
 int query_list(struct client *client, void *arg);
 int query_measurement(struct client *client, void *arg);
 int query_map(struct client *client, void *arg);
+int query_open_object(struct client *client, void *arg);
 void query_release(struct client *client);
 
 #endif /* PMCNODE_CLIENT_H */

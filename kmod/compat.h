@@ -30,6 +30,14 @@
 #define wrmsrq_safe	wrmsrl_safe
 #endif
 
+#ifndef HAVE_INODE_GET_MTIME
+#define inode_get_mtime(inode)	((inode)->i_mtime)
+#endif
+
+#ifndef HAVE_PATH_PERMISSION
+#define path_permission(path, mask)	inode_permission(d_inode((path)->dentry), mask)
+#endif
+
 #ifndef HAVE_MAY_SPLIT
 #define may_split	split
 #endif

@@ -9,9 +9,11 @@
 #include <linux/security.h>
 
 #include "perf.h"
+#include "profile_request.h"
 #include "survey.h"
 
 #define START_FLAGS	(PMCNODE_START_PERSIST | PMCNODE_START_WATCH | \
+			 PMCNODE_START_PROFILE | \
 			 PMCNODE_START_PRECISE | PMCNODE_START_HISTOGRAM | \
 			 PMCNODE_START_FOLD | PMCNODE_START_KEEP | \
 			 PMCNODE_START_RECENT | PMCNODE_START_SECTIONS | \
@@ -208,6 +210,14 @@ static int read_note(struct config *config, const struct pmcnode_start *cmd)
 	return 0;
 }
 
+static int read_profile(struct config *config, const struct pmcnode_start *cmd)
+{
+	if (!(cmd->flags & PMCNODE_START_PROFILE))
+		return cmd->profile ? -EINVAL : 0;
+	return profile_request_read(&config->profile, cmd->profile, config->sets,
+				    config->nr_sets);
+}
+
 static struct pmcnode_shape layout_for(const struct config *config)
 {
 	struct pmcnode_shape layout;
@@ -245,7 +255,8 @@ struct config *config_new(const struct pmcnode_start *cmd)
 		err = -ENOMEM;
 	else
 		err = read_cpus(config, cmd) ?: read_sets(config, cmd) ?:
-		      read_selectors(config, cmd) ?: read_note(config, cmd);
+		      read_selectors(config, cmd) ?: read_note(config, cmd) ?:
+		      read_profile(config, cmd);
 	if (err) {
 		config_put(config);
 		return ERR_PTR(err);

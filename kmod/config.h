@@ -8,7 +8,7 @@
 #include "event_set.h"
 
 /**
- * struct config - a checked &struct pmcnode_start; constant but for @nr_pages
+ * struct config - a checked &struct pmcnode_start; constant but for its atomics
  * @ref: held by its watch or order, its measurements and their record buffers
  * @starter: who asked; thread ids are those of its namespace
  * @memcg: the starter's memory cgroup, which pays for the records
@@ -31,6 +31,8 @@
  * @note_size: in bytes
  * @layout: of its record buffers
  * @nr_pages: in all its record buffers
+ * @profile: how to sample, with PMCNODE_START_PROFILE
+ * @nr_places: in all its profiles
  */
 struct config {
 	struct kref ref;
@@ -58,6 +60,8 @@ struct config {
 	u32 note_size;
 	struct pmcnode_shape layout;
 	atomic_long_t nr_pages;
+	struct pmcnode_profile profile;
+	atomic_t nr_places;
 };
 
 struct config *config_new(const struct pmcnode_start *cmd);

@@ -50,6 +50,7 @@ struct thread_context *context_new(struct config *config,
 
 void context_free(struct thread_context *ctx)
 {
+	profile_clear(&ctx->profile, ctx->buffer->config);
 	buffer_put(ctx->buffer);
 	put_pid(ctx->pid);
 	/* A context switch may have found it, and be about to see it stopped. */

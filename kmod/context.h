@@ -5,6 +5,7 @@
 
 #include "anchor.h"
 #include "buffer.h"
+#include "profile.h"
 #include "thread.h"
 #include "turns.h"
 
@@ -24,6 +25,8 @@
  * @starved: the last load found too few counters free
  * @slice: picks its event set
  * @clock_breaks: how many suspends it has been told of
+ * @entered_ns: when it came to @cpu; kept only for a profile
+ * @ran_ns: for how long it had run until then
  * @totals: what readers are told of the thread as a whole
  * @node: in the measurement's list of all its contexts. This and all below is
  *	  under the measurement's mutex.
@@ -34,6 +37,8 @@
  * @buffer_index: which of the thread's two places shows them
  * @other_mapped: the other may still show an earlier measurement's
  * @fault_events: perf's, by PMCNODE_SW_*
+ * @sampler: while it runs with a profile, or NULL
+ * @profile: its samples
  * @turns: its rotation
  * @reloaded_ns: when we last had its counters checked and zeroed
  * @start_ns: monotonic
@@ -55,6 +60,8 @@ struct thread_context {
 	bool starved;
 	u32 slice;
 	u32 clock_breaks;
+	u64 entered_ns;
+	u64 ran_ns;
 	struct pmcnode_track_info totals;
 
 	struct list_head node;
@@ -65,6 +72,8 @@ struct thread_context {
 	u32 buffer_index;
 	bool other_mapped;
 	struct perf_event *fault_events[PMCNODE_NR_SOFTWARE];
+	struct sampler *sampler;
+	struct profile profile;
 	struct turns turns;
 	u64 reloaded_ns;
 	u64 start_ns;
@@ -82,6 +91,13 @@ void context_clear(struct thread_context *ctx, u64 epoch);
 u32 context_begin_interval(struct thread_context *ctx);
 void context_follow_clock(struct thread_context *ctx);
 void context_lose(struct thread_context *ctx, u32 reason);
+
+/* The bytes that it keeps once it has stopped. */
+static inline u64 context_size(const struct thread_context *ctx)
+{
+	return ctx->buffer->nr_pages * PAGE_SIZE +
+	       ctx->profile.nr_places * sizeof(struct place);
+}
 
 /* A change to the state page, under the context's lock. */
 void state_write_begin(struct thread_context *ctx);

@@ -79,7 +79,7 @@ void ended_keep(struct measurement *m, u64 program)
 	mutex_lock(&m->mutex);
 	newest.size = m->baseline_size;
 	list_for_each_entry(ctx, &m->contexts, node)
-		newest.size += ctx->buffer->nr_pages * PAGE_SIZE;
+		newest.size += context_size(ctx);
 	mutex_unlock(&m->mutex);
 
 	/* One that never had a thread must not push out one that did. */

@@ -256,7 +256,7 @@ static struct thread_context *find_last(struct list_head *contexts,
 	list_for_each_entry_reverse(ctx, contexts, node) {
 		if (ctx->thread || is_sum(ctx))
 			continue;
-		bytes += ctx->buffer->nr_pages * PAGE_SIZE;
+		bytes += context_size(ctx);
 		count++;
 		if (!last && (bytes > limit / 2 || count > MAX_ENDED_THREADS / 2))
 			last = ctx;
@@ -311,6 +311,7 @@ u32 fold_ended_threads(struct list_head *contexts, struct config *config)
 		if (ctx == end)
 			break;
 		if (!ctx->thread) {
+			profile_move(&sum->profile, &ctx->profile, config);
 			list_del(&ctx->node);
 			context_free(ctx);
 			removed++;

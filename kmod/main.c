@@ -29,6 +29,7 @@ union argument {
 	struct pmcnode_list list;
 	struct pmcnode_measurement measurement;
 	struct pmcnode_map map;
+	struct pmcnode_open_object open_object;
 };
 
 #define NEEDS_PERFMON	BIT(0)
@@ -75,6 +76,8 @@ static const struct command commands[] = {
 		out_name, NEEDS_PERFMON | HAS_OUTPUT),
 	COMMAND(PMCNODE_MAP, query_map, pmcnode_map, window,
 		NEEDS_PERFMON | HAS_OUTPUT),
+	COMMAND(PMCNODE_OPEN_OBJECT, query_open_object, pmcnode_open_object, path,
+		NEEDS_PERFMON),
 };
 
 static long pmcnode_ioctl(struct file *file, unsigned int number,

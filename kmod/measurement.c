@@ -5,6 +5,7 @@
 
 #include <linux/timekeeping.h>
 
+#include "claims.h"
 #include "faults.h"
 #include "fold.h"
 #include "probes.h"
@@ -39,9 +40,11 @@ static struct thread_context *add_context(struct measurement *m,
 	return ctx;
 }
 
-static int open_anchor(struct thread_context *ctx)
+static int open_anchor(struct measurement *m, struct thread_context *ctx)
 {
-	return ctx->config->counts ? anchor_open(&ctx->anchor, ctx->task) : 0;
+	if (m->config->flags & PMCNODE_START_PROFILE)
+		return sampler_open(ctx, &m->work);
+	return m->config->counts ? anchor_open(&ctx->anchor, ctx->task, NULL) : 0;
 }
 
 static void start_context(struct measurement *m, struct thread_context *ctx)
@@ -61,6 +64,7 @@ static void stop_context(struct measurement *m, struct thread_context *ctx)
 		note_unrecorded(m, ctx);
 	}
 	anchor_close(&ctx->anchor);
+	claims_close(ctx, &m->objects, m->graph);
 	faults_close(ctx);
 	context_unmap_other(ctx);
 	list_del(&ctx->running_node);
@@ -93,6 +97,16 @@ static void tend_context(struct measurement *m, struct thread_context *ctx,
 		switch_reload(ctx);
 }
 
+/* Bring the profiles up to date. The caller holds the mutex. */
+void measurement_collect(struct measurement *m)
+{
+	struct thread_context *ctx;
+
+	if (m->config->flags & PMCNODE_START_PROFILE)
+		list_for_each_entry(ctx, &m->running_contexts, running_node)
+			claims_collect(ctx, &m->objects, m->graph);
+}
+
 static void run_work(struct work_struct *work)
 {
 	struct measurement *m = container_of(work, struct measurement, work);
@@ -100,6 +114,7 @@ static void run_work(struct work_struct *work)
 	u64 now, delay = TEND_NS;
 
 	mutex_lock(&m->mutex);
+	measurement_collect(m);
 	now = ktime_get_ns();
 	if (now - m->tended_ns >= TEND_NS) {
 		list_for_each_entry_safe(ctx, next, &m->running_contexts, running_node)
@@ -138,6 +153,7 @@ static struct measurement *measurement_new(struct graph *graph,
 	mutex_init(&m->mutex);
 	INIT_LIST_HEAD(&m->contexts);
 	INIT_LIST_HEAD(&m->running_contexts);
+	objects_init(&m->objects);
 	return m;
 }
 
@@ -152,6 +168,7 @@ static void measurement_free(struct kref *ref)
 	cancel_work_sync(&m->work);
 	list_for_each_entry_safe(ctx, next, &m->contexts, node)
 		context_free(ctx);
+	objects_destroy(&m->objects);
 	kvfree(m->baseline);
 	config_put(m->config);
 	graph_put(m->graph);
@@ -257,7 +274,7 @@ static int prepare_contexts(struct measurement *m, struct list_head *threads)
 		if (!ctx)
 			return -ENOMEM;
 		err = context_grow(ctx, graph_nr_nodes(m->graph)) ?:
-		      faults_open(ctx) ?: open_anchor(ctx);
+		      faults_open(ctx) ?: open_anchor(m, ctx);
 		if (err)
 			return err;
 	}
@@ -388,7 +405,8 @@ static void join(struct measurement *m, struct attached_thread *thread)
 	context_grow(ctx, graph_nr_nodes(m->graph));
 	if (faults_open(ctx))
 		context_lose(ctx, PMCNODE_LOST_SOFTWARE);
-	open_anchor(ctx);
+	if (open_anchor(m, ctx))
+		ctx->profile.faults.flags |= PMCNODE_PROFILE_FAILED;
 	start_context(m, ctx);
 }
 
@@ -437,6 +455,9 @@ void measurement_clear(struct measurement *m, void *baseline, u32 size)
 	WRITE_ONCE(m->epoch, m->epoch + 1);
 	list_for_each_entry(ctx, &m->running_contexts, running_node)
 		context_clear(ctx, m->epoch);
+	measurement_collect(m);
+	list_for_each_entry(ctx, &m->contexts, node)
+		claims_clear(ctx);
 	mutex_unlock(&m->mutex);
 	kvfree(baseline);
 }

@@ -6,6 +6,7 @@
 #include <linux/mutex.h>
 
 #include "graph.h"
+#include "objects.h"
 #include "rotation.h"
 
 /**
@@ -33,6 +34,7 @@
  * @nr_missed: threads that got no context
  * @baseline: for readers
  * @baseline_size: in bytes
+ * @objects: the files that its samples are in
  */
 struct measurement {
 	struct kref ref;
@@ -58,6 +60,7 @@ struct measurement {
 	u32 nr_missed;
 	void *baseline;
 	u32 baseline_size;
+	struct objects objects;
 };
 
 struct measurement *measurement_find(u64 id);
@@ -77,6 +80,7 @@ void measurement_remove_thread(struct measurement *m,
 void measurement_add_node(struct measurement *m);
 
 /* For a reader, who holds the measurement's mutex. */
+void measurement_collect(struct measurement *m);
 void measurement_describe_thread(struct measurement *m, struct thread_context *ctx,
 				 struct pmcnode_track_info *info);
 

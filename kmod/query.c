@@ -194,6 +194,44 @@ static int list_contexts(struct listing *list, struct client *client,
 	return hold_buffers(client, m, &list->dropped);
 }
 
+static int list_places(struct listing *list, struct measurement *m)
+{
+	struct pmcnode_place_info *infos;
+	struct thread_context *ctx;
+	u32 count = 0;
+	int ret;
+
+	measurement_collect(m);
+	list_for_each_entry(ctx, &m->contexts, node)
+		count += ctx->profile.nr_places;
+	ret = make_room(list, count, sizeof(*infos));
+	if (ret <= 0)
+		return ret;
+	infos = list->entries;
+	list_for_each_entry(ctx, &m->contexts, node) {
+		profile_describe(&ctx->profile, ctx->totals.id, infos);
+		infos += ctx->profile.nr_places;
+	}
+	return 0;
+}
+
+static int list_profiles(struct listing *list, struct measurement *m)
+{
+	struct pmcnode_profile_info *info;
+	struct thread_context *ctx;
+	int ret;
+
+	ret = make_room(list, m->nr_contexts, sizeof(*info));
+	if (ret <= 0)
+		return ret;
+	info = list->entries;
+	list_for_each_entry(ctx, &m->contexts, node) {
+		*info = ctx->profile.faults;
+		info++->track = ctx->totals.id;
+	}
+	return 0;
+}
+
 static int list_nodes(struct listing *list, struct graph *graph)
 {
 	u32 id, count = graph_nr_nodes(graph);
@@ -226,6 +264,21 @@ static int list_note_of_order(struct listing *list)
 	return err;
 }
 
+static int list_locked(struct listing *list, struct client *client,
+		       struct measurement *m)
+{
+	switch (list->cmd->what) {
+	case PMCNODE_LIST_TRACKS:
+		return list_contexts(list, client, m);
+	case PMCNODE_LIST_PLACES:
+		return list_places(list, m);
+	case PMCNODE_LIST_PROFILES:
+		return list_profiles(list, m);
+	default:
+		return list_bytes(list, m->baseline, m->baseline_size);
+	}
+}
+
 static int list_of_measurement(struct listing *list, struct client *client)
 {
 	struct measurement *m = measurement_find(list->cmd->of);
@@ -241,8 +294,7 @@ static int list_of_measurement(struct listing *list, struct client *client)
 	} else if (mutex_lock_killable(&m->mutex)) {
 		err = -EINTR;
 	} else {
-		err = what == PMCNODE_LIST_TRACKS ? list_contexts(list, client, m) :
-		      list_bytes(list, m->baseline, m->baseline_size);
+		err = list_locked(list, client, m);
 		mutex_unlock(&m->mutex);
 	}
 	measurement_put(m);
@@ -266,6 +318,8 @@ static int fill_listing(struct listing *list, struct client *client)
 	case PMCNODE_LIST_NODES:
 	case PMCNODE_LIST_NOTE:
 	case PMCNODE_LIST_BASELINE:
+	case PMCNODE_LIST_PLACES:
+	case PMCNODE_LIST_PROFILES:
 		return list_of_measurement(list, client);
 	default:
 		return -EOPNOTSUPP;
@@ -397,4 +451,17 @@ int query_map(struct client *client, void *arg)
 	}
 	measurement_put(m);
 	return err;
+}
+
+int query_open_object(struct client *client, void *arg)
+{
+	struct pmcnode_open_object *cmd = arg;
+	struct measurement *m = measurement_find(cmd->measurement);
+	int ret;
+
+	if (!m)
+		return -ESRCH;
+	ret = objects_open(&m->objects, cmd);
+	measurement_put(m);
+	return ret;
 }

@@ -15,6 +15,7 @@
 #include "switch.h"
 
 #include <linux/hashtable.h>
+#include <linux/sched/clock.h>
 #include <linux/suspend.h>
 #include <linux/timekeeping.h>
 
@@ -145,6 +146,8 @@ static void leave(struct cpu_switch *cpu, bool switched)
 	unload(ctx);
 	if (switched && ctx->selected)
 		ctx->totals.software[PMCNODE_SW_CONTEXT_SWITCHES]++;
+	if (ctx->config->flags & PMCNODE_START_PROFILE)
+		ctx->ran_ns += local_clock() - ctx->entered_ns;
 	ctx->cpu = -1;
 	raw_spin_unlock(&ctx->lock);
 }
@@ -159,6 +162,8 @@ static void enter(struct cpu_switch *cpu, struct task_struct *task, bool switche
 		raw_spin_lock(&ctx->lock);
 		if (ctx->state) {
 			ctx->cpu = smp_processor_id();
+			if (ctx->config->flags & PMCNODE_START_PROFILE)
+				ctx->entered_ns = local_clock();
 			WRITE_ONCE(cpu->ctx, ctx);
 			cpu->load_due = switched && ctx->config->counts;
 			if (cpu->load_due)

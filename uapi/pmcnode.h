@@ -27,6 +27,9 @@
 #define PMCNODE_MAX_COUNTERS	12	/* in a set */
 #define PMCNODE_MAX_SETS	512
 #define PMCNODE_MAX_CORE_TYPES	4
+#define PMCNODE_MAX_PROFILE_HZ	20000
+#define PMCNODE_MAX_PLACES	(1 << 20)	/* in the profiles of one start */
+#define PMCNODE_MAX_OBJECTS	4096	/* in a measurement */
 #define PMCNODE_MAX_SELECTORS	1024
 #define PMCNODE_MAX_SAMPLE	1000000
 #define PMCNODE_MAX_NOTE	(1 << 20)
@@ -652,6 +655,7 @@ PMCNODE_HELPER void pmcnode_shape_add_sections(struct pmcnode_shape *shape, __u3
 #define PMCNODE_LIST		_IO(PMCNODE_TYPE, 0x49)
 #define PMCNODE_GET_MEASUREMENT	_IO(PMCNODE_TYPE, 0x4a)
 #define PMCNODE_MAP		_IO(PMCNODE_TYPE, 0x4b)
+#define PMCNODE_OPEN_OBJECT	_IO(PMCNODE_TYPE, 0x4c)
 
 /**
  * struct pmcnode_info - PMCNODE_GET_INFO
@@ -868,6 +872,43 @@ struct pmcnode_selector {
 
 #define PMCNODE_NO_CPU		0xffffffffU
 
+/* What a profile samples. With the first two, no set may read the anchor. */
+enum {
+	PMCNODE_PROFILE_ANCHOR,	/* the anchor's own event */
+	PMCNODE_PROFILE_EVENT,	/* another, which perf puts on a counter that it fits */
+	PMCNODE_PROFILE_CLOCK,	/* a timer; this needs no PMU */
+};
+
+/**
+ * struct pmcnode_profile_event - a hardware event to sample in user mode
+ * @core_type: on which cores
+ * @reserved: zero
+ * @select: as in &struct pmcnode_counter
+ * @extra: as in &pmcnode_start.extras
+ */
+struct pmcnode_profile_event {
+	__u32 core_type;
+	__u32 reserved;
+	__aligned_u64 select;
+	__aligned_u64 extra;
+};
+
+/**
+ * struct pmcnode_profile - how to sample each thread's instruction pointer
+ * @source: PMCNODE_PROFILE_*
+ * @hz: samples in a second of the thread's running time
+ * @nr_events: how many of @events are in use; 0 unless PMCNODE_PROFILE_EVENT
+ * @reserved: zero
+ * @events: a type of core that has none is not sampled
+ */
+struct pmcnode_profile {
+	__u32 source;
+	__u32 hz;
+	__u32 nr_events;
+	__u32 reserved;
+	struct pmcnode_profile_event events[PMCNODE_MAX_CORE_TYPES];
+};
+
 /**
  * struct pmcnode_start - PMCNODE_START
  * @size: of this struct
@@ -896,6 +937,7 @@ struct pmcnode_selector {
  *		  program of this name, now and later. It goes with both
  *		  PMCNODE_START_WATCH and PMCNODE_START_PERSIST.
  * @spike_clocks: keep each call of more clocks in its thread's ring; 0 for none
+ * @profile: a &struct pmcnode_profile with PMCNODE_START_PROFILE, else 0
  */
 struct pmcnode_start {
 	__u32 size;
@@ -919,6 +961,7 @@ struct pmcnode_start {
 	__aligned_u64 extras;
 	__aligned_u64 program_name;
 	__aligned_u64 spike_clocks;
+	__aligned_u64 profile;
 };
 
 /**
@@ -960,6 +1003,8 @@ enum {
 	PMCNODE_LIST_BASELINE,	/* a measurement: bytes */
 	PMCNODE_LIST_ORDERS,	/* 0: struct pmcnode_order_info */
 	PMCNODE_LIST_ENDED,	/* 0: struct pmcnode_program_info, newest first */
+	PMCNODE_LIST_PLACES,	/* a measurement: struct pmcnode_place_info */
+	PMCNODE_LIST_PROFILES,	/* a measurement: struct pmcnode_profile_info */
 };
 
 /**
@@ -1139,6 +1184,69 @@ struct pmcnode_map {
 	__aligned_u64 window;
 	__u32 flags;
 	__u32 out_interval;
+};
+
+#define PMCNODE_NO_NODE		0xffffffffU
+#define PMCNODE_NO_OBJECT	0xffffffffU
+
+/**
+ * struct pmcnode_place_info - one thread's samples in one node at one address
+ * @track: the thread's &pmcnode_track_info.id
+ * @node: its id, or PMCNODE_NO_NODE while no bracket has claimed them
+ * @object: for PMCNODE_OPEN_OBJECT, or PMCNODE_NO_OBJECT
+ * @offset: in that
+ * @samples: since the last clear
+ * @weight: the events that they stand for; nanoseconds with the clock
+ */
+struct pmcnode_place_info {
+	__aligned_u64 track;
+	__u32 node;
+	__u32 object;
+	__aligned_u64 offset;
+	__aligned_u64 samples;
+	__aligned_u64 weight;
+};
+
+/* The thread has bracketed with a library that claims samples. */
+#define PMCNODE_PROFILE_CLAIMS	(1U << 0)
+/* It attached after the start, and there was no memory or no event to sample it. */
+#define PMCNODE_PROFILE_FAILED	(1U << 1)
+
+/**
+ * struct pmcnode_profile_info - what one thread's profile lacks, since the last clear
+ * @track: the thread's &pmcnode_track_info.id
+ * @lost: samples or claims that found no room
+ * @throttled: how often perf paused the sampling
+ * @overlong: brackets that claimed their samples too late to get them all
+ * @flags: the two above
+ * @reserved: zero
+ */
+struct pmcnode_profile_info {
+	__aligned_u64 track;
+	__aligned_u64 lost;
+	__aligned_u64 throttled;
+	__aligned_u64 overlong;
+	__u32 flags;
+	__u32 reserved;
+};
+
+#define PMCNODE_PATH_SIZE	4096
+
+/**
+ * struct pmcnode_open_object - PMCNODE_OPEN_OBJECT: open a file that samples are in
+ * @size: of this struct
+ * @object: from &struct pmcnode_place_info
+ * @measurement: which one
+ * @path: room for PMCNODE_PATH_SIZE bytes. It gets the file's path, or a name
+ *	  such as "[vdso]", even if the object cannot be opened.
+ *
+ * The call returns a read-only file descriptor, with close-on-exec set.
+ */
+struct pmcnode_open_object {
+	__u32 size;
+	__u32 object;
+	__aligned_u64 measurement;
+	__aligned_u64 path;
 };
 
 #endif /* _UAPI_LINUX_PMCNODE_H */

@@ -6,7 +6,7 @@ vpath reference.c $(TOP)/tools/lib
 # Known lengths need an optimised call site.
 override CFLAGS += -O2 $(HARNESS_CFLAGS)
 
-call_test delta_test marks_test reference_test signal_test: simulator.o
+call_test claim_test delta_test marks_test reference_test signal_test: simulator.o
 reference_test: reference.o
 
 vpath fake_module.c ../tool

@@ -43,6 +43,7 @@ struct fuzzer {
 	struct pmcnode_set sets[4];
 	uint32_t constraints[4][PMCNODE_MAX_COUNTERS];
 	uint64_t extras[4][PMCNODE_MAX_COUNTERS];
+	struct pmcnode_profile profile;
 	char *room;
 };
 
@@ -77,10 +78,22 @@ static uint32_t any_size(struct fuzzer *fuzzer, uint32_t first, uint32_t today)
 	(*(struct pmcnode_##type *)arg = \
 	 (struct pmcnode_##type){ .size = sizeof(struct pmcnode_##type), __VA_ARGS__ })
 
+static void add_profile(struct fuzzer *fuzzer, struct pmcnode_start *start)
+{
+	uint32_t source = below(fuzzer, PMCNODE_PROFILE_CLOCK + 1);
+
+	fuzzer->profile = (struct pmcnode_profile){ source, 1000, source == PMCNODE_PROFILE_EVENT,
+						    .events = { { .select = 0xc4 } } };
+	if (!below(fuzzer, 3))
+		mutate(fuzzer, &fuzzer->profile, offsetof(struct pmcnode_profile, events[1]));
+	start->flags |= PMCNODE_START_PROFILE;
+	start->profile = ADDRESS(&fuzzer->profile);
+}
+
 static void make_good(struct fuzzer *fuzzer, unsigned long request, union argument *arg)
 {
 	uint64_t id = world.measurement;
-	uint32_t what = below(fuzzer, PMCNODE_LIST_ENDED + 1);
+	uint32_t what = below(fuzzer, PMCNODE_LIST_PROFILES + 1);
 
 	switch (request) {
 	case PMCNODE_GET_INFO:
@@ -117,6 +130,8 @@ static void make_good(struct fuzzer *fuzzer, unsigned long request, union argume
 		arg->start.constraints = below(fuzzer, 2) ? ADDRESS(fuzzer->constraints) : 0;
 		mutate(fuzzer, fuzzer->extras[below(fuzzer, 2)], 2 * sizeof(uint64_t));
 		arg->start.extras = below(fuzzer, 8) ? 0 : ADDRESS(fuzzer->extras);
+		if (!below(fuzzer, 4))
+			add_profile(fuzzer, &arg->start);
 		break;
 	case PMCNODE_STOP:
 		GOOD(stop, .measurement = id);
@@ -129,7 +144,8 @@ static void make_good(struct fuzzer *fuzzer, unsigned long request, union argume
 		GOOD(list, .what = what, .of = what >= PMCNODE_LIST_TRACKS ? id : 0,
 		     .entry_size = what >= PMCNODE_LIST_NOTE ? 1 : 512, .capacity = 256);
 		if (what >= PMCNODE_LIST_ORDERS)
-			GOOD(list, .what = what, .entry_size = 512, .capacity = 256);
+			GOOD(list, .what = what, .of = what >= PMCNODE_LIST_PLACES ? id : 0,
+			     .entry_size = 512, .capacity = 256);
 		if (what == PMCNODE_LIST_TRACKS)
 			arg->list.entry_size = any_size(fuzzer, FIRST_TRACK_INFO_SIZE,
 							sizeof(struct pmcnode_track_info));

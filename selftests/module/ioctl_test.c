@@ -26,6 +26,7 @@ static const struct request_size {
 	GROWN(PMCNODE_GET_MEASUREMENT, measurement,
 	      offsetof(struct pmcnode_measurement, out_spike_clocks)),
 	GROWN(PMCNODE_MAP, map, offsetof(struct pmcnode_map, flags)),
+	REQUEST(PMCNODE_OPEN_OBJECT, open_object),
 };
 
 /* An argument of @size bytes, all zero but for a last byte of @tail. */
@@ -165,7 +166,7 @@ TEST_F(module, unknown_commands)
 	int fd = open_device();
 
 	EXPECT_EQ(-ENOTTY, call(fd, PMCNODE_GET_INFO - 1, &info));
-	EXPECT_EQ(-ENOTTY, call(fd, PMCNODE_MAP + 1, &info));
+	EXPECT_EQ(-ENOTTY, call(fd, PMCNODE_OPEN_OBJECT + 1, &info));
 	EXPECT_EQ(-ENOTTY, call(fd, _IOR(PMCNODE_TYPE, 0x40, int), &info));
 	EXPECT_EQ(-EINVAL, CALL(fd, PMCNODE_GET_PMU, pmu, .cpu = UINT32_MAX));
 	EXPECT_EQ(-EINVAL, CALL(fd, PMCNODE_GET_PMU, pmu,
@@ -360,7 +361,7 @@ TEST_F(module, readers_out_of_range)
 				.baseline_size = 1));
 	EXPECT_EQ(-ESRCH, CALL(fd, PMCNODE_GET_MEASUREMENT, measurement));
 
-	EXPECT_EQ(-EOPNOTSUPP, count_listed(fd, PMCNODE_LIST_ENDED + 1, job.id));
+	EXPECT_EQ(-EOPNOTSUPP, count_listed(fd, PMCNODE_LIST_PROFILES + 1, job.id));
 	EXPECT_EQ(-EINVAL, count_listed(fd, PMCNODE_LIST_PROGRAMS, 1));
 	EXPECT_EQ(-ESRCH, count_listed(fd, PMCNODE_LIST_THREADS, job.id));
 	EXPECT_EQ(-EINVAL, CALL(fd, PMCNODE_LIST, list, .entry_size = 8));

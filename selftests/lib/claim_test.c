@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The claims that brackets make on a profile's samples, wherever a sample falls. */
+#include "kselftest_harness.h"
+#include "simulator.h"
+
+#define WORK		100
+#define OUTER		1
+#define INNER		2
+
+static unsigned int steps_left;
+
+/* After these calls, a bracket of up to WORK ticks takes the fast path. */
+static void start(void)
+{
+	sim_start(&(struct sim_config){ { 2, 2 }, PMCNODE_START_PROFILE, .calibrated = true });
+	sim_call(OUTER, 10 * WORK);
+	sim_call(INNER, 10 * WORK);
+}
+
+TEST(the_innermost_bracket_claims_first)
+{
+	struct pmcnode_mark outer, inner;
+	uint64_t first, second;
+
+	start();
+	first = sim.state->generation;
+	pmcnode_begin(sim.thread, &outer);
+	sim_profile_sample();
+	second = sim.state->generation;
+	sim_call(INNER, WORK);
+	EXPECT_EQ(0, sim.progress->nr_claims);
+
+	pmcnode_begin(sim.thread, &inner);
+	sim_profile_sample();
+	pmcnode_end(sim.thread, &inner, INNER, 1);
+	pmcnode_suspend(sim.thread, &outer, OUTER, 1);
+	sim_call(INNER, WORK);
+
+	EXPECT_EQ(2, sim.progress->nr_claims);
+	EXPECT_EQ(pmcnode_claim(second, INNER), sim.progress->claims[0]);
+	EXPECT_EQ(pmcnode_claim(first, OUTER), sim.progress->claims[1]);
+}
+
+static void one_call(void)
+{
+	sim_call(INNER, WORK);
+}
+
+static void sample_when_due(void)
+{
+	if (--steps_left)
+		return;
+	sim_profile_sample();
+	sim_stop_stepping();
+}
+
+TEST(a_sample_between_any_two_instructions_costs_no_count)
+{
+	unsigned int claimed = 0;
+
+	for (unsigned int at = 1; !steps_left; at++) {
+		struct pmcnode_record *record;
+		uint64_t before;
+
+		start();
+		record = sim_record(INNER, 0, PMCNODE_FORM_BEGIN);
+		before = sim_counts(record)[1];
+		steps_left = at;
+		sim_single_step(one_call, sample_when_due);
+
+		ASSERT_EQ(0, sim_summary(INNER)->dropped) TH_LOG("at instruction %u", at);
+		ASSERT_EQ(2 * (WORK + SIM_BEGIN_TICKS), sim_counts(record)[1] - before);
+		claimed += sim.progress->nr_claims;
+	}
+	EXPECT_GT(claimed, 20);
+}
+
+TEST_HARNESS_MAIN
