@@ -105,6 +105,15 @@ class Top(LiveCase):
         eventually(busy_screen, lambda screen: re.search(
             r"By Calls/s; rows 1-2 of 2.*\nmain a-many .*\nmain a-few ", screen, re.S))
 
+    def test_enter_opens_a_node(self):
+        self.pid = str(self.spawn(ROUTER, "--quiet", "--workers=1").pid)
+        eventually(self.status, lambda text: "worker-0" in text)
+        self.open_top("--profile", "--sort", "node", "--node", "ip4-*")
+        self.see("rows 1-3 of 3")
+        self.see(r"Inside ip4-lookup.*\n  \w+.*\n    (fib|nodes)\.c:\d+.*Samples skid",
+                 "Down", "Enter")
+        self.see("rows 1-3 of 3", "Enter")
+
     def test_switching_bundles_keeps_no_old_records(self):
         self.start_subject()
         self.tell("wide 1 4000 1")

@@ -47,7 +47,7 @@ _pmcnode_tool()
 	done
 
 	case $prev:$cur in
-	-e:* | --event:* | --metric:*) _pmcnode_tool_list "$tool" "$cur" events ;;
+	-e:* | --event:* | --metric:* | --profile:[!-]*) _pmcnode_tool_list "$tool" "$cur" events ;;
 	-b:* | --bundle:* | bundles:[!-]* | bundles:)
 		_pmcnode_tool_list "$tool" "$cur" bundles
 		;;

@@ -59,7 +59,7 @@ static bool check_output(struct diff_options *options, GError **error)
 
 	if (!output_check(output, error))
 		return false;
-	if (output->csv || output->html)
+	if (output->csv || output->html || output->folded)
 		return fail_usage(error, "-o: diff writes tables or JSON, not CSV or HTML; name another file than '%s'",
 				  output->file);
 	return sink_spares(output->file, options->old, error) &&

@@ -155,8 +155,11 @@ static bool stream_interval(struct run *run, GError **error)
 
 static bool keep_interval(struct run *run, GError **error)
 {
-	struct result *now = take_snapshot(run, error);
+	struct result *now;
 
+	run->device->no_samples = true;
+	now = take_snapshot(run, error);
+	run->device->no_samples = false;
 	if (now)
 		history_add(&run->history, now, elapsed_ns(run));
 	return now;

@@ -116,6 +116,7 @@ static const struct {
 				    "'pmcnode-tool doctor' finds it; -C picks other CPUs" },
 	[TAKEN_BY_FIRMWARE] = { "firmware has", "a BIOS setting may free it" },
 	[TAKEN_BROKEN] = { "nothing is counted by", "see 'pmcnode-tool doctor'" },
+	[TAKEN_BY_PROFILE] = { "--profile has", "with no event named, it needs none" },
 };
 
 char *taken_describe(const struct machine *machine, enum taker taker)

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "diff/comparison.h"
+#include "diff/functions.h"
 #include "util/json_tree.h"
 
 #define DIFF_VERSION	1
@@ -26,6 +27,7 @@ static void add_changes(struct json_object *array, const struct comparison *c)
 		tree_set_number(object, "noise", change->noise);
 		tree_set_flag(object, "beyond_noise", change_stands_out(change));
 		tree_set_flag(object, "failed", change_fails(c, change));
+		functions_add_json(c, change, object);
 	}
 }
 

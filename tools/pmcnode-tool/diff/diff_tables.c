@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "diff/comparison.h"
+#include "diff/functions.h"
 #include "output/name_list.h"
 #include "output/section.h"
 #include "result/histogram.h"
@@ -176,6 +177,7 @@ static void print_explanations(struct page *page)
 		if (change_stands_out(change) &&
 		    fabs(change->percent) >= MIN_EXPLAINED_PERCENT) {
 			print_table(page, metrics_table(c, change));
+			print_table(page, functions_table(c, change));
 			shown++;
 		}
 	}

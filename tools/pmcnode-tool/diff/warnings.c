@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "diff/comparison.h"
+#include "diff/functions.h"
 #include "output/name_list.h"
 #include "output/section.h"
 
@@ -64,6 +65,7 @@ static void warn_of_method(struct comparison *c)
 	if (MAX(old->selection.sample, 1) != MAX(new->selection.sample, 1))
 		notes_add(c->warnings, "the runs differ in --sample: %u in OLD, %u in NEW",
 			  MAX(old->selection.sample, 1), MAX(new->selection.sample, 1));
+	functions_warn(c);
 	warn_of_option(c, "-C", old->selection.cpus, new->selection.cpus);
 	warn_of_option(c, "-t", old->selection.threads, new->selection.threads);
 	warn_of_option(c, "--node", old->selection.nodes, new->selection.nodes);

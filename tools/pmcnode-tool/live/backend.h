@@ -7,6 +7,7 @@
 #ifndef LIVE_BACKEND_H
 #define LIVE_BACKEND_H
 
+#include <stdbool.h>
 #include <sys/types.h>
 #include <linux/pmcnode.h>
 
@@ -17,6 +18,7 @@
  * @fd: a file that all its users share, and so can flock()
  * @mapping: the record buffer from the last &backend.map
  * @guardian: the process that will restore the NMI watchdog, or 0
+ * @no_samples: leave profiles out of snapshots, since naming functions takes time
  */
 struct device {
 	const struct backend *backend;
@@ -24,6 +26,7 @@ struct device {
 	int fd;
 	void *mapping;
 	pid_t guardian;
+	bool no_samples;
 };
 
 /**
@@ -37,6 +40,7 @@ struct device {
  * @list: PMCNODE_LIST
  * @get_measurement: PMCNODE_GET_MEASUREMENT
  * @map: points the device's @mapping at a thread's record buffer
+ * @open_object: PMCNODE_OPEN_OBJECT; returns a file descriptor in place of 0
  */
 struct backend {
 	int (*open)(struct device *device);
@@ -48,6 +52,7 @@ struct backend {
 	int (*list)(struct device *device, struct pmcnode_list *list);
 	int (*get_measurement)(struct device *device, struct pmcnode_measurement *info);
 	int (*map)(struct device *device, struct pmcnode_map *map);
+	int (*open_object)(struct device *device, struct pmcnode_open_object *object);
 };
 
 extern const struct backend module_backend;

@@ -102,6 +102,8 @@ GArray *device_list(struct device *device, uint32_t what, uint64_t of, GError **
 		[PMCNODE_LIST_NODES] = PMCNODE_NAME_SIZE,
 		[PMCNODE_LIST_NOTE] = 1,
 		[PMCNODE_LIST_BASELINE] = 1,
+		[PMCNODE_LIST_PLACES] = sizeof(struct pmcnode_place_info),
+		[PMCNODE_LIST_PROFILES] = sizeof(struct pmcnode_profile_info),
 		[PMCNODE_LIST_ORDERS] = sizeof(struct pmcnode_order_info),
 		[PMCNODE_LIST_ENDED] = sizeof(struct pmcnode_program_info),
 	};

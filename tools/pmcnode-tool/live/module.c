@@ -81,6 +81,13 @@ static int module_map(struct device *device, struct pmcnode_map *map)
 	return call(device, PMCNODE_MAP, map);
 }
 
+static int module_open_object(struct device *device, struct pmcnode_open_object *object)
+{
+	int fd = ioctl(device->fd, PMCNODE_OPEN_OBJECT, object);
+
+	return fd < 0 ? -errno : fd;
+}
+
 const struct backend module_backend = {
 	.open = module_open,
 	.close = module_close,
@@ -91,4 +98,5 @@ const struct backend module_backend = {
 	.list = module_list,
 	.get_measurement = module_get_measurement,
 	.map = module_map,
+	.open_object = module_open_object,
 };

@@ -6,6 +6,7 @@
 #include "util/ranges.h"
 
 #define DEFAULT_ROTATE_NS	(100 * NSEC_PER_MSEC)
+#define DEFAULT_PROFILE_HZ	1000
 
 void selection_add_options(GOptionContext *context, struct selection *selection)
 {
@@ -30,6 +31,11 @@ void selection_add_options(GOptionContext *context, struct selection *selection)
 		  "Keep percentiles, the slowest calls and a regression", NULL },
 		{ "slower-than", 0, 0, G_OPTION_ARG_FILENAME, &selection->slower_than,
 		  "Keep each call that lasts longer, such as 50us, as a spike", "TIME" },
+		{ "profile", 0, 0, G_OPTION_ARG_FILENAME, &request->profile,
+		  "Sample where in each node time goes; with =EVENT, where that happens",
+		  "[EVENT]" },
+		{ "profile-hz", 0, 0, G_OPTION_ARG_FILENAME, &selection->profile_hz,
+		  "Take N samples in a second of running time (1000)", "N" },
 		{ "event-tables", 0, 0, G_OPTION_ARG_FILENAME, &request->event_tables,
 		  "Look events up in Intel's JSON tables first", "DIR" },
 		{ "pause-watchdog", 0, 0, G_OPTION_ARG_NONE,
@@ -56,6 +62,8 @@ void selection_clear(struct selection *selection)
 	g_free(selection->threads);
 	g_free(selection->rotate);
 	g_free(selection->sample);
+	g_free(selection->request.profile);
+	g_free(selection->profile_hz);
 	g_free(selection->slower_than);
 	g_free(selection->cpu);
 }
@@ -147,6 +155,21 @@ static bool parse_slower_than(struct scope *scope, const char *text, GError **er
 	       fail_usage(error, "--slower-than: '%s' has no unit; write it as 50us or 2ms", text);
 }
 
+static bool parse_profile_hz(struct scope *scope, const struct selection *selection,
+			     GError **error)
+{
+	const char *text = selection->profile_hz;
+	guint64 value = DEFAULT_PROFILE_HZ;
+
+	if (!selection->request.profile)
+		return !text || fail_usage(error, "--profile-hz goes with --profile");
+	if (text && !g_ascii_string_to_unsigned(text, 10, 1, PMCNODE_MAX_PROFILE_HZ, &value, NULL))
+		return fail_usage(error, "--profile-hz: '%s' is not a whole number from 1 to %u",
+				  text, PMCNODE_MAX_PROFILE_HZ);
+	scope->profile_hz = value;
+	return true;
+}
+
 bool scope_parse(struct scope *scope, const struct selection *selection,
 		 GError **error)
 {
@@ -167,6 +190,7 @@ bool scope_parse(struct scope *scope, const struct selection *selection,
 		parse_rotate(scope, selection->rotate, error)) &&
 	       (!selection->slower_than ||
 		parse_slower_than(scope, selection->slower_than, error)) &&
+	       parse_profile_hz(scope, selection, error) &&
 	       (!selection->sample ||
 		parse_sample(scope, selection->sample, error));
 }
@@ -220,6 +244,7 @@ void selection_save(const struct selection *selection, const struct scope *scope
 	result->selection.sample = scope->sample;
 	result->selection.precise = selection->precise;
 	result->selection.histogram = selection->histogram;
+	result->selection.profile_hz = scope->profile_hz;
 }
 
 char *describe_selection(const struct result *result)
@@ -251,5 +276,7 @@ char *describe_selection(const struct result *result)
 	if (result->selection.slower_than_ns)
 		g_string_append_printf(text, " --slower-than %.10gus",
 				       result->selection.slower_than_ns / 1e3);
+	if (result->selection.profile)
+		g_string_append_printf(text, " --profile=%s", result->selection.profile);
 	return text_printable(text->str + 1);
 }

@@ -19,6 +19,7 @@
  * @dry_run: --dry-run
  * @cpu: --cpu, for --dry-run
  * @verbose: -v
+ * @profile_hz: --profile-hz
  */
 struct selection {
 	struct request request;
@@ -33,6 +34,7 @@ struct selection {
 	gboolean dry_run;
 	char *cpu;
 	gboolean verbose;
+	char *profile_hz;
 };
 
 void selection_add_options(GOptionContext *context, struct selection *selection);
@@ -48,6 +50,7 @@ void selection_clear(struct selection *selection);
  * @rotate_ns: the length of a time slice
  * @slower_than_ns: a longer call is a spike; 0 if none are kept
  * @sample: one bracket in so many is read
+ * @profile_hz: the rate of samples, or 0 without --profile
  */
 struct scope {
 	struct cpu_mask cpus;
@@ -56,6 +59,7 @@ struct scope {
 	uint64_t rotate_ns;
 	uint64_t slower_than_ns;
 	uint32_t sample;
+	uint32_t profile_hz;
 };
 
 /* Call scope_clear() whether this succeeds or not. */

@@ -5,6 +5,7 @@
 #include "live/host.h"
 #include "live/refusal.h"
 #include "live/ring.h"
+#include "live/samples.h"
 #include "live/snapshot.h"
 #include "result/spikes.h"
 
@@ -284,7 +285,8 @@ bool snapshot_add(struct result *result, struct device *device, uint64_t measure
 		for (uint32_t i = 0; i < snapshot.threads->len; i++)
 			if (!read_thread(&snapshot, i, result, error))
 				return false;
-		if (!check_unchanged(&snapshot, &unchanged, error))
+		if (!samples_add(result, device, &snapshot.info, snapshot.names, error) ||
+		    !check_unchanged(&snapshot, &unchanged, error))
 			return false;
 		if (unchanged) {
 			add_time(result, &snapshot);

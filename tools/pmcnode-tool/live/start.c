@@ -169,6 +169,7 @@ bool start_submit(const struct start *start, bool persist, uint64_t *measurement
 	g_autofree char *note = result_to_json(start->description);
 	const struct selection *selection = start->selection;
 	const struct scope *scope = &start->scope;
+	struct pmcnode_profile profile = start->plan->profile;
 	struct pmcnode_start request = {
 		.size = sizeof(request),
 		.flags = PMCNODE_START_FOLD | PMCNODE_START_RECENT | section_flags(start) |
@@ -193,6 +194,11 @@ bool start_submit(const struct start *start, bool persist, uint64_t *measurement
 		.software_mask = start->plan->software,
 	};
 
+	if (scope->profile_hz) {
+		profile.hz = scope->profile_hz;
+		request.flags |= PMCNODE_START_PROFILE;
+		request.profile = (uintptr_t)&profile;
+	}
 	if (request.note_size > PMCNODE_MAX_NOTE)
 		return fail_usage(error,
 				  "the events and bundles take %u bytes to describe, and the module keeps %u; ask for fewer",

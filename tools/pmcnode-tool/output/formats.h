@@ -30,6 +30,7 @@ struct style {
 void write_text(const struct result *result, const struct style *style, FILE *out);
 void write_csv(const struct result *result, const struct style *style, FILE *out);
 void write_html(const struct result *result, const struct style *style, FILE *out);
+void write_folded(const struct result *result, const struct style *style, FILE *out);
 
 /* Only its spikes, for a terminal or as CSV. */
 void write_spikes(const struct result *result, const struct style *style, FILE *out);

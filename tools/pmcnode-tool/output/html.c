@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A result as one page, with no script and nothing to fetch. */
 #include "output/html.h"
+#include "output/profile_tables.h"
 #include "util/printable.h"
 
 static const char style_sheet[] =
@@ -46,6 +47,12 @@ static const char style_sheet[] =
 	".c0{background:#1d7a55}.c1{background:#b8432f}.c2{background:#7a4fb5}\n"
 	".c3{background:#2f6fce}.c4{background:#9a6700}.c5{background:#0e7c8a}\n"
 	".c6{background:#b03a7c}.c7{background:#5b6575}\n"
+	".flame,.flame div{display:flex;align-items:flex-start;flex-wrap:wrap}\n"
+	".flame{margin:.6rem 0}.flame div{flex:none}\n"
+	".flame span{width:100%;color:#fff;font-size:.8rem;line-height:1.6rem;"
+	"text-indent:.3rem;white-space:nowrap;overflow:hidden;"
+	"box-shadow:inset -1px -1px var(--card)}\n"
+	".d0{font-weight:600}.d1{opacity:.88}.d2{opacity:.76}.flame span:hover{opacity:1}\n"
 	".plots{display:grid;gap:.8rem 1.5rem;margin-top:.6rem;"
 	"grid-template-columns:repeat(auto-fill,minmax(13.5rem,1fr))}\n"
 	"figure{margin:0}figure .note{font-size:.75rem}svg{width:100%;display:block}\n"
@@ -201,6 +208,7 @@ void write_html(const struct result *result, const struct style *style, FILE *ou
 		html_timeline(sum, style->timeline, out);
 		html_spikes(result, style->nodes.globs, out);
 		html_bars(sum, out);
+		html_flame_graph(sum, style->nodes.globs, out);
 		html_histograms(sum, out);
 		put_section(out, sum, true);
 	}

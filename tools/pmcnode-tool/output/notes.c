@@ -76,6 +76,9 @@ static void add_how(GPtrArray *lines, const struct result *result)
 			   (double)result->selection.rotate_ns / NSEC_PER_MSEC);
 	if (result->selection.sample > 1)
 		add_clause(text, "one call in %u", result->selection.sample);
+	if (result->selection.profile_hz)
+		add_clause(text, "with %u samples a second of %s", result->selection.profile_hz,
+			   result->selection.profile ?: "an unknown event");
 	if (result->selection.precise)
 		add_clause(text, "with --precise");
 	if (result->selection.cpus)

@@ -15,6 +15,8 @@ void output_add_options(GOptionContext *context, struct output *output)
 		  "Write one self-contained page", NULL },
 		{ "trace", 0, 0, G_OPTION_ARG_NONE, &output->trace,
 		  "Write Chrome's trace event JSON, which Perfetto opens", NULL },
+		{ "folded", 0, 0, G_OPTION_ARG_NONE, &output->folded,
+		  "Write a profile as lines for flame graph tools", NULL },
 		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &output->file,
 		  "Write to FILE; .json, .csv or .html implies that format", "FILE" },
 		{ "max", 0, 0, G_OPTION_ARG_NONE, &output->max,
@@ -52,7 +54,7 @@ bool parse_options_and_files(GOptionContext *context, int *argc, char ***argv,
 
 static int count_formats(const struct output *output)
 {
-	return output->json + output->csv + output->html + output->trace;
+	return output->json + output->csv + output->html + output->trace + output->folded;
 }
 
 static void infer_format(struct output *output)
@@ -65,12 +67,13 @@ static void infer_format(struct output *output)
 		       !g_ascii_strcasecmp(suffix, ".jsonl");
 	output->csv = !g_ascii_strcasecmp(suffix, ".csv");
 	output->html = !g_ascii_strcasecmp(suffix, ".html");
+	output->folded = !g_ascii_strcasecmp(suffix, ".folded");
 }
 
 bool output_check(struct output *output, GError **error)
 {
 	if (count_formats(output) > 1)
-		return fail_usage(error, "give only one of --json, --csv, --html and --trace");
+		return fail_usage(error, "give only one of --json, --csv, --html, --trace and --folded");
 	if (output->per_thread && output->totals)
 		return fail_usage(error, "give only one of --per-thread and --totals");
 	if (output->width < 0)
@@ -93,6 +96,8 @@ static bool keeps_spikes(const struct result *result)
 bool output_check_columns(const struct output *output, const struct result *result,
 			  GError **error)
 {
+	if (output->folded && !result->selection.profile)
+		return fail_usage(error, "--folded needs a profile; measure with --profile");
 	if (output->spikes && !keeps_spikes(result))
 		return fail(error, "this measurement keeps no spikes; start one with an option such as --slower-than 50us");
 	return node_choice_check_sort(&output->nodes, result, error);
@@ -173,6 +178,8 @@ static void write_result(struct output *output, struct sink *sink,
 		write_json(result, &style, sink->out);
 	else if (output->csv)
 		(output->spikes ? write_spikes_csv : write_csv)(result, &style, sink->out);
+	else if (output->folded)
+		write_folded(result, &style, sink->out);
 	else if (output->html)
 		write_html(result, &style, sink->out);
 	else if (output->trace)

@@ -15,6 +15,7 @@
  * @trace: --trace
  * @spikes: --spikes
  * @sum: report's --sum
+ * @folded: --folded
  * @max: --max
  * @per_thread: --per-thread
  * @totals: --totals
@@ -34,6 +35,7 @@ struct output {
 	gboolean trace;
 	gboolean spikes;
 	gboolean sum;
+	gboolean folded;
 	gboolean max;
 	gboolean per_thread;
 	gboolean totals;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Putting a section together from its tables and notes. */
-#include "output/section.h"
+#include "output/profile_tables.h"
 #include "util/printable.h"
 
 static struct section *section_new(const struct result *result,
@@ -72,6 +72,7 @@ struct section *section_of_thread(const struct result *result,
 	add_spike_table(section);
 	add_bundle_tables(section);
 	add_histogram_tables(section, style->max);
+	add_profile_table(section, style->nodes.globs);
 	add_spread_table(section);
 
 	if (section->nodes[0])

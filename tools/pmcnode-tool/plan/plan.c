@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Making a plan from a request. */
+#include "plan/sampled_event.h"
 #include "plan/selected.h"
 
 static int by_event_and_set(const void *a, const void *b)
@@ -97,11 +98,17 @@ struct plan *plan_new(const struct machine *machine,
 {
 	unsigned int first_set[PMCNODE_MAX_CORE_TYPES + 1] = {};
 	struct plan *plan = g_new0(struct plan, 1);
+	struct machine left = *machine;
 
+	if (!sampled_event_choose(plan, &left, request, error)) {
+		g_free(plan->profile_event);
+		g_free(plan);
+		return NULL;
+	}
 	plan->selected = g_new(struct selected, 1);
 	plan->parts = g_array_new(FALSE, FALSE, sizeof(struct part));
 	plan->bundle_texts = g_ptr_array_new_with_free_func(g_free);
-	if (!selected_init(plan->selected, machine, request, error) ||
+	if (!selected_init(plan->selected, &left, request, error) ||
 	    !add_sets(plan, first_set, error)) {
 		plan_free(plan);
 		return NULL;
@@ -109,6 +116,7 @@ struct plan *plan_new(const struct machine *machine,
 	add_software(plan);
 	g_array_sort(plan->parts, by_event_and_set);
 	add_bundles(plan, first_set);
+	sampled_event_settle(plan);
 
 	g_ptr_array_add(plan->selected->notices, NULL);
 	plan->notices = (const char *const *)plan->selected->notices->pdata;
@@ -122,6 +130,7 @@ void plan_free(struct plan *plan)
 	selected_clear(plan->selected);
 	g_free(plan->selected);
 	g_free(plan->sets);
+	g_free(plan->profile_event);
 	g_free(plan->constraints);
 	g_array_unref(plan->parts);
 	g_ptr_array_unref(plan->bundle_texts);

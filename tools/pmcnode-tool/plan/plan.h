@@ -14,11 +14,13 @@
  * @events: the arguments of -e, NULL-terminated, or NULL
  * @bundles: the arguments of -b, likewise
  * @event_tables: the argument of --event-tables, or NULL
+ * @profile: the argument of --profile, "" if it had none, or NULL
  */
 struct request {
 	char **events;
 	char **bundles;
 	char *event_tables;
+	char *profile;
 };
 
 /**
@@ -50,6 +52,8 @@ struct part {
  * @notices: lines to tell the user before measuring, NULL-terminated: what
  *	     will not be measured, and why
  * @selected: its events and bundles
+ * @profile_event: the name of the event that --profile samples, or NULL
+ * @profile: that, as the module takes it, but for the rate
  */
 struct plan {
 	unsigned int nr_sets;
@@ -61,6 +65,8 @@ struct plan {
 	const char *system_bundle;
 	const char *const *notices;
 	struct selected *selected;
+	char *profile_event;
+	struct pmcnode_profile profile;
 };
 
 /* An empty request gives the default selection, which suits any machine. */

@@ -78,6 +78,8 @@ void plan_print(const struct plan *plan, FILE *out)
 	print_taken(plan, out);
 	for (unsigned int i = 0; i < plan->nr_sets; i++)
 		print_set(plan, i, out);
+	if (plan->profile_event)
+		fprintf(out, "profile: %s\n", plan->profile_event);
 
 	for (unsigned int i = 0; i < selected->events->len; i++) {
 		const struct event *event = selected->events->pdata[i];

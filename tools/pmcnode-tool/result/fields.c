@@ -74,6 +74,16 @@ const struct field thread_fields[] = {
 	{ FIELD("lost", struct thread, lost) },
 	{ FIELD("elapsed_ns", struct thread, elapsed_ns), FIELD_SUM },
 	{ FIELD("folded", struct thread, nr_folded), FIELD_OPTIONAL },
+	{ FIELD("samples_lost", struct thread, profile_faults.lost),
+	  FIELD_SUM | FIELD_OPTIONAL },
+	{ FIELD("samples_unclaimed", struct thread, profile_faults.unclaimed),
+	  FIELD_SUM | FIELD_OPTIONAL },
+	{ FIELD("profile_throttled", struct thread, profile_faults.throttled),
+	  FIELD_SUM | FIELD_OPTIONAL },
+	{ FIELD("profile_overlong", struct thread, profile_faults.overlong),
+	  FIELD_SUM | FIELD_OPTIONAL },
+	{ FIELD("profile_failed", struct thread, profile_faults.failed),
+	  FIELD_SUM | FIELD_OPTIONAL },
 	{ }
 };
 
@@ -105,6 +115,8 @@ const struct field selection_fields[] = {
 	{ FIELD("sample", struct result, selection.sample) },
 	{ FIELD("precise", struct result, selection.precise) },
 	{ FIELD("histogram", struct result, selection.histogram) },
+	{ FIELD("profile", struct result, selection.profile), FIELD_OPTIONAL },
+	{ FIELD("profile_hz", struct result, selection.profile_hz), FIELD_OPTIONAL },
 	{ FIELD("slower_than_ns", struct result, selection.slower_than_ns), FIELD_OPTIONAL },
 	{ }
 };

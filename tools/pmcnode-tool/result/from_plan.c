@@ -27,6 +27,7 @@ void plan_describe(const struct plan *plan, struct result *result)
 	for (unsigned int i = 0; i < plan->bundle_texts->len; i++)
 		result_add_string(result, result->bundles, plan->bundle_texts->pdata[i]);
 
+	result->selection.profile = result_string(result, plan->profile_event);
 	g_array_append_vals(result->parts, plan->parts->data, plan->parts->len);
 	for (unsigned int i = 0; i < result->parts->len; i++) {
 		const struct part *part = result_part(result, i);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* An interval: what happened between two snapshots of one measurement. */
 #include "result/fields.h"
+#include "result/profile.h"
 #include "result/result_private.h"
 #include "result/spikes.h"
 
@@ -201,6 +202,7 @@ static void node_since(struct result *result, struct thread *thread,
 	fields_subtract(node_fields, delta, then);
 	delta->empty_calls = MIN(delta->empty_calls, delta->calls);
 	delta->torn |= then->torn;
+	profile_add(result, &delta->profile, now->profile, then->profile);
 	stats_since(result, &delta->busy, &now->busy, &then->busy, thread->nr_folded);
 	stats_since(result, &delta->empty, &now->empty, &then->empty, thread->nr_folded);
 }
@@ -230,6 +232,7 @@ static void thread_since(struct result *result, const struct thread *now,
 	fields_copy(thread_fields, result, delta, now);
 	fields_subtract(thread_fields, delta, then);
 	delta->serial = now->serial;
+	profile_add(result, &delta->outside, now->outside, then->outside);
 	delta->measurement = now->measurement;
 	delta->slots = growth(now->slots, then->slots);
 	grow_all(delta->metrics, now->metrics, then->metrics, PMCNODE_NR_METRICS);

@@ -4,6 +4,7 @@
 
 #include "result/histogram.h"
 #include "result/json_get.h"
+#include "result/profile.h"
 
 #define MAX_EVENTS	8192
 #define MAX_PARTS	16384
@@ -157,6 +158,7 @@ static void read_node(struct reader *r, struct json_object *object, struct threa
 	get_fields(r, object, node_fields, node);
 	read_stats(r, object, &node->busy);
 	read_stats(r, get_object(r, object, "empty"), &node->empty);
+	node->profile = get_profile(r, object, "profile");
 }
 
 static void read_thread_counts(struct reader *r, struct json_object *object,
@@ -186,6 +188,7 @@ static void read_thread(struct reader *r, struct json_object *object)
 
 	get_fields(r, object, thread_fields, thread);
 	read_thread_counts(r, object, thread);
+	thread->outside = get_profile(r, object, "outside");
 	if (!nodes)
 		reader_damaged(r, "nodes", "is missing");
 
@@ -371,6 +374,7 @@ static void read_document(struct reader *r, struct json_object *root)
 	else
 		infer_events(r, threads);
 	read_doubts(r, root);
+	get_unread_objects(r, root);
 	read_bundles(r, get_array(r, root, "bundles"));
 	if (r->error)
 		return;

@@ -5,6 +5,7 @@
 #include "result/findings.h"
 #include "result/histogram.h"
 #include "result/json_put.h"
+#include "result/profile.h"
 
 /* The sums nearly cancel, so they need every digit. */
 static void put_draws(struct writer *w, const struct draws *draws)
@@ -176,6 +177,7 @@ static void put_node(struct writer *w, const struct node *node)
 	open_with(w, "empty", "{");
 	put_stats(w, &node->empty);
 	close_with(w, '}');
+	put_profile(w, "profile", node->profile);
 
 	open_with(w, "metrics", "{");
 	metrics_values(w->metrics, node, w->values);
@@ -217,6 +219,7 @@ static void put_thread(struct writer *w, const struct thread *thread)
 	put(w, "{");
 	put_fields(w, thread_fields, thread);
 	put_thread_counts(w, thread);
+	put_profile(w, "outside", thread->outside);
 
 	open_with(w, "metrics", "{");
 	for (unsigned int i = 0; i < w->metrics->bundles->len; i++) {
@@ -387,6 +390,8 @@ static void put_document(struct writer *w, const struct result *result)
 	writer_new_line(w);
 	put_strings(w, "events", result->events);
 	put_doubts(w, result);
+	if (result->unread_objects->len)
+		put_strings(w, "unread_objects", result->unread_objects);
 	writer_new_line(w);
 	put_parts(w, result);
 	writer_new_line(w);

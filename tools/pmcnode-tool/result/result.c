@@ -23,6 +23,7 @@ struct result *result_new(void)
 	own->blocks = g_ptr_array_new_with_free_func(g_free);
 	own->scatter = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
 					     (GDestroyNotify)g_hash_table_unref);
+	own->profiles = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
 	result->private = own;
 	result->events = g_ptr_array_new();
 	result->suspect_events = g_ptr_array_new();
@@ -31,6 +32,7 @@ struct result *result_new(void)
 	result->bundles = g_ptr_array_new();
 	result->threads = g_ptr_array_new_with_free_func(free_thread);
 	result->system = g_ptr_array_new();
+	result->unread_objects = g_ptr_array_new();
 	return result;
 }
 
@@ -45,6 +47,8 @@ void result_free(struct result *result)
 	g_ptr_array_unref(result->bundles);
 	g_ptr_array_unref(result->threads);
 	g_ptr_array_unref(result->system);
+	g_ptr_array_unref(result->unread_objects);
+	g_ptr_array_unref(result->private->profiles);
 	g_hash_table_unref(result->private->scatter);
 	g_ptr_array_unref(result->private->blocks);
 	g_string_chunk_free(result->private->strings);
@@ -83,6 +87,12 @@ void result_add_string(struct result *result, GPtrArray *list, const char *text)
 	g_ptr_array_add(list, (char *)result_string(result, text));
 }
 
+void result_add_unread_object(struct result *result, const char *text)
+{
+	if (!g_ptr_array_find(result->unread_objects, result_string(result, text), NULL))
+		result_add_string(result, result->unread_objects, text);
+}
+
 void result_set_errata(struct result *result, const char *event, const char *errata)
 {
 	if (errata)
@@ -109,6 +119,7 @@ struct result *result_new_like(const struct result *model)
 		result_set_errata(result, model->events->pdata[i],
 				  g_hash_table_lookup(model->errata, model->events->pdata[i]));
 	copy_strings(result, result->bundles, model->bundles);
+	copy_strings(result, result->unread_objects, model->unread_objects);
 	g_array_append_vals(result->parts, model->parts->data,
 			    model->parts->len);
 	return result;

@@ -150,6 +150,7 @@ struct stats {
  *	  that one bracket is in some of the sums and not in others
  * @busy: calls with packets, and partial calls
  * @empty: calls with none
+ * @profile: where its samples fell, or NULL if it has none
  */
 struct node {
 	const char *name;
@@ -165,6 +166,23 @@ struct node {
 	bool torn;
 	struct stats busy;
 	struct stats empty;
+	struct profile *profile;
+};
+
+/**
+ * struct profile_faults - what a thread's profile lacks
+ * @lost: samples that the module had no room for
+ * @throttled: how often perf paused the sampling
+ * @overlong: calls that lasted too long to be given all their samples
+ * @unclaimed: samples of a library that is too old to give them to nodes
+ * @failed: threads that were not sampled at all
+ */
+struct profile_faults {
+	uint64_t lost;
+	uint64_t throttled;
+	uint64_t overlong;
+	uint64_t unclaimed;
+	uint64_t failed;
 };
 
 /**
@@ -187,6 +205,8 @@ struct node {
  * @keeps_spikes: --slower-than was given, and its library knows spikes
  * @spikes: of struct spike *, in the order in which they ended
  * @spikes_lost: those that were overwritten before they were read
+ * @outside: its samples that are in no node, or NULL
+ * @profile_faults: see there
  */
 struct thread {
 	const char *name;
@@ -205,6 +225,8 @@ struct thread {
 	bool keeps_spikes;
 	GPtrArray *spikes;
 	uint64_t spikes_lost;
+	struct profile *outside;
+	struct profile_faults profile_faults;
 };
 
 /**
@@ -225,6 +247,7 @@ struct thread {
  *	     from which result/bundle_values.h computes its columns on any machine
  * @threads: of struct thread *
  * @system: of struct system_row *: system-wide bundles
+ * @unread_objects: of char *: files whose samples have no names, and why
  * @private: its memory, and the scatter of its intervals
  */
 struct result {
@@ -247,6 +270,8 @@ struct result {
 		uint32_t sample;
 		bool precise;
 		bool histogram;
+		const char *profile;
+		uint32_t profile_hz;
 	} selection;
 	uint64_t started;
 	uint64_t elapsed_ns;
@@ -259,6 +284,7 @@ struct result {
 	GPtrArray *bundles;
 	GPtrArray *threads;
 	GPtrArray *system;
+	GPtrArray *unread_objects;
 	struct result_private *private;
 };
 
@@ -290,6 +316,7 @@ void *result_alloc(struct result *result, size_t size);	/* zeroed */
 /* Adds a copy of @text to @list, which is one of the arrays of @result. */
 void result_add_string(struct result *result, GPtrArray *list, const char *text);
 
+void result_add_unread_object(struct result *result, const char *text);	/* once */
 void result_set_errata(struct result *result, const char *event, const char *errata);
 
 /* For "AUTO_RESULT struct result *result = ...;". */

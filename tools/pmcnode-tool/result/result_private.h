@@ -30,6 +30,7 @@ struct series {
  * @room: its size
  * @nr_intervals: how many intervals were noted
  * @scatter: node name to a table from metric name to &struct series
+ * @profiles: the table of lines of each &struct profile
  */
 struct result_private {
 	GStringChunk *strings;
@@ -38,6 +39,7 @@ struct result_private {
 	size_t room;
 	uint64_t nr_intervals;
 	GHashTable *scatter;
+	GPtrArray *profiles;
 };
 
 static inline uint64_t add_counted(uint64_t sum, uint64_t count)

@@ -69,6 +69,8 @@ void result_add_run(struct result *sum, struct result *run)
 	result_shift_times(run, run->started - MIN(run->started, sum->started));
 	add_threads(sum, run);
 	result_add_system_rows(sum, run);
+	for (unsigned int i = 0; i < run->unread_objects->len; i++)
+		result_add_unread_object(sum, run->unread_objects->pdata[i]);
 	result_add_interval(sum, run);
 	sum->elapsed_ns += run->elapsed_ns;
 	sum->nr_runs++;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Summing the threads of a result. */
 #include "result/fields.h"
+#include "result/profile.h"
 #include "result/result_private.h"
 #include "result/spikes.h"
 
@@ -85,6 +86,7 @@ void thread_add(struct result *result, struct thread *sum, GHashTable *nodes,
 	fields_add(thread_fields, sum, other);
 	add_spikes(result, sum, other);
 	sum->slots += other->slots;
+	profile_add(result, &sum->outside, other->outside, NULL);
 	for (unsigned int i = 0; i < PMCNODE_NR_METRICS; i++)
 		sum->metrics[i] += other->metrics[i];
 	for (unsigned int i = 0; i < PMCNODE_NR_SOFTWARE; i++)
@@ -100,6 +102,7 @@ void thread_add(struct result *result, struct thread *sum, GHashTable *nodes,
 		}
 		fields_add(node_fields, total, node);
 		total->torn |= node->torn;
+		profile_add(result, &total->profile, node->profile, NULL);
 		add_stats(result, &total->busy, &node->busy);
 		add_stats(result, &total->empty, &node->empty);
 	}

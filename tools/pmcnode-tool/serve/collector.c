@@ -202,6 +202,7 @@ GString *collector_scrape(struct collector *collector, GError **error)
 	if (!programs)
 		return NULL;
 	round.snapshots = snapshots_new();
+	device->no_samples = true;
 	round.gauges = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	for (unsigned int i = 0; i < programs->len; i++)
 		visit(&round, program_at(programs, i));

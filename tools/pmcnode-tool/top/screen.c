@@ -13,7 +13,8 @@
 #define LINES_BELOW	1
 #define MIN_COLUMNS	20
 
-#define KEYS "q quit  b/B bundle  t threads  </> sort  n by name  r reverse  Up/Down scroll"
+#define KEYS "q quit  b/B bundle  t threads  </> sort  n by name  r reverse  Enter open node"
+#define NODE_KEYS "q quit  Enter back  Up/Down scroll"
 
 static SCREEN *screen;
 
@@ -114,8 +115,8 @@ static void put_table(const struct result *interval, struct view *view)
 		    MAX(LINES - LINES_ABOVE - LINES_BELOW, 0), &frame);
 	put_line(1, A_NORMAL, frame.summary);
 	for (unsigned int i = 0; frame.lines[i]; i++)
-		put_line(LINES_ABOVE + i, i < frame.nr_headings ? A_REVERSE : A_NORMAL,
-			 frame.lines[i]);
+		put_line(LINES_ABOVE + i, i < frame.nr_headings ? A_REVERSE :
+			 (int)i == frame.cursor ? A_BOLD | A_UNDERLINE : A_NORMAL, frame.lines[i]);
 	put_warning(interval);
 	frame_clear(&frame);
 }
@@ -132,14 +133,26 @@ void screen_draw(const struct watch *watch, struct view *view, const char *messa
 		put_table(watch->interval, view);
 	if (message)
 		put_message(message);
-	put_line(LINES - 1, A_REVERSE, KEYS);
+	put_line(LINES - 1, A_REVERSE, view->open ? NODE_KEYS : KEYS);
 	refresh();
 }
 
 static void move_view(struct view *view, int key)
 {
+	int *row = view->open ? &view->first_line : &view->cursor;
+
 	switch (key) {
+	case '\n':
+	case KEY_ENTER:
+		view->open = !view->open && view->node[0];
+		view->first_line = 0;
+		break;
+	case '\033':
+	case KEY_BACKSPACE:
+		view->open = false;
+		break;
 	case 't':
+		view->open = false;
 		view->by_thread = !view->by_thread;
 		break;
 	case 'n':
@@ -160,14 +173,14 @@ static void move_view(struct view *view, int key)
 		break;
 	case KEY_UP:
 	case KEY_PPAGE:
-		view->first_row -= key == KEY_UP ? 1 : view->page;
+		*row -= key == KEY_UP ? 1 : view->page;
 		break;
 	case KEY_DOWN:
 	case KEY_NPAGE:
-		view->first_row += key == KEY_DOWN ? 1 : view->page;
+		*row += key == KEY_DOWN ? 1 : view->page;
 		break;
 	case KEY_HOME:
-		view->first_row = 0;
+		*row = 0;
 		break;
 	case '\f':
 		screen_invalidate();

@@ -217,6 +217,22 @@ static GString *footers(const struct sheet *sheet, unsigned int width)
 	return text;
 }
 
+/* Scrolls as far as the cursor needs, and notes what it is on. */
+static void place_cursor(struct view *view, const GArray *rows)
+{
+	const struct row *row;
+
+	view->cursor = MAX(MIN(view->cursor, (int)rows->len - 1), 0);
+	view->first_row = CLAMP(view->first_row, view->cursor - view->page + 1, view->cursor);
+	view->first_row = CLAMP(view->first_row, 0, (int)rows->len - view->page);
+	view->node[0] = '\0';
+	if (!rows->len)
+		return;
+	row = &g_array_index(rows, struct row, view->cursor);
+	g_strlcpy(view->node, row->node->name, sizeof(view->node));
+	view->thread = row->thread->serial;
+}
+
 static void fill_frame(struct view *view, const struct sheet *sheet,
 		       unsigned int width, int height, struct frame *frame)
 {
@@ -228,10 +244,11 @@ static void fill_frame(struct view *view, const struct sheet *sheet,
 	struct table *table;
 
 	view->page = nr_rows;
-	view->first_row = CLAMP(view->first_row, 0, (int)sheet->rows->len - nr_rows);
+	place_cursor(view, sheet->rows);
 	table = visible_table(sheet, nr_rows);
 	fitting = print_band(view, table, width, text);
 	frame->nr_headings = count_lines(text) - nr_rows;
+	frame->cursor = nr_rows ? (int)frame->nr_headings + view->cursor - view->first_row : -1;
 	frame->summary = summarize(sheet, nr_rows, fitting);
 
 	append(text, footer->str);
@@ -278,7 +295,10 @@ void view_render(struct view *view, const struct result *interval,
 	sheet.columns = choose_columns(sheet.metrics);
 	view->sort = CLAMP(view->sort, 0, nr_columns(&sheet) - 1);
 	sort_rows(&sheet);
-	fill_frame(view, &sheet, width, height, frame);
+	if (view->open)
+		view_render_node(view, sheet.result, width, height, frame);
+	else
+		fill_frame(view, &sheet, width, height, frame);
 
 	g_array_unref(sheet.rows);
 	g_array_unref(sheet.columns);

@@ -15,6 +15,11 @@
  * @first_row: at the top of the screen
  * @first_column: at its left
  * @page: how many rows were shown last
+ * @cursor: the row that Enter would open
+ * @node: its node's name
+ * @thread: and the serial of its thread, or 0 in a sum
+ * @open: that node is shown in place of the table
+ * @first_line: of that node, at the top of the screen
  */
 struct view {
 	struct node_choice nodes;
@@ -25,6 +30,11 @@ struct view {
 	int first_row;
 	int first_column;
 	int page;
+	int cursor;
+	char node[PMCNODE_NAME_SIZE];
+	uint64_t thread;
+	bool open;
+	int first_line;
 };
 
 /**
@@ -32,11 +42,13 @@ struct view {
  * @lines: the headings, the rows that fit, and what the columns and marks mean
  * @nr_headings: how many of @lines are headings
  * @summary: which rows and columns these are, and how they are sorted
+ * @cursor: the one of @lines that has it, or -1
  */
 struct frame {
 	char **lines;
 	unsigned int nr_headings;
 	char *summary;
+	int cursor;
 };
 
 /* Sorts by the column that --sort names, or refuses one that @snapshot lacks. */
@@ -46,5 +58,9 @@ bool view_check(struct view *view, const struct result *snapshot, GError **error
 void view_render(struct view *view, const struct result *interval,
 		 unsigned int width, unsigned int height, struct frame *frame);
 void frame_clear(struct frame *frame);
+
+/* The part of view_render() for an open node. @result is the interval, or its totals. */
+void view_render_node(struct view *view, const struct result *result, unsigned int width,
+		      unsigned int height, struct frame *frame);
 
 #endif /* TOP_VIEW_H */

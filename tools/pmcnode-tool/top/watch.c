@@ -6,7 +6,8 @@
 
 static bool asks_for_anything(const struct selection *s)
 {
-	return s->request.events || s->request.bundles || s->cpus || s->threads ||
+	return s->request.events || s->request.bundles || s->request.profile ||
+	       s->profile_hz || s->cpus || s->threads ||
 	       s->rotate || s->sample || s->precise || s->histogram;
 }
 

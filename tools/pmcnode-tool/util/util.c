@@ -95,6 +95,10 @@ bool parse_options(GOptionContext *context, int *argc, char ***argv,
 	g_autofree char *name = g_strconcat("pmcnode-tool ", **argv, NULL);
 	g_autoptr(GError) cause = NULL;
 
+	/* GLib would take the next word, which may be a command, for an optional value. */
+	for (int i = 1; i < *argc && strcmp((*argv)[i], "--"); i++)
+		if (!strcmp((*argv)[i], "--profile"))
+			(*argv)[i] = (char *)"--profile=";
 	g_set_prgname(name);
 	if (g_option_context_parse(context, argc, argv, &cause))
 		return true;

@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "live/samples.h"
+#include "result/profile.h"
+#include "result/result_private.h"
+#include "symbols/symbolizer.h"
+#include "util/printable.h"
+
+/**
+ * struct owner - a thread that samples may belong to
+ * @thread: in the result
+ * @nodes: its nodes, by name
+ */
+struct owner {
+	struct thread *thread;
+	GHashTable *nodes;
+};
+
+/**
+ * struct reading - one pass over a measurement's samples
+ * @result: that they go into
+ * @device: through which
+ * @measurement: whose they are
+ * @names: of its nodes
+ * @owners: from a thread's serial to its &struct owner
+ */
+struct reading {
+	struct result *result;
+	struct device *device;
+	const struct pmcnode_measurement *measurement;
+	const GArray *names;
+	GHashTable *owners;
+};
+
+static void free_owner(void *owner)
+{
+	g_hash_table_unref(((struct owner *)owner)->nodes);
+	g_free(owner);
+}
+
+static GHashTable *find_owners(const struct result *result, uint64_t measurement)
+{
+	GHashTable *owners = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_owner);
+
+	for (unsigned int i = 0; i < result->threads->len; i++) {
+		struct owner owner = { .thread = result->threads->pdata[i] };
+
+		if (owner.thread->measurement != measurement)
+			continue;
+		owner.nodes = thread_nodes_by_name(owner.thread);
+		g_hash_table_insert(owners, &owner.thread->serial,
+				    g_memdup2(&owner, sizeof(owner)));
+	}
+	return owners;
+}
+
+/* NULL for a thread or a node that is newer than the result, and is left for the next. */
+static struct profile **profile_of(const struct reading *reading,
+				   const struct pmcnode_place_info *place)
+{
+	const char (*names)[PMCNODE_NAME_SIZE] = (const void *)reading->names->data;
+	struct owner *owner = g_hash_table_lookup(reading->owners, &place->track);
+	struct node *node = NULL;
+
+	if (owner && place->node == PMCNODE_NO_NODE)
+		return &owner->thread->outside;
+	if (owner && place->node < reading->names->len)
+		node = g_hash_table_lookup(owner->nodes, names[place->node]);
+	return node ? &node->profile : NULL;
+}
+
+/* The report says why an object that may well have symbols shows only offsets. */
+static void note_unread(struct result *result, const char *path, const char *why)
+{
+	g_autofree char *text = g_strdup_printf("%s: %s", path, why);
+
+	result_add_unread_object(result, text);
+}
+
+static void locate(const struct reading *reading, uint32_t id, char *path,
+		   struct location *locations, size_t count)
+{
+	struct pmcnode_open_object request = {
+		.size = sizeof(request),
+		.object = id,
+		.measurement = reading->measurement->id,
+		.path = (uintptr_t)path,
+	};
+	struct object_file object = { .path = path, .pid = reading->measurement->out_pid };
+
+	object.fd = reading->device->backend->open_object(reading->device, &request);
+	if (g_str_has_suffix(path, " (deleted)"))
+		*strrchr(path, ' ') = '\0';
+	if (object.fd >= 0) {
+		if (!symbolize(&object, locations, count))
+			note_unread(reading->result, path, "it is damaged");
+		close(object.fd);
+	} else if (object.fd == -ESTALE) {
+		note_unread(reading->result, path, "it has been overwritten since it ran");
+	} else if (object.fd != -ENODATA) {
+		note_unread(reading->result, path, g_strerror(-object.fd));
+	}
+}
+
+/* @places are all in one object. */
+static void add_places(const struct reading *reading, const struct pmcnode_place_info *places,
+		       size_t count)
+{
+	g_autofree struct location *locations = g_new0(struct location, count);
+	char path[PMCNODE_PATH_SIZE] = "";
+	const char *object;
+
+	for (size_t i = 0; i < count; i++)
+		locations[i].address = places[i].offset;
+	if (places->object != PMCNODE_NO_OBJECT)
+		locate(reading, places->object, path, locations, count);
+	object = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+
+	for (size_t i = 0; i < count; i++) {
+		struct profile **profile = profile_of(reading, &places[i]);
+		const struct location *at = &locations[i];
+		g_autofree char *offset = g_strdup_printf("%s+%#" PRIx64, object, at->address);
+		/* Code with no file, such as "[vdso]", cannot be looked up by offset either. */
+		const char *unnamed = !*path ? UNKNOWN_NAME : *path == '[' ? path : offset;
+		struct profile_line line = {
+			.function = at->function ?: unnamed,
+			.object = *object ? object : NULL,
+			.tally = { places[i].samples, places[i].weight },
+		};
+
+		if (at->file && at->line) {
+			line.file = at->file;
+			line.line = at->line;
+			line.inlined_in = at->inlined_in;
+		}
+		if (profile)
+			profile_add_line(reading->result, profile, &line);
+	}
+}
+
+static void add_faults(const struct reading *reading, const struct pmcnode_profile_info *info)
+{
+	struct owner *owner = g_hash_table_lookup(reading->owners, &info->track);
+	struct thread *thread = owner ? owner->thread : NULL;
+
+	if (!thread)
+		return;
+	thread->profile_faults.lost = info->lost;
+	thread->profile_faults.throttled = info->throttled;
+	thread->profile_faults.overlong = info->overlong;
+	thread->profile_faults.failed = !!(info->flags & PMCNODE_PROFILE_FAILED);
+	if (!(info->flags & PMCNODE_PROFILE_CLAIMS) && thread->nodes->len)
+		thread->profile_faults.unclaimed = thread_tally(thread).samples;
+}
+
+static int by_object(const void *left, const void *right)
+{
+	const struct pmcnode_place_info *a = left, *b = right;
+
+	return (a->object > b->object) - (a->object < b->object);
+}
+
+static bool read_samples(struct result *result, struct device *device,
+			 const struct pmcnode_measurement *measurement, const GArray *names,
+			 GError **error)
+{
+	g_autoptr(GHashTable) owners = find_owners(result, measurement->id);
+	struct reading reading = { result, device, measurement, names, owners };
+	g_autoptr(GArray) places = device_list(device, PMCNODE_LIST_PLACES, measurement->id, error);
+	g_autoptr(GArray) faults = NULL;
+	struct pmcnode_place_info *all;
+
+	if (places)
+		faults = device_list(device, PMCNODE_LIST_PROFILES, measurement->id, error);
+	if (!faults)
+		return false;
+
+	g_array_sort(places, by_object);
+	all = (void *)places->data;
+	for (size_t first = 0, end = 1; first < places->len; end++) {
+		if (end == places->len || all[end].object != all[first].object) {
+			add_places(&reading, all + first, end - first);
+			first = end;
+		}
+	}
+	for (unsigned int i = 0; i < faults->len; i++)
+		add_faults(&reading, &g_array_index(faults, struct pmcnode_profile_info, i));
+	return true;
+}
+
+bool samples_add(struct result *result, struct device *device,
+		 const struct pmcnode_measurement *measurement, const GArray *names,
+		 GError **error)
+{
+	return !(measurement->out_flags & PMCNODE_START_PROFILE) || device->no_samples ||
+	       read_samples(result, device, measurement, names, error);
+}

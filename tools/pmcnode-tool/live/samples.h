@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Reading the samples of a profiled measurement, and naming their functions. */
+#ifndef LIVE_SAMPLES_H
+#define LIVE_SAMPLES_H
+
+#include "live/device.h"
+
+/*
+ * Gives their profiles to the threads of @result that are @measurement's, if it
+ * has any. @names is its PMCNODE_LIST_NODES.
+ */
+bool samples_add(struct result *result, struct device *device,
+		 const struct pmcnode_measurement *measurement, const GArray *names,
+		 GError **error);
+
+#endif /* LIVE_SAMPLES_H */

@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What --profile adds to a result: where in a node its samples fell. */
+#ifndef RESULT_PROFILE_H
+#define RESULT_PROFILE_H
+
+#include "result/result.h"
+
+/* What reports call a thread's samples that no bracket claimed. */
+#define OUTSIDE_NAME	"(outside any node)"
+
+/* And a function of which not even the object is known. */
+#define UNKNOWN_NAME	"(unknown)"
+
+/**
+ * struct tally - some samples
+ * @samples: how many
+ * @weight: the events that they stand for. The period varies, so shares go by this.
+ */
+struct tally {
+	uint64_t samples;
+	uint64_t weight;
+};
+
+/**
+ * struct profile_line - the samples at one line of one function
+ * @function: never NULL; with no symbol, the object's name and an offset
+ * @object: the name of its executable or library, or NULL
+ * @file: NULL if the line is not known
+ * @line: in that
+ * @inlined_in: the function that has this copy of @function, or NULL
+ * @tally: its samples
+ */
+struct profile_line {
+	const char *function;
+	const char *object;
+	const char *file;
+	uint32_t line;
+	const char *inlined_in;
+	struct tally tally;
+};
+
+/**
+ * struct profile - the samples of a node's busy and empty calls, less inner brackets'
+ * @tally: all of them
+ * @lines: a set of &struct profile_line
+ */
+struct profile {
+	struct tally tally;
+	GHashTable *lines;
+};
+
+/**
+ * struct profile_function - the lines of one function, as profile_functions() gives them
+ * @name: as in each of them
+ * @object: likewise
+ * @tally: their sum
+ * @lines: of struct profile_line *, heaviest first; at least one
+ */
+struct profile_function {
+	const char *name;
+	const char *object;
+	struct tally tally;
+	GPtrArray *lines;
+};
+
+/* These two make *@profile, a member of @result, if it is NULL and gains a sample. */
+void profile_add_line(struct result *result, struct profile **profile,
+		      const struct profile_line *line);
+
+/* Adds what @now has gained since @then. Either may be NULL. */
+void profile_add(struct result *result, struct profile **profile, const struct profile *now,
+		 const struct profile *then);
+
+/* A new array of struct profile_function *, heaviest first. @profile may be NULL. */
+GPtrArray *profile_functions(const struct profile *profile);
+
+/* Of all its nodes, and of none. */
+struct tally thread_tally(const struct thread *thread);
+
+/* Whether its event is one of those that stand for time. */
+bool profile_is_of_time(const struct result *result);
+
+/* @weight for each of @node's packets, or with none for each of its calls; or NAN. */
+double profile_per_unit(const struct node *node, double weight);
+
+/* For JSON's writer and reader. The member is there only with --profile. */
+struct json_object;
+struct reader;
+struct writer;
+
+void put_profile(struct writer *w, const char *name, const struct profile *profile);
+struct profile *get_profile(struct reader *r, struct json_object *parent, const char *name);
+void get_unread_objects(struct reader *r, struct json_object *root);
+
+#endif /* RESULT_PROFILE_H */

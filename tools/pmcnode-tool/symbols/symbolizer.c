@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The files are read by a child process, so that one made to crash or hang libdw
+ * costs only its own names. Run as root, the child gives that up once it has
+ * opened them.
+ */
+#include <assert.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "symbols/symbolizer.h"
+
+#define PATIENCE_S	20
+#define MAX_MEMORY	(UINT64_C(8) << 30)
+#define NOBODY		65534
+
+/* libdw's own default: beside the object, in .debug there, and the system's. */
+#define DEBUG_DIRECTORIES	":.debug:/usr/lib/debug"
+
+/**
+ * struct known_file - what has been learnt of one version of one file
+ * @locations: from an offset to a &struct location
+ * @damaged: a child did not survive it
+ */
+struct known_file {
+	GHashTable *locations;
+	bool damaged;
+};
+
+/* A &struct location on its way from the child. An empty string stands for NULL. */
+struct answer {
+	uint64_t address;
+	uint32_t line;
+	char function[MAX_SYMBOL_LENGTH + 1];
+	char inlined_in[MAX_SYMBOL_LENGTH + 1];
+	char file[MAX_SYMBOL_LENGTH + 1];
+};
+
+static struct known_file *find_file(int fd)
+{
+	static GHashTable *files;
+	struct stat status = {};
+	struct known_file *file;
+	char *key;
+
+	fstat(fd, &status);
+	key = g_strdup_printf("%lx %lx %lx %lx.%lx", status.st_dev, status.st_ino,
+			      status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+	files = files ?: g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	file = g_hash_table_lookup(files, key);
+	if (!file) {
+		file = g_new0(struct known_file, 1);
+		file->locations = g_hash_table_new(NULL, NULL);
+	}
+	g_hash_table_insert(files, key, file);
+	return file;
+}
+
+static char *debug_directories(uint32_t pid)
+{
+	GString *list = g_string_new(DEBUG_DIRECTORIES);
+
+	if (g_getenv("PMCNODE_DEBUG_PATH"))
+		g_string_append_printf(list, ":%s", g_getenv("PMCNODE_DEBUG_PATH"));
+	if (pid)
+		g_string_append_printf(list, ":/proc/%u/root/usr/lib/debug", pid);
+	return g_string_free(list, FALSE);
+}
+
+/* Leaves the object as standard input, the answers as standard output, and no other file. */
+static bool confine(int object, int answers)
+{
+	sigset_t others;
+
+	sigfillset(&others);
+	sigdelset(&others, SIGALRM);
+	sigprocmask(SIG_SETMASK, &others, NULL);
+	signal(SIGALRM, SIG_DFL);
+	alarm(PATIENCE_S);
+	setrlimit(RLIMIT_CORE, &(struct rlimit){});
+	setrlimit(RLIMIT_DATA, &(struct rlimit){ MAX_MEMORY, MAX_MEMORY });
+	/* With this set, libdw would ask a server. */
+	g_unsetenv("DEBUGINFOD_URLS");
+
+	if (dup2(object, STDIN_FILENO) < 0 || dup2(answers, STDOUT_FILENO) < 0)
+		return false;
+	closefrom(STDERR_FILENO + 1);
+	return true;
+}
+
+static G_NORETURN void run_child(const struct object_file *object, const GArray *offsets,
+				 int answers)
+{
+	struct debug_info *info;
+
+	if (!confine(object->fd, answers))
+		_exit(EXIT_FAILURE);
+	info = debug_info_open(STDIN_FILENO, object->path, debug_directories(object->pid));
+	/* In a user namespace that has no such user, root is not the machine's. */
+	if (!geteuid() && !setgroups(0, NULL) && !setgid(NOBODY) && setuid(NOBODY))
+		_exit(EXIT_FAILURE);
+
+	for (unsigned int i = 0; i < offsets->len; i++) {
+		struct location location = debug_info_locate(info,
+							     g_array_index(offsets, uint64_t, i));
+		struct answer answer = { .address = location.address, .line = location.line };
+
+		g_strlcpy(answer.function, location.function ?: "", sizeof(answer.function));
+		g_strlcpy(answer.inlined_in, location.inlined_in ?: "", sizeof(answer.inlined_in));
+		g_strlcpy(answer.file, location.file ?: "", sizeof(answer.file));
+		if (write(STDOUT_FILENO, &answer, sizeof(answer)) < 0)
+			break;
+		alarm(PATIENCE_S);
+	}
+	_exit(EXIT_SUCCESS);
+}
+
+static const char *keep(char *text)
+{
+	text[MAX_SYMBOL_LENGTH] = '\0';
+	return *text ? g_intern_string(text) : NULL;
+}
+
+/* A pipe takes an answer whole or not at all. */
+static bool read_answer(int fd, struct known_file *file, uint64_t offset)
+{
+	struct location *location;
+	struct answer answer;
+
+	static_assert(sizeof(answer) <= PIPE_BUF, "an answer is one write");
+	if (TEMP_FAILURE_RETRY(read(fd, &answer, sizeof(answer))) != sizeof(answer))
+		return false;
+	location = g_new(struct location, 1);
+	*location = (struct location){ keep(answer.function), keep(answer.inlined_in),
+				       keep(answer.file), answer.line, answer.address };
+	g_hash_table_insert(file->locations, GSIZE_TO_POINTER(offset), location);
+	return true;
+}
+
+static void ask_child(const struct object_file *object, const GArray *offsets,
+		      struct known_file *file)
+{
+	int ends[2];
+	pid_t child;
+
+	if (pipe2(ends, O_CLOEXEC))
+		return;
+	child = fork();
+	if (!child)
+		run_child(object, offsets, ends[1]);
+	close(ends[1]);
+	for (unsigned int i = 0; child > 0 && !file->damaged && i < offsets->len; i++)
+		file->damaged = !read_answer(ends[0], file, g_array_index(offsets, uint64_t, i));
+	close(ends[0]);
+	if (child > 0)
+		TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+}
+
+bool symbolize(const struct object_file *object, struct location *locations, size_t count)
+{
+	g_autoptr(GArray) offsets = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+	g_autoptr(GHashTable) asked = g_hash_table_new(NULL, NULL);
+	struct known_file *file = find_file(object->fd);
+	bool whole = true;
+
+	for (size_t i = 0; i < count; i++) {
+		void *offset = GSIZE_TO_POINTER(locations[i].address);
+
+		if (!g_hash_table_contains(file->locations, offset) &&
+		    g_hash_table_add(asked, offset))
+			g_array_append_val(offsets, locations[i].address);
+	}
+	if (offsets->len && !file->damaged)
+		ask_child(object, offsets, file);
+
+	for (size_t i = 0; i < count; i++) {
+		void *offset = GSIZE_TO_POINTER(locations[i].address);
+		const struct location *known = g_hash_table_lookup(file->locations, offset);
+
+		if (known)
+			locations[i] = *known;
+		else
+			whole = false;
+	}
+	return whole;
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Finding where offsets in a measured program's files are, without trusting those files. */
+#ifndef SYMBOLS_SYMBOLIZER_H
+#define SYMBOLS_SYMBOLIZER_H
+
+#include "symbols/debug_info.h"
+
+/* Longer names are cut. */
+#define MAX_SYMBOL_LENGTH	511
+
+/**
+ * struct object_file - an executable or a shared library
+ * @fd: open for reading
+ * @path: where it is or was; a debug file may lie beside it
+ * @pid: a process whose root directory may have debug files, or 0
+ */
+struct object_file {
+	int fd;
+	const char *path;
+	uint32_t pid;
+};
+
+/*
+ * Fills in @count @locations, whose @address is at first an offset in @object.
+ * Their strings are kept until the tool exits, and so are the answers. Returns
+ * false if the file is so damaged that some offsets were left as they were.
+ */
+bool symbolize(const struct object_file *object, struct location *locations, size_t count);
+
+#endif /* SYMBOLS_SYMBOLIZER_H */
