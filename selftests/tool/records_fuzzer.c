@@ -119,7 +119,9 @@ static void add_spike(struct fake_thread *thread, struct input *input, GRand *ra
 		.number = ring->count,
 		.node = bracket.node,
 		.flags = take(input, 1),
-		.call = { .clocks = bracket.clocks, .packets = bracket.packets, .set = bracket.set },
+		.call.clocks = bracket.clocks,
+		.call.packets = bracket.packets,
+		.call.set = bracket.set,
 	};
 	memcpy(spike->call.counts, bracket.counts, sizeof(bracket.counts));
 	scribble((char *)spike, sizeof(*spike), input);
@@ -198,19 +200,19 @@ static void write_trace(const struct result *result, FILE *out)
 
 static char *render(const struct result *result, enum format format, unsigned int width)
 {
+	struct style style = { .width = width, .max = true, .per_thread = true };
 	char *text;
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
 
 	if (format == TEXT)
-		write_text(result, &(struct style){ .width = width, .max = true,
-						    .per_thread = true }, out);
+		write_text(result, &style, out);
 	else if (format == CSV)
 		write_csv(result, &(struct style){}, out);
 	else if (format == HTML)
 		write_html(result, &(struct style){}, out);
 	else if (format == SPIKES)
-		write_spikes(result, &(struct style){ .width = width }, out);
+		write_spikes(result, &style, out);
 	else if (format == SPIKES_CSV)
 		write_spikes_csv(result, &(struct style){}, out);
 	else if (format == TIMELINE)
