@@ -32,6 +32,13 @@ TOOL_LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(TOOL_PACKAGES)) -lpfm
 HAVE_DPDK = $(shell $(PKG_CONFIG) --exists libdpdk && echo y)
 DPDK_CFLAGS = -DALLOW_EXPERIMENTAL_API $(call package_cflags,libdpdk)
 
+# Where VPP is installed, or empty.
+VPP_PREFIX ?= $(patsubst %/include/vlib/vlib.h,%,$(firstword \
+	$(wildcard /usr/local/include/vlib/vlib.h /usr/include/vlib/vlib.h)))
+
+# VPP's headers need SSE4.2, and are not held to this project's warnings.
+VPP_CFLAGS = -isystem $(VPP_PREFIX)/include -msse4.2 -fPIC -fvisibility=hidden
+
 .DEFAULT_GOAL := all
 
 $(LIBPMCNODE): FORCE

@@ -4,6 +4,7 @@ include ../../tools/common.mk
 L3FWD := $(wildcard /usr/share/dpdk/examples/l3fwd-graph/main.c)
 
 TEST_GEN_FILES := $(if $(HAVE_DPDK),graphs graphs-header graphs-static $(if $(L3FWD),l3fwd-graph))
+TEST_GEN_FILES += $(if $(VPP_PREFIX),meter_plugin.so)
 
 include ../lib.mk
 
@@ -28,3 +29,9 @@ graphs-static: graphs-header.o $(LIBPMCNODE)
 # DPDK's own example, untouched.
 l3fwd-graph: $(L3FWD)
 	$(CC) -O2 $(DPDK_CFLAGS) -o $@ $< $(DPDK_LIBS)
+
+vpath meter.c ../bench
+vpp_meter.o meter.o: override CFLAGS += -O2 $(VPP_CFLAGS)
+
+meter_plugin.so: vpp_meter.o meter.o $(LIBPMCNODE)
+	$(CC) -shared -Wl,--exclude-libs,ALL -o $@ $^ -lm

@@ -5,56 +5,35 @@
 
 import os
 import re
-import tempfile
+import subprocess
 import unittest
 from pathlib import Path
 
 import tap
+import vpp
 from harness import TOOL
-from program import TOOLS, background, nodes_of, output, wait_for
+from program import nodes_of, output
 
-PLUGIN = TOOLS / "vpp/pmcnode_plugin.so"
-PREFIXES = [os.environ["VPP_PREFIX"]] if os.environ.get("VPP_PREFIX") else ["/usr/local", "/usr"]
-BIN = next((Path(prefix, "bin") for prefix in PREFIXES if Path(prefix, "bin/vpp").exists()), None)
-PACKETS = 25600
-# VPP's table cuts longer names.
-NAME_WIDTH = 30
+PACKETS = 512
+CYCLES = int(os.environ.get("PMCNODE_CYCLES", 100))
 PATH = "pg-input", "ip4-input", "ip4-lookup", "ip4-rewrite", "pg0-output", "pg0-tx"
-
-CONFIG = """
-unix {{ nodaemon nosyslog runtime-dir {work} cli-listen {work}/cli }}
-api-segment {{ prefix pmcnode-{work.name} global-size 32M api-size 16M }}
-statseg {{ socket-name {work}/stats page-size 4k }}
-memory {{ main-heap-size 256M main-heap-page-size 4k }}
-buffers {{ page-size 4k buffers-per-numa 2048 }}
-cpu {{ main-core 0 workers {workers} }}
-plugins {{
-    add-path {plugin.parent}
-    plugin default {{ disable }}
-    plugin {plugin.name} {{ enable }}
-    plugin bufmon_plugin.so {{ enable }}
-    plugin mdata_plugin.so {{ enable }}
-}}
-"""
+# The instructions in vpp_meter.c's known node.
+KNOWN_LENGTH = 100
+NONE, WRAPPER, CALLBACK = "none", "dispatch wrapper", "perf callback"
 
 
-@unittest.skipUnless(BIN and PLUGIN.exists(),
-                     "needs VPP and its headers (vpp-dev), or their prefix in VPP_PREFIX")
-class Vpp(unittest.TestCase):
-    """One VPP serves all the cases of a class, measured from its first dispatch."""
+@unittest.skipUnless(vpp.FOUND, vpp.NEEDS)
+class VppCase(unittest.TestCase):
+    """One VPP serves all the cases of a class, until another class launches its own."""
 
-    stat = None
+    WORKERS, FORWARDER, UNDER = 1, "vpp_wk_0", ()
+    owner = None
 
     @classmethod
     def launch(cls):
-        cls.work = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
-        config = cls.work / "startup.conf"
-        config.write_text(CONFIG.format(work=cls.work, plugin=PLUGIN, workers=cls.WORKERS))
-        cls.stat = cls.enterClassContext(background(
-            [TOOL, "stat", "-e", "instructions", "-o", "/dev/null", "--",
-             BIN / "vpp", "-c", config]))
-        wait_for((cls.work / "cli").exists, cls.stat)
-        print("#", cls.cli("show version").strip())
+        cls.vpp = cls.enterClassContext(vpp.launch(cls.WORKERS, cls.UNDER))
+        cls.cli = cls.vpp.cli
+        print("#", cls.cli("show version"))
         for command in ("create packet-generator interface pg0",
                         "set interface ip address pg0 192.0.2.1/24",
                         "set interface state pg0 up",
@@ -62,46 +41,45 @@ class Vpp(unittest.TestCase):
             cls.cli(command)
 
     def setUp(self):
-        if not self.stat:
+        if VppCase.owner is not type(self):
+            if VppCase.owner:
+                VppCase.owner.doClassCleanups()
+            VppCase.owner = type(self)
             self.launch()
 
-    @classmethod
-    def cli(cls, command):
-        return output(BIN / "vppctl", "-s", cls.work / "cli", command)
-
-    def send(self, interface="pg0"):
-        self.cli(f"packet-generator new {{ name s limit {PACKETS} size 64-64 "
+    def begin_stream(self, limit, interface="pg0"):
+        self.cli(f"packet-generator new {{ name s limit {limit} size 64-64 "
                  f"node ip4-input interface {interface} "
                  "data { UDP: 192.0.2.9 -> 192.0.2.2 UDP: 1 -> 2 incrementing 36 } }")
         self.cli("packet-generator enable-stream s")
-        wait_for(lambda: re.search(rf"No +{PACKETS}", self.cli("show packet-generator")),
-                 self.stat)
-        self.cli("packet-generator delete s")
 
-    def theirs(self):
-        """{(thread, node): (calls, packets, suspends)}"""
-        counts, thread = {}, "vpp_main"
-        for line in self.cli("show runtime").splitlines():
-            if heading := re.match(r"Thread \d+ (\S+)", line):
-                thread = heading[1]
-            elif row := re.match(r'[a-z "]+ (\d+) +(\d+) +(\d+) ', line[NAME_WIDTH:]):
-                # This process renames itself in its one call.
-                name = re.sub(r"^deleted-\d+$", "dev-config", line[:NAME_WIDTH].strip())
-                counts[thread, name] = tuple(map(int, row.groups()))
-        return counts
+    def send(self, interface="pg0"):
+        self.begin_stream(PACKETS, interface)
+        self.vpp.wait_for(lambda: re.search(rf"No +{PACKETS}", self.cli("show packet-generator")))
+        self.cli("packet-generator delete s")
 
     def nodes(self):
         return nodes_of(output(TOOL, "show", "--json"))
 
     def ours(self):
-        return {(thread, name[:NAME_WIDTH]): (node["calls"], node["packets"], node["suspends"])
+        return {(thread, name[:vpp.NAME_WIDTH]): (node["calls"], node["packets"], node["suspends"])
                 for (thread, name), node in self.nodes().items()}
+
+    def need(self, plugin):
+        if plugin not in self.cli("show plugins"):
+            self.skipTest(f"this VPP has no {plugin}")
+
+
+class FromLaunch(VppCase):
+    """Measured from its first dispatch."""
+
+    UNDER = TOOL, "stat", "-e", "instructions", "-o", "/dev/null", "--"
 
     def assert_agree(self):
         """Timers keep running, so each figure must lie between two readings of VPP's.
 
         Where those two are the same, that is equality."""
-        before, ours, after = self.theirs(), self.ours(), self.theirs()
+        before, ours, after = self.vpp.runtime(), self.ours(), self.vpp.runtime()
         keys = before.keys() | ours.keys()
         for key in keys:
             for figures in zip(*(side.get(key, (0, 0, 0)) for side in (before, ours, after))):
@@ -116,7 +94,7 @@ class Vpp(unittest.TestCase):
     def assert_first_traffic_agrees(self):
         returns = "vpp_main", "startup-config-process"
         self.send()
-        wait_for(lambda: self.theirs()[returns][0], self.stat)
+        self.vpp.wait_for(lambda: self.vpp.runtime()[returns][0])
         counts = self.assert_agree()
         main = [figures for (thread, _), figures in counts.items() if thread == "vpp_main"]
         self.assertTrue(any(suspends for _, _, suspends in main), "no process suspended")
@@ -125,34 +103,31 @@ class Vpp(unittest.TestCase):
         self.assertEqual(lookup["packets"], PACKETS)
         self.assertGreater(lookup["events"]["instructions"]["net"], PACKETS)
 
-    def need(self, plugin):
-        if plugin not in self.cli("show plugins"):
-            self.skipTest(f"this VPP has no {plugin}")
+    def known_length(self):
+        self.vpp.dispatch_length()
+        figure = self.nodes()[self.FORWARDER, "meter-known"]["events"]["instructions"]
+        print("# net instructions:", figure["net"] / figure["calls"])
+        return figure["net"] / figure["calls"]
 
 
-class MainOnly(Vpp):
+class MainOnly(FromLaunch):
     WORKERS, FORWARDER = 0, "vpp_main"
 
     def test_main_thread_alone_equals_show_runtime(self):
-        self.addCleanup(self.doClassCleanups)
         self.assert_first_traffic_agrees()
 
+    def test_net_leaves_the_callback_out(self):
+        # What remains is VPP's call of the node.
+        self.assertAlmostEqual(self.known_length(), KNOWN_LENGTH, delta=12)
 
-class WithWorker(Vpp):
-    WORKERS, FORWARDER = 1, "vpp_wk_0"
 
+class WithWorker(FromLaunch):
     def test_main_and_worker_equal_show_runtime(self):
         self.assert_first_traffic_agrees()
+        self.assertEqual(self.vpp.hooks(), [CALLBACK, WRAPPER])
 
-    def test_dispatch_wrapper_still_works(self):
-        self.need("bufmon_plugin.so")
-        self.cli("set buffer traces on")
-        self.send()
-        self.assertRegex(self.cli("show buffer traces verbose"),
-                         rf"ip4-lookup +0 +0 +{PACKETS} +{PACKETS} ")
-        self.cli("set buffer traces off")
-        self.send()
-        self.assert_agree()
+    def test_net_is_the_node_alone(self):
+        self.assertAlmostEqual(self.known_length(), KNOWN_LENGTH, delta=0.1)
 
     def test_other_perf_callback_still_works(self):
         self.need("mdata_plugin.so")
@@ -162,6 +137,25 @@ class WithWorker(Vpp):
         self.cli("buffer metadata tracking off")
         self.send()
         self.assert_agree()
+
+    def test_no_call_is_missed_while_the_hook_changes(self):
+        self.need("bufmon_plugin.so")
+        self.begin_stream(0)
+        for _ in range(5):
+            self.cli("set buffer traces on")
+            self.cli("set buffer traces off")
+        self.cli("packet-generator delete s")
+        self.assert_agree()
+
+    def test_new_nodes_are_counted(self):
+        self.cli("create packet-generator interface pg1")
+        self.cli("set interface state pg1 up")
+        self.cli(f"packet-generator new {{ name new limit {PACKETS} size 64-64 node pg1-output "
+                 "tx-interface pg1 data { incrementing 64 } }")
+        self.cli("packet-generator enable-stream new")
+        self.vpp.wait_for(lambda: re.search(rf"No +{PACKETS}", self.cli("show packet-generator")))
+        self.cli("packet-generator delete new")
+        self.assertEqual(self.ours()[self.FORWARDER, "pg1-tx"][1], PACKETS)
 
     # Last, since VPP carries a node's counts over to its new name.
     def test_renamed_node_is_counted_under_its_new_name(self):
@@ -174,5 +168,131 @@ class WithWorker(Vpp):
         self.assertEqual(ours[self.FORWARDER, "uplink-tx"][1], PACKETS)
 
 
+class StartedLater(VppCase):
+    """A VPP that was running before the module was loaded, where the tests may unload it."""
+
+    @classmethod
+    def launch(cls):
+        module = os.environ.get("PMCNODE_KO")
+        if module:
+            subprocess.check_call(["rmmod", "pmcnode"])
+        try:
+            super().launch()
+            cls.without_module = cls.cli("show pmcnode") if module else None
+        finally:
+            if module:
+                subprocess.check_call(["insmod", module])
+        cls.vpp.wait_for(lambda: "cannot" not in cls.cli("show pmcnode"))
+
+    def start(self):
+        output(TOOL, "start", "-e", "instructions")
+        self.addCleanup(subprocess.run, [TOOL, "stop"], capture_output=True, check=False)
+        self.vpp.wait_for(lambda: self.vpp.hooks()[0] == CALLBACK)
+
+    def stop(self):
+        output(TOOL, "stop")
+        self.vpp.wait_for(lambda: self.vpp.hooks()[0] == NONE)
+
+    def assert_all_counted(self, hook):
+        """Sends packets, and holds what the counts gained against VPP's."""
+        def gains(before, after):
+            keys = [(self.FORWARDER, node) for node in PATH]
+            return [(key, after[key][i] - before.get(key, (0, 0))[i])
+                    for key in keys for i in (0, 1)]
+
+        ours, theirs = self.ours(), self.vpp.runtime()
+        self.send()
+        self.assertEqual(gains(ours, self.ours()), gains(theirs, self.vpp.runtime()))
+        self.assertEqual(self.vpp.hooks(), [CALLBACK, hook])
+
+    def test_module_may_come_late(self):
+        if not self.without_module:
+            self.skipTest("set PMCNODE_KO to the module, to load it again")
+        self.assertIn("cannot be measured now", self.without_module)
+        self.start()
+        self.assert_all_counted(WRAPPER)
+
+    def test_a_stop_leaves_nothing_in_a_dispatch(self):
+        self.assertEqual(self.vpp.hooks()[0], NONE)
+        idle = self.vpp.dispatch_length()
+        self.start()
+        self.assertGreater(self.vpp.dispatch_length(), idle + 20)
+        self.stop()
+        self.assertAlmostEqual(self.vpp.dispatch_length(), idle, delta=0.5)
+        self.assertEqual(self.vpp.hooks(), [NONE, NONE])
+
+    def assert_shares_wrapper(self, switch_on, seen_by_other):
+        """seen_by_other() switches it off, and returns the packets that it saw in ip4-lookup."""
+        with self.subTest("it starts second, and stops first"):
+            self.start()
+            self.assert_all_counted(WRAPPER)
+            self.assertNotRegex(self.cli(switch_on), "fail|in use")
+            self.assert_all_counted(CALLBACK)
+            self.assertEqual(seen_by_other(), PACKETS)
+            self.assert_all_counted(WRAPPER)
+            self.stop()
+        with self.subTest("it starts first, and stops second"):
+            self.cli(switch_on)
+            self.start()
+            self.assert_all_counted(CALLBACK)
+            self.stop()
+            self.send()
+            self.assertEqual(seen_by_other(), 2 * PACKETS)
+
+    def test_bufmon_works_whichever_starts_first(self):
+        def seen():
+            table = self.cli("show buffer traces verbose")
+            self.cli("set buffer traces off")
+            self.cli("clear buffer traces")
+            return int(re.search(r"ip4-lookup +0 +0 +(\d+)", table)[1])
+
+        self.need("bufmon_plugin.so")
+        self.assert_shares_wrapper("set buffer traces on", seen)
+
+    def test_dispatch_trace_works_whichever_starts_first(self):
+        capture = Path("/tmp", f"{self.vpp.work.name}.pcap")
+
+        def seen():
+            self.cli("pcap dispatch trace off")
+            return capture.read_bytes().count(b"ip4-lookup\0")
+
+        self.need("dispatch_trace_plugin.so")
+        self.addCleanup(capture.unlink, missing_ok=True)
+        self.assert_shares_wrapper(f"pcap dispatch trace on max {20 * PACKETS} "
+                                   f"file {capture.name} buffer-trace pg-input 1", seen)
+
+    def test_perfmon_reset_does_not_unhook_the_worker(self):
+        self.need("perfmon_plugin.so")
+        self.start()
+        self.assert_all_counted(WRAPPER)
+        self.assertEqual(self.cli("perfmon start bundle context-switches"), "")
+        self.cli("perfmon reset")
+        self.assert_all_counted(WRAPPER)
+
+    def memory(self):
+        """The heap's used bytes, resident KiB, mappings and files."""
+        proc = Path("/proc", str(self.vpp.process.pid))
+        return (int(self.cli("meter heap")),
+                int(re.search(r"RssAnon:\s+(\d+)", (proc / "status").read_text())[1]),
+                len((proc / "maps").read_text().splitlines()), len(os.listdir(proc / "fd")))
+
+    def test_many_starts_and_stops_under_traffic(self):
+        theirs = self.vpp.runtime()
+        self.begin_stream(0)
+        self.cli("meter cycle 12")
+        before = self.memory()
+        self.assertEqual(self.cli(f"meter cycle {CYCLES}"), f"{CYCLES} cycles")
+        after = self.memory()
+        self.cli("packet-generator delete s")
+        now = self.vpp.runtime()
+        packets = {now[key][1] - theirs.get(key, (0, 0))[1]
+                   for key in ((self.FORWARDER, node) for node in PATH)}
+        print(f"# {CYCLES} cycles, {packets} packets; heap, KiB, mappings, files:", before, after)
+        self.assertEqual(len(packets), 1, "a node on the path saw fewer packets")
+        self.assertGreater(packets.pop(), CYCLES)
+        for first, last, slack in zip(before, after, (2048, 64, 0, 0)):
+            self.assertLessEqual(last, first + slack)
+
+
 if __name__ == "__main__":
-    tap.main(MainOnly, WithWorker)
+    tap.main(MainOnly, WithWorker, StartedLater)

@@ -2,23 +2,19 @@
 # The plugin is built where VPP's headers are installed.
 include ../common.mk
 
-# Where VPP is installed, or empty.
-VPP_PREFIX ?= $(patsubst %/include/vlib/vlib.h,%,$(firstword \
-	$(wildcard /usr/local/include/vlib/vlib.h /usr/include/vlib/vlib.h)))
-
-# VPP's headers need SSE4.2, and are not held to this project's warnings.
-VPP_CFLAGS = -isystem $(VPP_PREFIX)/include -msse4.2 \
-	-shared -fPIC -fvisibility=hidden
-
+OBJS := brackets.o plugin.o
 PLUGIN := $(if $(VPP_PREFIX),pmcnode_plugin.so)
 PLUGINDIR := $(LIBDIR)/pmcnode/vpp
 
 all: $(PLUGIN)
 
-pmcnode_plugin.so: plugin.c $(LIBPMCNODE)
-	$(CC) $(CPPFLAGS) -DPLUGIN_VERSION='"$(VERSION)"' $(CFLAGS) \
-		$(VPP_CFLAGS) $(LDFLAGS) -Wl,--exclude-libs,ALL \
-		-o $@ $< $(LIBPMCNODE) -pthread
+$(OBJS): override CFLAGS += $(VPP_CFLAGS)
+plugin.o: override CPPFLAGS += -DPLUGIN_VERSION='"$(VERSION)"'
+# The wrapper needs its tail calls, whatever CFLAGS says.
+brackets.o: override CFLAGS += -O2
+
+pmcnode_plugin.so: $(OBJS) $(LIBPMCNODE)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,--exclude-libs,ALL -o $@ $^ -pthread
 
 install: all
 	$(if $(PLUGIN),install -D -m 644 $(PLUGIN) -t $(DESTDIR)$(PLUGINDIR))
@@ -27,7 +23,7 @@ uninstall:
 	$(RM) $(DESTDIR)$(PLUGINDIR)/pmcnode_plugin.so
 
 clean:
-	$(RM) *.so *.d
+	$(RM) *.so *.[od]
 
 .PHONY: all install uninstall clean
--include pmcnode_plugin.d
+-include $(OBJS:.o=.d)

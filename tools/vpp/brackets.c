@@ -1,0 +1,242 @@
+// SPDX-License-Identifier: MIT
+#include <stdbool.h>
+
+#include "brackets.h"
+
+/* Dispatches nest only when a process starts another process. */
+#define MAX_DEPTH 16
+
+/**
+ * struct known_node - what a thread has learnt of one of VPP's nodes
+ * @id: pmcnode's id for its name
+ * @name_key: the name's offset among VPP's event log strings, which changes
+ *	when the node is renamed, as those of interfaces are
+ * @valid: whether the thread has dispatched it yet
+ */
+struct known_node {
+	int id;
+	u32 name_key;
+	bool valid;
+};
+
+/**
+ * struct dispatch - one that the callback has seen begin, and not yet end
+ * @id: pmcnode's id of the node
+ * @process: the node's process, or NULL if it is an ordinary node
+ * @mark: the readings at its start
+ */
+struct dispatch {
+	int id;
+	const vlib_process_t *process;
+	struct pmcnode_mark *mark;
+};
+
+/**
+ * struct brackets - what one thread needs to bracket its dispatches
+ * @program: the process's graph
+ * @self: this thread's handle
+ * @nodes: a VPP vector, by node index
+ * @depth: how many of @dispatches are in progress
+ * @dispatches: outermost first
+ * @marks: theirs
+ */
+struct brackets {
+	struct pmcnode *program;
+	struct pmcnode_thread *self;
+	struct known_node *nodes;
+	unsigned int depth;
+	struct dispatch dispatches[MAX_DEPTH];
+	struct pmcnode_mark marks[MAX_DEPTH];
+};
+
+/*
+ * The wrapper has no argument of its own, and each instruction in it counts.
+ * @ids is a VPP vector with an entry for every node, which is negative until
+ * the node's name has been checked.
+ */
+static __thread struct {
+	struct brackets *brackets;
+	struct pmcnode_thread *self;
+	int *ids;
+} local __attribute__((__tls_model__("initial-exec")));
+
+/* For the main thread's probe: a VPP with one node, which has no id. */
+static struct {
+	vlib_main_t vm;
+	vlib_node_t node;
+	vlib_node_runtime_t runtime;
+	struct brackets brackets;
+} stand_in;
+
+static __clib_noinline int learn_node(struct brackets *brackets,
+				      const vlib_node_t *node)
+{
+	u8 *name = format(NULL, "%v%c", node->name, 0);
+	int id = pmcnode_node(brackets->program, (char *)name);
+
+	if (id < 0)
+		clib_warning("pmcnode: cannot measure node %s: %s", name,
+			     strerror(-id));
+	vec_free(name);
+
+	vec_validate(brackets->nodes, node->index);
+	brackets->nodes[node->index] = (struct known_node) {
+		.id = id,
+		.name_key = node->name_elog_string,
+		.valid = true,
+	};
+	return id;
+}
+
+static int node_id(struct brackets *brackets, const vlib_node_t *node)
+{
+	if (PREDICT_TRUE(node->index < vec_len(brackets->nodes))) {
+		const struct known_node *known = &brackets->nodes[node->index];
+
+		if (PREDICT_TRUE(known->valid &&
+				 known->name_key == node->name_elog_string))
+			return known->id;
+	}
+	return learn_node(brackets, node);
+}
+
+static_always_inline uword call_node(vlib_main_t *vm, vlib_node_runtime_t *node,
+				     vlib_frame_t *frame, int id)
+{
+	return pmcnode_call(vm, node, frame, id, (pmcnode_node_fn *)(void *)node->function,
+			    local.self);
+}
+
+static __clib_noinline uword call_unchecked_node(vlib_main_t *vm, vlib_node_runtime_t *node,
+						 vlib_frame_t *frame)
+{
+	int id = node_id(local.brackets, vlib_get_node(vm, node->node_index));
+
+	local.ids[node->node_index] = id;
+	return call_node(vm, node, frame, id);
+}
+
+uword brackets_wrapper(vlib_main_t *vm, vlib_node_runtime_t *node, vlib_frame_t *frame)
+{
+	int id = local.ids[node->node_index];
+
+	if (PREDICT_FALSE(id < 0))
+		return call_unchecked_node(vm, node, frame);
+	return call_node(vm, node, frame, id);
+}
+
+void brackets_prepare_wrapper(struct brackets *brackets, vlib_main_t *vm)
+{
+	local.brackets = brackets;
+	local.self = brackets->self;
+	vec_validate_aligned(local.ids, vec_len(vm->node_main.nodes) - 1, CLIB_CACHE_LINE_BYTES);
+	memset(local.ids, -1, vec_bytes(local.ids));
+}
+
+/* Whether a process that gave the CPU back will resume, or has returned. */
+static bool will_resume(const vlib_process_t *process)
+{
+#ifdef VLIB_PROCESS_IS_RUNNING
+	return process->flags & VLIB_PROCESS_IS_RUNNING;
+#else
+	return process->state != VLIB_PROCESS_STATE_NOT_STARTED;
+#endif
+}
+
+/* All the looking up is done here, so that it falls outside the bracket. */
+static void before_node(struct brackets *brackets, vlib_main_t *vm, u32 node_index)
+{
+	vlib_node_t *node = vlib_get_node(vm, node_index);
+	struct dispatch *dispatch;
+
+	if (PREDICT_FALSE(brackets->depth++ >= MAX_DEPTH))
+		return;
+
+	dispatch = &brackets->dispatches[brackets->depth - 1];
+	dispatch->id = node_id(brackets, node);
+	dispatch->process = node->type == VLIB_NODE_TYPE_PROCESS ?
+		vlib_get_process_from_node(vm, node) : NULL;
+	pmcnode_begin(brackets->self, dispatch->mark);
+}
+
+static void after_node(struct brackets *brackets, unsigned int packets)
+{
+	struct dispatch *dispatch;
+
+	/* The callback may have been added in the middle of a dispatch. */
+	if (PREDICT_FALSE(!brackets->depth || --brackets->depth >= MAX_DEPTH))
+		return;
+
+	dispatch = &brackets->dispatches[brackets->depth];
+	if (PREDICT_FALSE(dispatch->process && will_resume(dispatch->process)))
+		pmcnode_suspend(brackets->self, dispatch->mark, dispatch->id, packets);
+	else
+		pmcnode_end(brackets->self, dispatch->mark, dispatch->id, packets);
+}
+
+/* The third type of call, a reset, may come from another thread. */
+void brackets_callback(vlib_node_runtime_perf_callback_data_t *data,
+		       vlib_node_runtime_perf_callback_args_t *args)
+{
+	if (args->call_type == VLIB_NODE_RUNTIME_PERF_AFTER)
+		after_node(data->u[0].v, args->packets);
+	else if (args->call_type == VLIB_NODE_RUNTIME_PERF_BEFORE)
+		before_node(data->u[0].v, args->vm, args->node->node_index);
+}
+
+vlib_node_runtime_perf_callback_data_t brackets_prepare_callback(struct brackets *brackets)
+{
+	brackets->depth = 0;
+	return (vlib_node_runtime_perf_callback_data_t) {
+		.fp = brackets_callback,
+		.u[0].v = brackets,
+	};
+}
+
+/* An empty dispatch, by VPP's own code for calling callbacks, and through ours. */
+static void probe_callback(struct pmcnode_thread *self, struct pmcnode_mark *mark, int node,
+			   unsigned int packets, int chain)
+{
+	if (chain) {
+		pmcnode_probe(self, mark, node, packets, chain);
+		return;
+	}
+	stand_in.brackets.dispatches[0].mark = mark;
+	vlib_node_runtime_perf_counter(&stand_in.vm, &stand_in.runtime, NULL, 0, 0,
+				       VLIB_NODE_RUNTIME_PERF_BEFORE);
+	vlib_node_runtime_perf_counter(&stand_in.vm, &stand_in.runtime, NULL, packets,
+				       clib_cpu_time_now(), VLIB_NODE_RUNTIME_PERF_AFTER);
+}
+
+static void make_stand_in(struct pmcnode_thread *self)
+{
+	struct known_node unmeasured = { .id = -1, .valid = true };
+
+	stand_in.brackets.self = self;
+	vec_add1(stand_in.brackets.nodes, unmeasured);
+	vec_add1(stand_in.vm.node_main.nodes, &stand_in.node);
+	vec_add1(stand_in.vm.vlib_node_runtime_perf_callbacks.curr,
+		 brackets_prepare_callback(&stand_in.brackets));
+}
+
+struct brackets *brackets_attach(struct pmcnode *program, vlib_main_t *vm)
+{
+	struct brackets *brackets = clib_mem_alloc_aligned(sizeof(*brackets),
+							   CLIB_CACHE_LINE_BYTES);
+	const char *name = (char *)vlib_worker_threads[vm->thread_index].name;
+
+	*brackets = (struct brackets) {
+		.program = program,
+		.self = pmcnode_attach(program, name ?: "vpp"),
+	};
+	for (int i = 0; i < MAX_DEPTH; i++)
+		brackets->dispatches[i].mark = &brackets->marks[i];
+
+	if (vm->thread_index) {
+		pmcnode_set_probe(brackets->self, pmcnode_probe_call);
+	} else {
+		make_stand_in(brackets->self);
+		pmcnode_set_probe(brackets->self, probe_callback);
+	}
+	return brackets;
+}
