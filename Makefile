@@ -15,6 +15,8 @@ KERNEL ?= 6.12
 CORE_KERNELS ?=
 # The length of "make stress".
 OPS ?= 1000000
+# And of "make cycles".
+CYCLES ?= 10000
 
 # For a build that is only a step on the way: it prints warnings and errors.
 JOBS = -j$(shell nproc)
@@ -112,20 +114,25 @@ stress:
 	@$(MAKE) -s test ONLY=module/stress_test CORE_KERNELS= \
 		PMCNODE_STRESS_OPS=$(OPS) PMCNODE_TEST_TIMEOUT=36000
 
+cycles:
+	@$(MAKE) -s test ONLY=dataplanes/cycles_test CORE_KERNELS= \
+		PMCNODE_CYCLES=$(CYCLES) PMCNODE_TEST_TIMEOUT=36000
+
 lint:
 	@selftests/deps lint $(if $(FILES),,build guest dpdk)
 	@.ci/lint $(FILES)
 
 # With the module loaded here the counters are real; else they are the model's.
 # PAPI does not start under Debian's perf_event_paranoid of 3.
-BENCH := cd selftests/bench && ./bench_cost && echo && ./bench_switch
+BENCH := cd selftests/bench && ./bench_cost && echo && ./bench_switch && \
+	echo && cd ../dataplanes && ./cost.py
 BENCH_RUN = $(if $(wildcard /dev/pmcnode),sh -c '$(BENCH)', \
 	selftests/vm/run --cpu icelake -- \
 	sh -c 'sysctl -q kernel.perf_event_paranoid=2 && $(BENCH)')
 
 bench:
-	@selftests/deps build guest test
-	@$(MAKE) $(QUIETLY) -C selftests bench
+	@selftests/deps build guest dpdk test
+	@$(MAKE) $(QUIETLY) -C selftests bench dataplanes
 	@$(BENCH_RUN)
 	@echo
 	@PMCNODE_BUNDLE_PATH=tools/pmcnode-tool/bundles selftests/bench/bench_show
@@ -136,4 +143,4 @@ bench-plan:
 	@$(MAKE) $(QUIETLY) -C selftests/events plan_bench
 	@cd selftests/events && ./plan_bench
 
-.PHONY: selftests test test-debug stress lint bench bench-plan
+.PHONY: selftests test test-debug stress cycles lint bench bench-plan

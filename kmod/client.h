@@ -46,6 +46,7 @@ int control_register(struct client *client, void *arg);
 int control_add_node(struct client *client, void *arg);
 int control_attach(struct client *client, void *arg);
 int control_detach(struct client *client, void *arg);
+int control_missed(struct client *client, void *arg);
 int control_start(struct client *client, void *arg);
 int control_stop(struct client *client, void *arg);
 int control_clear(struct client *client, void *arg);

@@ -41,6 +41,13 @@ int control_detach(struct client *client, void *arg)
 	return program_detach(client_program(client), cmd->index);
 }
 
+int control_missed(struct client *client, void *arg)
+{
+	struct pmcnode_missed *cmd = arg;
+
+	return program_note_missed(client_program(client), cmd->node);
+}
+
 static int start_program(struct client *client, struct config *config,
 			 struct pmcnode_start *cmd)
 {

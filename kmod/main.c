@@ -23,6 +23,7 @@ union argument {
 	struct pmcnode_add_node add_node;
 	struct pmcnode_attach attach;
 	struct pmcnode_detach detach;
+	struct pmcnode_missed missed;
 	struct pmcnode_start start;
 	struct pmcnode_stop stop;
 	struct pmcnode_clear clear;
@@ -64,6 +65,7 @@ static const struct command commands[] = {
 	COMMAND(PMCNODE_ATTACH, control_attach, pmcnode_attach, name,
 		HAS_OUTPUT),
 	COMMAND(PMCNODE_DETACH, control_detach, pmcnode_detach, index, 0),
+	COMMAND(PMCNODE_MISSED, control_missed, pmcnode_missed, node, 0),
 	COMMAND(PMCNODE_START, control_start, pmcnode_start, reserved,
 		NEEDS_PERFMON | HAS_OUTPUT),
 	COMMAND(PMCNODE_STOP, control_stop, pmcnode_stop, measurement,

@@ -450,6 +450,7 @@ void measurement_clear(struct measurement *m, void *baseline, u32 size)
 	struct thread_context *ctx;
 
 	mutex_lock(&m->mutex);
+	bitmap_zero(m->missed_nodes, PMCNODE_MAX_NODES);
 	swap(m->baseline, baseline);
 	m->baseline_size = size;
 	WRITE_ONCE(m->epoch, m->epoch + 1);

@@ -18,6 +18,7 @@
  * @owner_node: in its owner's list, if it has one
  * @timer: queues @work while any context runs
  * @work: rotates the sets, and does what no one asks for
+ * @missed_nodes: those that the program says ran unbracketed, since the last clear
  * @mutex: over changes to all below. A holder may wait for the program's mmap
  *	   lock, so PMCNODE_GET_MEASUREMENT reads without it.
  * @running: from its start to its stop.
@@ -44,6 +45,7 @@ struct measurement {
 	struct list_head owner_node;
 	struct hrtimer timer;
 	struct work_struct work;
+	DECLARE_BITMAP(missed_nodes, PMCNODE_MAX_NODES);
 
 	struct mutex mutex;	/* see above */
 	bool running;

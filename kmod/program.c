@@ -6,6 +6,7 @@
 
 #include "program.h"
 
+#include <linux/nospec.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 
@@ -269,6 +270,22 @@ int program_add_node(struct program *program, struct pmcnode_add_node *cmd)
 	}
 	mutex_unlock(&program->mutex);
 	return min(id, 0);
+}
+
+/* A measurement that has just stopped may have lost those calls too. */
+int program_note_missed(struct program *program, u32 node)
+{
+	int err = lock_own(program);
+
+	if (err)
+		return err;
+	if (node >= program->graph->nr_nodes)
+		err = -ENOENT;
+	else if (program->measurement)
+		set_bit(array_index_nospec(node, PMCNODE_MAX_NODES),
+			program->measurement->missed_nodes);
+	mutex_unlock(&program->mutex);
+	return err;
 }
 
 static int attach_locked(struct program *program, struct task_struct *task,

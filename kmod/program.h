@@ -47,6 +47,7 @@ struct program *program_register(struct mapper *mapper,
 				 const struct pmcnode_register *cmd);
 void program_close(struct program *program);
 int program_add_node(struct program *program, struct pmcnode_add_node *cmd);
+int program_note_missed(struct program *program, u32 node);
 int program_attach(struct program *program, struct pmcnode_attach *cmd);
 int program_detach(struct program *program, u32 index);
 

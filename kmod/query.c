@@ -243,6 +243,22 @@ static int list_nodes(struct listing *list, struct graph *graph)
 	return min(ret, 0);
 }
 
+static int list_missed(struct listing *list, struct measurement *m)
+{
+	u32 id, count = 0, room = bitmap_weight(m->missed_nodes, PMCNODE_MAX_NODES);
+	int ret = make_room(list, room, sizeof(id));
+	u32 *ids = list->entries;
+
+	if (ret <= 0)
+		return ret;
+	/* Bits may be set and cleared meanwhile. */
+	for_each_set_bit(id, m->missed_nodes, PMCNODE_MAX_NODES)
+		if (count < room)
+			ids[count++] = id;
+	list->cmd->out_count = count;
+	return 0;
+}
+
 static int list_bytes(struct listing *list, const void *bytes, u32 size)
 {
 	int ret = make_room(list, size, 1);
@@ -289,6 +305,8 @@ static int list_of_measurement(struct listing *list, struct client *client)
 		return what == PMCNODE_LIST_NOTE ? list_note_of_order(list) : -ESRCH;
 	if (what == PMCNODE_LIST_NODES) {
 		err = list_nodes(list, m->graph);
+	} else if (what == PMCNODE_LIST_MISSED) {
+		err = list_missed(list, m);
 	} else if (what == PMCNODE_LIST_NOTE) {
 		err = list_bytes(list, m->config->note, m->config->note_size);
 	} else if (mutex_lock_killable(&m->mutex)) {
@@ -316,6 +334,7 @@ static int fill_listing(struct listing *list, struct client *client)
 		return list->cmd->of ? -EINVAL : list_owned(list, client->owner);
 	case PMCNODE_LIST_TRACKS:
 	case PMCNODE_LIST_NODES:
+	case PMCNODE_LIST_MISSED:
 	case PMCNODE_LIST_NOTE:
 	case PMCNODE_LIST_BASELINE:
 	case PMCNODE_LIST_PLACES:

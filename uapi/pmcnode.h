@@ -648,6 +648,7 @@ PMCNODE_HELPER void pmcnode_shape_add_sections(struct pmcnode_shape *shape, __u3
 #define PMCNODE_ADD_NODE	_IO(PMCNODE_TYPE, 0x43)
 #define PMCNODE_ATTACH		_IO(PMCNODE_TYPE, 0x44)
 #define PMCNODE_DETACH		_IO(PMCNODE_TYPE, 0x45)
+#define PMCNODE_MISSED		_IO(PMCNODE_TYPE, 0x4d)
 /* For an operator. These need CAP_PERFMON. */
 #define PMCNODE_START		_IO(PMCNODE_TYPE, 0x46)
 #define PMCNODE_STOP		_IO(PMCNODE_TYPE, 0x47)
@@ -762,6 +763,16 @@ struct pmcnode_add_node {
  * that a measurement asks for.
  */
 #define PMCNODE_ATTACH_NESTING	(1U << 0)
+
+/**
+ * struct pmcnode_missed - PMCNODE_MISSED: a node ran outside any bracket
+ * @size: of this struct
+ * @node: its id
+ */
+struct pmcnode_missed {
+	__u32 size;
+	__u32 node;
+};
 
 /**
  * struct pmcnode_attach - PMCNODE_ATTACH: make a thread measurable
@@ -1005,6 +1016,7 @@ enum {
 	PMCNODE_LIST_ENDED,	/* 0: struct pmcnode_program_info, newest first */
 	PMCNODE_LIST_PLACES,	/* a measurement: struct pmcnode_place_info */
 	PMCNODE_LIST_PROFILES,	/* a measurement: struct pmcnode_profile_info */
+	PMCNODE_LIST_MISSED,	/* a measurement: __u32, nodes from PMCNODE_MISSED */
 };
 
 /**

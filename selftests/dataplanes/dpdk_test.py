@@ -3,6 +3,7 @@
 # settings: guest=skylake
 """The adapter and the header in real DPDK, held against DPDK's own statistics."""
 
+import json
 import os
 import re
 import subprocess
@@ -13,12 +14,12 @@ from pathlib import Path
 
 import l3fwd
 import tap
+from eal import ADAPTER, EAL, with_few_drivers
 from examples import captures
-from harness import TOOL
+from harness import PATIENCE, TOOL, flat
 from l3fwd import NOT_IP, ROUTED, UNROUTED
-from program import HERE, TOOLS, background, nodes_of, output, wait_for
+from program import HERE, background, nodes_of, output, wait_for
 
-ADAPTER = TOOLS / "dpdk/libpmcnode-dpdk.so"
 INPUT = "ethdev_rx-0-0"
 PACKETS = {
     INPUT: ROUTED + UNROUTED + NOT_IP,
@@ -96,10 +97,10 @@ class Example(Dpdk):
 
 @unittest.skipUnless((HERE / "graphs").exists(), "needs libdpdk-dev")
 class Graphs(Dpdk):
-    EAL = [*l3fwd.EAL, "-l", "0"]
+    EAL = [*EAL, "-l", "0"]
 
     def assert_measured(self, *command):
-        printed = output(*l3fwd.with_few_drivers(*self.stat, *command))
+        printed = output(*with_few_drivers(*self.stat, *command))
         theirs = Counter()
         for name, calls, packets in re.findall(r"^node (\S+) (\d+) (\d+)", printed, re.M):
             theirs.update({(name, "calls"): int(calls), (name, "packets"): int(packets)})
@@ -108,14 +109,39 @@ class Graphs(Dpdk):
                           for figure in ("calls", "packets")}, dict(theirs))
         self.assertEqual(nodes["feed"]["empty_calls"] * 4, nodes["feed"]["calls"])
 
-        # Its own two, and what the wrapper spends on passing the call along.
+        self.assertNotIn("missed_nodes", json.loads(self.result.read_text()))
+
+        # Its own two, and none of the adapter's.
         sink = nodes["sink"]["events"]["instructions"]
-        print(f"# a node of 2 instructions reads {sink['net'] / sink['calls']:.1f}")
-        self.assertTrue(2 <= sink["net"] / sink["calls"] <= 10, sink)
+        self.assertEqual(sink["net"], 2 * sink["calls"])
         return printed
 
     def test_graphs_that_come_and_go(self):
         self.assert_measured("--dpdk", "--", HERE / "graphs", *self.EAL)
+
+    def test_loaded_by_eal_and_sampled(self):
+        self.assert_measured("--sample", "4", "--", HERE / "graphs", *self.EAL, "-d", ADAPTER)
+
+    def test_a_replaced_function_stays_measured_and_stays_replaced(self):
+        program = self.enterContext(background(
+            with_few_drivers(HERE / "graphs", *self.EAL, "-d", ADAPTER, "--", "replace"),
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True))
+
+        def answer(request, *options):
+            self.assertEqual(program.stdout.readline(), request + "\n")
+            printed = [output(TOOL, request, "-p", program.pid, *each) for each in options]
+            print(file=program.stdin, flush=True)
+            return printed
+
+        answer("start", [])
+        shown, = answer("show", ["--json"])
+        self.assertEqual(nodes_of(shown)["only", "sink"]["calls"], 75)
+        self.assertNotIn("missed_nodes", json.loads(shown))
+        shown, table = answer("show", ["--json"], [])
+        self.assertEqual(json.loads(shown)["missed_nodes"], ["sink"])
+        self.assertRegex(flat(table), "Warning: calls were missed .* sink")
+        answer("stop", [])
+        self.assertEqual(program.wait(PATIENCE), 0)
 
     def test_static_program_with_the_header(self):
         self.assertNotIn("librte", output("ldd", HERE / "graphs-static"))

@@ -5,12 +5,14 @@
  * prints DPDK's own totals, a line "node NAME CALLS OBJECTS" for each node of
  * each graph. With WITH_HEADER it makes the one call of pmcnode-dpdk.h.
  *
- *	graphs EAL-OPTION... [-- COMMAND...]
+ *	graphs EAL-OPTION... [-- replace | -- endless | -- COMMAND...]
  *
- * Given a command, it makes a graph and leaves the walking to that command.
+ * "replace" changes a node's function under a measurement; "endless" walks until
+ * SIGTERM. Given a command, it makes a graph and leaves the walking to that.
  */
 #include <err.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -76,12 +78,9 @@ static rte_graph_t create(const char *name)
 	return id;
 }
 
-static void walk(const char *name)
+static struct rte_graph *look_up(const char *name)
 {
 	struct rte_graph *graph = rte_graph_lookup(name);
-	rte_graph_off_t offset;
-	struct rte_node *node;
-	rte_node_t i;
 
 	if (!graph)
 		errx(1, "there is no graph %s", name);
@@ -90,11 +89,110 @@ static void walk(const char *name)
 	pmcnode_dpdk_measure(graph);
 	printf("measure %d\n", pmcnode_dpdk_measure(graph));
 #endif
-	for (i = 0; i < WALKS; i++)
+	return graph;
+}
+
+static void repeat(struct rte_graph *graph)
+{
+	for (int i = 0; i < WALKS; i++)
 		rte_graph_walk(graph);
+}
+
+static void print_totals(struct rte_graph *graph)
+{
+	rte_graph_off_t offset;
+	struct rte_node *node;
+	rte_node_t i;
+
 	rte_graph_foreach_node(i, offset, graph, node)
 		printf("node %s %" PRIu64 " %" PRIu64 "\n", node->name,
 		       node->total_calls, node->total_objs);
+}
+
+static void walk(const char *name)
+{
+	struct rte_graph *graph = look_up(name);
+
+	repeat(graph);
+	print_totals(graph);
+}
+
+static rte_node_process_t chained;
+
+static uint16_t chain(struct rte_graph *graph, struct rte_node *node, void **objs,
+		      uint16_t count)
+{
+	return chained(graph, node, objs, count);
+}
+
+static void await(struct rte_node *node, rte_node_process_t process, bool equal)
+{
+	while ((__atomic_load_n(&node->process, __ATOMIC_RELAXED) == process) != equal)
+		usleep(1000);
+}
+
+static void ask(const char *request)
+{
+	puts(request);
+	fflush(stdout);
+	getchar();
+}
+
+/* Each request is for the test, which answers with a newline. */
+static void replace(void)
+{
+	struct rte_graph *graph;
+	struct rte_node *node;
+
+	node = rte_graph_node_get(create("only"), sink_node.id);
+	graph = look_up("only");
+	chained = node->process;
+	node->process = chain;
+	repeat(graph);
+	await(node, chain, true);
+	ask("start");
+
+	/* A function that calls the hook that it replaces, with no call missed. */
+	await(node, chain, false);
+	chained = sink;
+	node->process = sink;
+	await(node, sink, false);
+	chained = node->process;
+	node->process = chain;
+	await(node, chain, false);
+	repeat(graph);
+	ask("show");
+
+	do {
+		node->process = sink;
+		repeat(graph);
+	} while (node->process != sink);
+	await(node, sink, false);
+	ask("show");
+
+	node->process = chain;
+	ask("stop");
+	await(node, chain, true);
+	await(rte_graph_node_get(graph->id, feed_node.id), feed, true);
+}
+
+static volatile sig_atomic_t terminated;
+
+static void terminate(int signal)
+{
+	terminated = signal;
+}
+
+static void walk_endlessly(void)
+{
+	struct rte_graph *graph;
+
+	create("endless");
+	graph = look_up("endless");
+	signal(SIGTERM, terminate);
+	while (!terminated)
+		repeat(graph);
+	print_totals(graph);
 }
 
 static void walk_many(void)
@@ -135,9 +233,13 @@ int main(int argc, char **argv)
 		errx(1, "cannot start DPDK");
 	if (rte_eal_process_type() == RTE_PROC_SECONDARY)
 		walk("shared");
+	else if (!strcmp(argv[argc - 1], "replace"))
+		replace();
+	else if (!strcmp(argv[argc - 1], "endless"))
+		walk_endlessly();
 	else if (taken + 1 < argc)
 		hand_over(argv + taken + 1);
 	else
 		walk_many();
-	return 0;
+	return rte_eal_cleanup();
 }

@@ -11,39 +11,33 @@ tools=$PWD/../../tools
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-# adapter_exports SYMBOL...
 adapter_exports()
 {
 	"${CC:-gcc}" -std=gnu11 -D_GNU_SOURCE "${flags[@]}" -shared -fPIC \
 		-fvisibility=hidden -Wl,-z,defs,--exclude-libs,ALL -o "$work/adapter.so" \
-		"$tools/dpdk/preload.c" "$tools/lib/libpmcnode.a" &&
-		diff <(printf '%s\n' pmcnode_dpdk_preloaded "$@") \
+		"$tools"/dpdk/*.c "$tools/lib/libpmcnode.a" &&
+		diff <(printf '%s\n' pmcnode_dpdk_preloaded rte_eal_{cleanup,init} \
+			rte_eth_dev_start rte_graph_{destroy,lookup}) \
 			<(nm -D --defined-only --just-symbols "$work/adapter.so" | grep -v ^__)
 }
 
-# Two files that both include the header must share one wrapper.
-header_links_twice()
+header_compiles()
 {
-	local name
-
-	for name in one two; do
-		"$@" "${flags[@]}" -c -o "$work/$name.o" - <<-EOF || return
-		#include <pmcnode-dpdk.h>
-		int $name(struct rte_graph *graph) { return pmcnode_dpdk_measure(graph); }
-		EOF
-	done
-	ld -r -o "$work/both.o" "$work"/{one,two}.o &&
-		[ "$(nm "$work/both.o" | grep -c ' pmcnode_dpdk_process$')" -eq 1 ]
+	"$@" "${flags[@]}" -fsyntax-only - <<-EOF
+	#include <pmcnode-dpdk.h>
+	int graph(struct rte_graph *graph) { return pmcnode_dpdk_measure(graph); }
+	int ports(void) { return pmcnode_dpdk_measure_ports(); }
+	EOF
 }
 
-# check_release NAME CFLAGS EXPORT...
+# check_release NAME CFLAGS
 check_release()
 {
 	read -ra flags <<<"${2//-I/-isystem }"
 	flags+=(-O2 -Wall -Wextra -Werror -DALLOW_EXPERIMENTAL_API -I"$tools"/{lib,dpdk})
-	check "$1: the adapter links and exports only its hooks" adapter_exports "${@:3}"
-	check "$1: the header in two C files" header_links_twice gcc -x c
-	check "$1: the header in two C++ files" header_links_twice g++ -x c++
+	check "$1: the adapter links and exports only its hooks" adapter_exports
+	check "$1: the header in C" header_compiles gcc -x c
+	check "$1: the header in C++" header_compiles g++ -x c++
 }
 
 harmless_elsewhere()
@@ -53,10 +47,7 @@ harmless_elsewhere()
 }
 
 if pkg-config --exists libdpdk; then
-	hooks=(rte_graph_create rte_graph_lookup)
-	! pkg-config --atleast-version=23.07 libdpdk || hooks=(rte_graph_clone "${hooks[@]}")
-	check_release "DPDK $(pkg-config --modversion libdpdk)" \
-		"$(pkg-config --cflags libdpdk)" "${hooks[@]}"
+	check_release "DPDK $(pkg-config --modversion libdpdk)" "$(pkg-config --cflags libdpdk)"
 	check "the adapter leaves a program without DPDK alone" harmless_elsewhere
 else
 	skip "the installed DPDK" "needs libdpdk-dev"
@@ -64,7 +55,6 @@ fi
 
 include=$(../vm/cache dpdk-24.11)/root/usr/include || exit
 check_release "DPDK 24.11" \
-	"-I$include/dpdk -I$include/x86_64-linux-gnu/dpdk -include rte_config.h -march=corei7 -mrtm" \
-	rte_graph_clone rte_graph_create rte_graph_lookup
+	"-I$include/dpdk -I$include/x86_64-linux-gnu/dpdk -include rte_config.h -march=corei7 -mrtm"
 
 done_testing

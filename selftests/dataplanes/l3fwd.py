@@ -2,25 +2,13 @@
 """How to run DPDK's own l3fwd-graph example on a capture, with no NIC."""
 
 import re
-from pathlib import Path
 
+from eal import EAL, with_few_drivers
 from examples import captures
 from program import HERE
 
 PROGRAM = HERE / "l3fwd-graph"
-EAL = ["--no-huge", "-m", "256", "--no-pci", "--no-shconf", "--no-telemetry",
-       "--log-level", "error"]
 ROUTED, UNROUTED, NOT_IP = 5000, 300, 20
-
-
-def with_few_drivers(*command):
-    """Debian's DPDK loads nearly 200 drivers, which takes a guest 10 s. Hide all but four."""
-    for drivers in Path("/usr/lib/x86_64-linux-gnu/dpdk").glob("pmds-*"):
-        script = ("cd $0 && mount -t tmpfs -o mode=755 none $0 && "
-                  "cp -d librte_{bus_pci,bus_vdev,mempool_ring,net_pcap}.so* $0 && "
-                  'cd "$OLDPWD" && exec "$@"')
-        command = "unshare", "--mount", "bash", "-c", script, drivers, *command
-    return command
 
 
 def traffic():

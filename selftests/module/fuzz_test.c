@@ -7,7 +7,7 @@
 
 #include "support/fixture.h"
 
-#define NR_REQUESTS	(PMCNODE_MAP - PMCNODE_GET_INFO + 1)
+#define NR_REQUESTS	(PMCNODE_MISSED - PMCNODE_GET_INFO + 1)
 #define LIST_ROOM	(64 * PMCNODE_PAGE_SIZE)
 
 /* Ids of other programs on the machine are never in here. */
@@ -29,6 +29,7 @@ union argument {
 	struct pmcnode_add_node node;
 	struct pmcnode_attach attach;
 	struct pmcnode_detach detach;
+	struct pmcnode_missed missed;
 	struct pmcnode_start start;
 	struct pmcnode_stop stop;
 	struct pmcnode_clear clear;
@@ -93,7 +94,7 @@ static void add_profile(struct fuzzer *fuzzer, struct pmcnode_start *start)
 static void make_good(struct fuzzer *fuzzer, unsigned long request, union argument *arg)
 {
 	uint64_t id = world.measurement;
-	uint32_t what = below(fuzzer, PMCNODE_LIST_PROFILES + 1);
+	uint32_t what = below(fuzzer, PMCNODE_LIST_MISSED + 1);
 
 	switch (request) {
 	case PMCNODE_GET_INFO:
@@ -116,6 +117,9 @@ static void make_good(struct fuzzer *fuzzer, unsigned long request, union argume
 		break;
 	case PMCNODE_DETACH:
 		GOOD(detach, .index = below(fuzzer, 4));
+		break;
+	case PMCNODE_MISSED:
+		GOOD(missed, .node = below(fuzzer, 4));
 		break;
 	case PMCNODE_START:
 		memcpy(fuzzer->sets, world.job.compiled, sizeof(fuzzer->sets));
@@ -163,7 +167,7 @@ static void fuzz_once(struct fuzzer *fuzzer)
 {
 	unsigned int number = below(fuzzer, NR_REQUESTS);
 	unsigned long request = PMCNODE_GET_INFO + number;
-	bool operator = request >= PMCNODE_START;
+	bool operator = request >= PMCNODE_START && request != PMCNODE_MISSED;
 	union argument arg = {};
 	uint32_t size;
 	int err;

@@ -17,7 +17,8 @@ static const struct request_size {
 	GROWN(PMCNODE_GET_PMU, pmu, FIRST_PMU_SIZE),
 	REQUEST(PMCNODE_REGISTER, register),
 	REQUEST(PMCNODE_ADD_NODE, add_node),
-	REQUEST(PMCNODE_ATTACH, attach),
+	GROWN(PMCNODE_ATTACH, attach, offsetof(struct pmcnode_attach, tid)),
+	REQUEST(PMCNODE_MISSED, missed),
 	REQUEST(PMCNODE_DETACH, detach),
 	GROWN(PMCNODE_START, start, FIRST_START_SIZE),
 	REQUEST(PMCNODE_STOP, stop),
@@ -166,7 +167,7 @@ TEST_F(module, unknown_commands)
 	int fd = open_device();
 
 	EXPECT_EQ(-ENOTTY, call(fd, PMCNODE_GET_INFO - 1, &info));
-	EXPECT_EQ(-ENOTTY, call(fd, PMCNODE_OPEN_OBJECT + 1, &info));
+	EXPECT_EQ(-ENOTTY, call(fd, PMCNODE_MISSED + 1, &info));
 	EXPECT_EQ(-ENOTTY, call(fd, _IOR(PMCNODE_TYPE, 0x40, int), &info));
 	EXPECT_EQ(-EINVAL, CALL(fd, PMCNODE_GET_PMU, pmu, .cpu = UINT32_MAX));
 	EXPECT_EQ(-EINVAL, CALL(fd, PMCNODE_GET_PMU, pmu,
@@ -250,6 +251,26 @@ TEST_F(module, a_thread_needs_its_own_windows)
 	EXPECT_EQ(-EEXIST, attach_at(raw.fd, raw.state, raw.records));
 	EXPECT_EQ(-ENOENT, CALL(raw.fd, PMCNODE_DETACH, detach, .index = 1));
 	EXPECT_EQ(0, CALL(raw.fd, PMCNODE_DETACH, detach, .index = 0));
+}
+
+TEST_F(module, missed_nodes_are_listed_once_and_until_a_clear)
+{
+	struct job job = {};
+	struct raw raw;
+
+	raw_register(&raw);
+	ASSERT_EQ(0, CALL(raw.fd, PMCNODE_ADD_NODE, add_node, .name = "node"));
+	EXPECT_EQ(0, CALL(raw.fd, PMCNODE_MISSED, missed));
+	job_start(&job);
+	EXPECT_EQ(0, job_read(&job)->missed_nodes->len);
+	EXPECT_EQ(-ESRCH, CALL(job_fd(&job), PMCNODE_MISSED, missed));
+	EXPECT_EQ(-ENOENT, CALL(raw.fd, PMCNODE_MISSED, missed, .node = 1));
+	EXPECT_EQ(0, CALL(raw.fd, PMCNODE_MISSED, missed));
+	EXPECT_EQ(0, CALL(raw.fd, PMCNODE_MISSED, missed));
+	ASSERT_EQ(1, job_read(&job)->missed_nodes->len);
+	EXPECT_STREQ("node", job.result->missed_nodes->pdata[0]);
+	job_clear(&job);
+	EXPECT_EQ(0, job_read(&job)->missed_nodes->len);
 }
 
 TEST_F(module, a_name_is_not_empty_and_ends)
@@ -361,7 +382,7 @@ TEST_F(module, readers_out_of_range)
 				.baseline_size = 1));
 	EXPECT_EQ(-ESRCH, CALL(fd, PMCNODE_GET_MEASUREMENT, measurement));
 
-	EXPECT_EQ(-EOPNOTSUPP, count_listed(fd, PMCNODE_LIST_PROFILES + 1, job.id));
+	EXPECT_EQ(-EOPNOTSUPP, count_listed(fd, PMCNODE_LIST_MISSED + 1, job.id));
 	EXPECT_EQ(-EINVAL, count_listed(fd, PMCNODE_LIST_PROGRAMS, 1));
 	EXPECT_EQ(-ESRCH, count_listed(fd, PMCNODE_LIST_THREADS, job.id));
 	EXPECT_EQ(-EINVAL, CALL(fd, PMCNODE_LIST, list, .entry_size = 8));

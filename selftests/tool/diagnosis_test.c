@@ -33,6 +33,7 @@ struct file {
 #define NO_DEVICE	{ "dev/pmcnode", NULL }
 #define UNINSTALLED	{ MODULES "/modules.dep", "kernel/not-pmcnode.ko:\n" }
 #define IN_GUEST	{ "proc/cpuinfo", "flags\t: fpu hypervisor sse\n" }
+#define MAPPING(state)	"1000-2000 ---p 00000000 00:01 7  /memfd:pmcnode-" state " (deleted)\n"
 #define LOCKED		{ LOCKDOWN, "none [integrity] confidentiality\n" }
 
 /* A server on which the user "ada" can measure. */
@@ -157,6 +158,11 @@ static const struct machine_case cases[] = {
 	  .files = { NO_MODULE, NO_DEVICE, { "proc/modules", NULL } } },
 	{ "not-loaded", "module,", { "$ sudo modprobe pmcnode" }, .never = "make",
 	  .files = { NO_MODULE, NO_DEVICE } },
+	{ "program-older-than-module", "program,", { "router (pid 77) has to be restarted" },
+	  .files = { { "proc/77/maps", MAPPING("inert") }, { "proc/77/comm", "router\n" } } },
+	{ "program-waiting", "module,", { "vpp (pid 78) is waiting" }, .never = "restarted",
+	  .files = { NO_MODULE, NO_DEVICE, { "proc/78/maps", MAPPING("waiting") },
+		     { "proc/78/comm", "vpp\n" } } },
 	{ "not-installed", "module,", { "$ make && sudo make install" },
 	  .never = "linux-headers", .files = { NO_MODULE, NO_DEVICE, UNINSTALLED } },
 	{ "kernel-upgraded", "module,",

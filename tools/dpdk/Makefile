@@ -4,14 +4,19 @@
 include ../common.mk
 
 ADAPTER := $(if $(HAVE_DPDK),libpmcnode-dpdk.so)
+OBJS := adapter.o redirect.o
+
+override CFLAGS += -fPIC -fvisibility=hidden
+adapter.o: override CFLAGS += $(DPDK_CFLAGS)
 
 all: $(ADAPTER)
 
 # "-z defs" fails the link if a DPDK symbol creeps in: a shell has none.
-libpmcnode-dpdk.so: preload.c $(LIBPMCNODE)
-	$(CC) $(CPPFLAGS) $(CFLAGS) $(DPDK_CFLAGS) $(LDFLAGS) \
-		-shared -fPIC -fvisibility=hidden -ftls-model=initial-exec \
-		-Wl,-z,defs,--exclude-libs,ALL -o $@ $< $(LIBPMCNODE) -pthread -ldl
+# EAL may unload its drivers, but hooks and the helper thread are for good.
+# In adapter.c, the name of a function that it wraps must mean its own.
+libpmcnode-dpdk.so: $(OBJS) $(LIBPMCNODE)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,defs,-z,nodelete,--exclude-libs,ALL \
+		-Wl,-Bsymbolic-functions -o $@ $^ -pthread -ldl
 
 install: all
 	install -D -m 644 pmcnode-dpdk.h -t $(DESTDIR)$(INCLUDEDIR)
@@ -22,7 +27,7 @@ uninstall:
 		$(DESTDIR)$(LIBDIR)/pmcnode/libpmcnode-dpdk.so
 
 clean:
-	$(RM) *.so *.d
+	$(RM) *.so *.[od]
 
 .PHONY: all install uninstall clean
--include libpmcnode-dpdk.d
+-include $(OBJS:.o=.d)

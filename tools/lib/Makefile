@@ -7,19 +7,20 @@ SHARED := libpmcnode.so.$(VERSION)
 # A bracket runs these, so they may not turn a loop into a call of libc, or load
 # a constant from a page of its own. They also need their tail calls, whatever CFLAGS says.
 BRACKET_OBJS := calibrate.o call.o claim.o layout1.o nesting.o open.o sampling.o squares.o \
-	recent.o refresh.o slow.o
-OBJS := $(BRACKET_OBJS) export.o fast.o graph.o helper.o place.o thread.o
+	poller.o recent.o refresh.o slow.o
+OBJS := $(BRACKET_OBJS) export.o fast.o graph.o helper.o place.o thread.o \
+	hook.o hook_graph.o hook_port.o stubs.o
 
 override CFLAGS += -fPIC -fno-plt -fno-lto
 $(BRACKET_OBJS): override CFLAGS += -O2 -fno-builtin -fno-tree-vectorize
 
 all: libpmcnode.a libpmcnode.so
 
-offsets.h: offsets.c call.h internal.h pmcnode.h $(TOP)/uapi/pmcnode.h
+offsets.h: offsets.c call.h hook.h internal.h pmcnode.h $(TOP)/uapi/pmcnode.h
 	$(CC) $(CFLAGS) $(filter-out -M%,$(CPPFLAGS)) -S -o offsets.s $<
 	sed -n 's/.*\.ascii[[:space:]]*"-> \(.*\)".*/#define \1/p' offsets.s > $@
 
-fast.o: offsets.h
+fast.o stubs.o: offsets.h
 
 %.o: %.S
 	$(CC) $(CFLAGS) $(CPPFLAGS) -c -o $@ $<

@@ -264,6 +264,16 @@ int pmcnode_error(const struct pmcnode *graph)
 	return READ_ONCE(graph->error);
 }
 
+void pmcnode_missed(struct pmcnode *graph, int node)
+{
+	struct pmcnode_missed missed = { .size = sizeof(missed), .node = (uint32_t)node };
+
+	pmcnode_lock();
+	if (graph->fd >= 0)
+		ioctl(graph->fd, PMCNODE_MISSED, &missed);
+	pmcnode_unlock();
+}
+
 static int compare_nodes(const void *a, const void *b)
 {
 	return strcmp(((const struct graph_node *)a)->name,

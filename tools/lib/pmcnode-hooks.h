@@ -60,6 +60,69 @@ pmcnode_probe_fn pmcnode_probe_call;
 /* From any thread. It holds for the event sets that @self's has yet to meet. */
 void pmcnode_set_probe(struct pmcnode_thread *self, pmcnode_probe_fn *probe);
 
+/*
+ * Have the running measurement's report say that some calls of @node were made
+ * while its hook was not in. It makes a system call, from any thread.
+ */
+void pmcnode_missed(struct pmcnode *graph, int node);
+
+/* The rest is how pmcnode-dpdk.h describes a program to the library. */
+
+/**
+ * struct pmcnode_hooked_node - a node of a graph; all three point into it
+ * @name: its name
+ * @process: its function pointer
+ * @calls: DPDK's count of them
+ */
+struct pmcnode_hooked_node {
+	const char *name;
+	void *process;
+	const uint64_t *calls;
+};
+
+/**
+ * struct pmcnode_hooked_graph - a graph
+ * @address: tells it from the others
+ * @name: for the thread that walks it
+ * @runtime_dir: where secondary processes have their sockets; NULL in one
+ * @nodes: copied
+ * @nr_nodes: how many
+ * @counts_calls: DPDK was built with graph statistics
+ */
+struct pmcnode_hooked_graph {
+	const void *address;
+	const char *name;
+	const char *runtime_dir;
+	const struct pmcnode_hooked_node *nodes;
+	uint32_t nr_nodes;
+	int counts_calls;
+};
+
+/**
+ * struct pmcnode_hooked_ports - the table of ports, by its first entry
+ * @burst: the addresses of its receive and its transmit function pointer
+ * @queues: of its pointers to the arrays of each queue's data
+ * @callbacks: of its pointers to the arrays of each queue's callbacks
+ * @stride: the size of an entry
+ * @nr_ports: how many entries there are
+ * @max_queues: the length of those arrays
+ */
+struct pmcnode_hooked_ports {
+	void *burst[2];
+	void *queues[2];
+	void *callbacks[2];
+	uint32_t stride;
+	uint32_t nr_ports;
+	uint32_t max_queues;
+};
+
+/* Each may be called again, and then puts back any hook that has been replaced. */
+int pmcnode_hook_graph(const struct pmcnode_hooked_graph *graph);
+int pmcnode_hook_ports(const struct pmcnode_hooked_ports *ports);
+
+/* Before the graph at @address is destroyed; with NULL, before they all are. */
+void pmcnode_unhook_graph(const void *address);
+
 #ifdef __cplusplus
 }
 #endif

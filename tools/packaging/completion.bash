@@ -55,6 +55,12 @@ _pmcnode_tool()
 		_pmcnode_tool_offer "$cur" < <(printf '%s\n' busy calls packets packets/call \
 			empty suspends ns clocks max p50 p99 p99.9 node)
 		;;
+	--dpdk:*)
+		if $split; then
+			_pmcnode_tool_offer "$cur" <<<$'graph\nports'
+			return
+		fi
+		;;&
 	--node:*) ;;
 	-p:* | --pid:*) _pids ;;
 	--event-tables:*) _filedir -d ;;

@@ -139,7 +139,9 @@ static GPtrArray *split_words(int argc, char **argv, GArray *origins)
 			g_ptr_array_add(words, g_strndup(argv[i], value - argv[i]));
 			g_array_append_val(origins, i);
 		}
-		g_ptr_array_add(words, g_strdup(value && *value ? value : argv[i]));
+		/* GLib would take the next word for an optional value. */
+		g_ptr_array_add(words, g_strdup(value && *value ? value :
+						strcmp(argv[i], "--dpdk") ? argv[i] : "--dpdk="));
 		g_array_append_val(origins, i);
 	}
 	return words;

@@ -108,7 +108,8 @@ static bool begin(struct run *run, GError **error)
 	    !output_check_result(&options->output, run->start.description, error))
 		return false;
 	if (!run->number) {
-		if (measures_command(options) && options->dpdk && !child_preload_dpdk(error))
+		if (measures_command(options) && options->dpdk &&
+		    !child_preload_dpdk(options->dpdk, error))
 			return false;
 		child_init(run->child);
 	}

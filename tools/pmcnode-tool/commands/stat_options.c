@@ -78,6 +78,12 @@ static bool parse_pids(struct stat_options *options, const char *text, GError **
 	return *options->pids || parse_pid(text, &pid, error);
 }
 
+static bool check_dpdk(const char *what, GError **error)
+{
+	return !*what || !strcmp(what, "graph") || !strcmp(what, "ports") ||
+	       fail_usage(error, "--dpdk: '%s' is neither graph nor ports", what);
+}
+
 static bool check(struct stat_options *options, const struct typed *typed, GError **error)
 {
 	return (!typed->duration ||
@@ -87,6 +93,7 @@ static bool check(struct stat_options *options, const struct typed *typed, GErro
 	       (!typed->delay || parse_delay(typed->delay, &options->delay_ns, error)) &&
 	       (!typed->runs || parse_runs(options, typed->runs, error)) &&
 	       (!typed->pids || parse_pids(options, typed->pids, error)) &&
+	       (!options->dpdk || check_dpdk(options->dpdk, error)) &&
 	       output_check(&options->output, error);
 }
 
@@ -105,8 +112,9 @@ bool stat_options_parse(struct stat_options *options, int argc, char **argv, GEr
 		  "Run the command N times; keep the sum and the spread", "N" },
 		{ "delay", 'D', 0, G_OPTION_ARG_FILENAME, &typed.delay,
 		  "Leave out this much at the start; a bare number is ms", "TIME" },
-		{ "dpdk", 0, 0, G_OPTION_ARG_NONE, &options->dpdk,
-		  "Measure the rte_graph nodes of an unmodified DPDK command", NULL },
+		{ "dpdk", 0, 0, G_OPTION_ARG_FILENAME, &options->dpdk,
+		  "Measure an unmodified DPDK command: its graph or its ports. --dpdk alone takes the graph if there is one",
+		  "graph|ports" },
 		{}
 	};
 	bool good;
@@ -136,4 +144,5 @@ void stat_options_clear(struct stat_options *options)
 {
 	selection_clear(&options->selection);
 	g_strfreev(options->pids);
+	g_free(options->dpdk);
 }

@@ -15,7 +15,7 @@
  * @output: OUTPUT
  * @pids: the items of -p, or NULL
  * @command: what to run, or NULL; with @pids it is not measured, and only sets the time
- * @dpdk: --dpdk
+ * @dpdk: what --dpdk is to measure, "" for either; or NULL
  * @duration_ns: --for, or NEVER
  * @interval_ns: -I, or NEVER
  * @delay_ns: -D, or 0
@@ -26,7 +26,7 @@ struct stat_options {
 	struct output output;
 	char **pids;
 	char **command;
-	gboolean dpdk;
+	char *dpdk;
 	uint64_t duration_ns;
 	uint64_t interval_ns;
 	uint64_t delay_ns;

@@ -6,6 +6,7 @@
 #include "commands/commands.h"
 #include "live/ended.h"
 #include "live/order.h"
+#include "live/outsiders.h"
 #include "util/json_tree.h"
 #include "util/printable.h"
 
@@ -205,6 +206,19 @@ static void list_all(struct device *device, const GArray *programs, uint32_t pid
 	json_object_put(document);
 }
 
+/* On standard error, which keeps --json whole. */
+static void tell_outsiders(const GArray *programs)
+{
+	g_autoptr(GArray) outsiders = outsiders_find("/", programs);
+
+	for (unsigned int i = 0; i < outsiders->len; i++) {
+		g_autofree char *advice =
+			outsider_advice(&g_array_index(outsiders, struct outsider, i));
+
+		notice("%s", advice);
+	}
+}
+
 int cmd_status(int argc, char **argv)
 {
 	g_autoptr(GOptionContext) context = g_option_context_new(NULL);
@@ -236,6 +250,8 @@ int cmd_status(int argc, char **argv)
 	device = device_open(&error);
 	if (device && (!pid || device_find_program(device, pid, &chosen, &error)))
 		programs = device_programs(device, &error);
+	if (!pid)
+		tell_outsiders(programs);
 	if (!programs)
 		return report_error(error);
 	list_all(device, programs, chosen.pid, json);

@@ -198,6 +198,7 @@ void survey_files(struct survey *survey, const char *root, const char *user)
 	survey_module(&survey->module, root, survey->kernel.release);
 	survey_access(survey, root);
 	survey_pmu(&survey->pmu, root);
+	survey->outsiders = outsiders_find(root, NULL);
 	survey->in_guest = has(root, "/proc/cpuinfo", "^flags.*\\b(hypervisor)\\b");
 	survey->microcode = find(root, "/proc/cpuinfo", "^microcode\\s*: (\\w+)");
 }
@@ -213,4 +214,5 @@ void survey_clear(struct survey *survey)
 	g_free(survey->pmu.perf_users);
 	g_free(survey->microcode);
 	g_free(survey->data_error);
+	g_clear_pointer(&survey->outsiders, g_array_unref);
 }

@@ -86,7 +86,7 @@ static void check_module(struct diagnosis *d)
 		remedy(d, "echo pmcnode | sudo tee /etc/modules-load.d/pmcnode.conf");
 	} else if (module->file) {
 		tell(d, VERDICT_PROBLEM, "module",
-		     "It is installed but not loaded. Load it before the program starts:");
+		     "It is installed but not loaded. Load it:");
 		remedy(d, "sudo modprobe pmcnode");
 	} else {
 		check_missing_module(d);
@@ -212,6 +212,19 @@ static void check_capability(struct diagnosis *d)
 	}
 }
 
+static void check_outsiders(struct diagnosis *d)
+{
+	const GArray *outsiders = d->survey->outsiders;
+
+	for (unsigned int i = 0; outsiders && i < outsiders->len; i++) {
+		const struct outsider *outsider = &g_array_index(outsiders, struct outsider, i);
+		g_autofree char *advice = outsider_advice(outsider);
+
+		tell(d, outsider->waiting ? VERDICT_NOTE : VERDICT_PROBLEM, "program", "%s.",
+		     advice);
+	}
+}
+
 void check_setup(struct diagnosis *d)
 {
 	if (check_kernel(d)) {
@@ -221,6 +234,7 @@ void check_setup(struct diagnosis *d)
 	}
 	check_group(d);
 	check_capability(d);
+	check_outsiders(d);
 	if (d->survey->data_error)
 		tell(d, VERDICT_PROBLEM, "bundles", "%s.", d->survey->data_error);
 }

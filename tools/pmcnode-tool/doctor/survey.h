@@ -4,6 +4,7 @@
 #define DOCTOR_SURVEY_H
 
 #include "live/device.h"
+#include "live/outsiders.h"
 
 #define GROUP	"pmcnode"
 
@@ -105,6 +106,7 @@ struct pmu_facts {
  * @microcode: its revision, or NULL
  * @in_guest: there is a hypervisor
  * @modelled: which is QEMU's emulator
+ * @outsiders: of &struct outsider, or NULL
  * @data_error: why the tool's own events and bundles do not load, or NULL
  */
 struct survey {
@@ -116,6 +118,7 @@ struct survey {
 	char *microcode;
 	bool in_guest;
 	bool modelled;
+	GArray *outsiders;
 	char *data_error;
 };
 

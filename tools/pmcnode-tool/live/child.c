@@ -11,7 +11,7 @@
 
 #define SIGNALLED	128
 
-bool child_preload_dpdk(GError **error)
+bool child_preload_dpdk(const char *what, GError **error)
 {
 	g_autofree char *path = dpdk_adapter();
 	g_autofree char *list = g_strjoin(":", path, g_getenv("LD_PRELOAD"), NULL);
@@ -24,7 +24,7 @@ bool child_preload_dpdk(GError **error)
 		return fail(error,
 			    "--dpdk: LD_PRELOAD cannot name '%s', which has a space or a colon; install pmcnode elsewhere",
 			    path);
-	return g_setenv("LD_PRELOAD", list, true);
+	return g_setenv("LD_PRELOAD", list, true) && g_setenv("PMCNODE_DPDK", what, true);
 }
 
 void child_init(struct child *child)

@@ -26,8 +26,8 @@ struct child {
 	sigset_t restored;
 };
 
-/* Puts the DPDK adapter in LD_PRELOAD for the command. */
-bool child_preload_dpdk(GError **error);
+/* Puts the DPDK adapter in LD_PRELOAD for the command, to measure @what. */
+bool child_preload_dpdk(const char *what, GError **error);
 
 /* From here on, signals wait for child_wait(). */
 void child_init(struct child *child);

@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "live/device.h"
+#include "live/outsiders.h"
 #include "live/watchdog.h"
 #include "util/printable.h"
 
@@ -100,6 +101,7 @@ GArray *device_list(struct device *device, uint32_t what, uint64_t of, GError **
 		[PMCNODE_LIST_OWNED] = sizeof(uint64_t),
 		[PMCNODE_LIST_TRACKS] = sizeof(struct pmcnode_track_info),
 		[PMCNODE_LIST_NODES] = PMCNODE_NAME_SIZE,
+		[PMCNODE_LIST_MISSED] = sizeof(uint32_t),
 		[PMCNODE_LIST_NOTE] = 1,
 		[PMCNODE_LIST_BASELINE] = 1,
 		[PMCNODE_LIST_PLACES] = sizeof(struct pmcnode_place_info),
@@ -173,6 +175,7 @@ bool device_find_program(struct device *device, const char *text,
 {
 	g_autoptr(GString) all = g_string_new(NULL);
 	g_autoptr(GArray) programs = NULL;
+	struct outsider outsider;
 	uint32_t pid = 0;
 
 	if (!parse_pid(text, &pid, error))
@@ -188,6 +191,11 @@ bool device_find_program(struct device *device, const char *text,
 		append_program(all, program);
 	}
 
+	if (pid && outsider_read("/", pid, &outsider)) {
+		g_autofree char *advice = outsider_advice(&outsider);
+
+		return fail(error, "%s", advice);
+	}
 	if (!programs->len)
 		return fail(error,
 			    "no program is attached; a program attaches by calling pmcnode_open() while the module is loaded, as a user who may open %s",

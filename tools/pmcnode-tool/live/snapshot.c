@@ -21,6 +21,7 @@
  * @info: the measurement
  * @cleared: the bytes of @baseline
  * @threads: of &struct pmcnode_track_info
+ * @missed: ids of the nodes that lack calls
  * @names: of the nodes
  * @baseline: to subtract; empty for SINCE_START
  * @reader: for the threads' record buffers
@@ -31,6 +32,7 @@ struct snapshot {
 	struct pmcnode_measurement info;
 	GArray *cleared;
 	GArray *threads;
+	GArray *missed;
 	GArray *names;
 	struct baseline baseline;
 	struct record_reader reader;
@@ -42,6 +44,7 @@ static void snapshot_close(struct snapshot *snapshot)
 	baseline_close(&snapshot->baseline);
 	g_clear_pointer(&snapshot->cleared, g_array_unref);
 	g_clear_pointer(&snapshot->threads, g_array_unref);
+	g_clear_pointer(&snapshot->missed, g_array_unref);
 	g_clear_pointer(&snapshot->names, g_array_unref);
 	g_free(snapshot->reader.costs);
 	g_free(snapshot->copy);
@@ -77,6 +80,8 @@ static bool snapshot_open(struct snapshot *snapshot, struct device *device, uint
 	if (snapshot->cleared)
 		snapshot->threads = device_list(device, PMCNODE_LIST_TRACKS, id, error);
 	if (snapshot->threads)
+		snapshot->missed = device_list(device, PMCNODE_LIST_MISSED, id, error);
+	if (snapshot->missed)
 		snapshot->names = device_list(device, PMCNODE_LIST_NODES, id, error);
 	if (!snapshot->names)
 		return false;
@@ -268,6 +273,14 @@ static void add_missed(struct result *result, const struct pmcnode_measurement *
 	add_thread(result, info, &none)->lost = result_string(result, why);
 }
 
+static void add_missed_nodes(struct result *result, const struct snapshot *snapshot)
+{
+	const char (*names)[PMCNODE_NAME_SIZE] = (const void *)snapshot->names->data;
+
+	for (unsigned int i = 0; i < snapshot->missed->len; i++)
+		result_add_missed(result, names[g_array_index(snapshot->missed, uint32_t, i)]);
+}
+
 bool snapshot_add(struct result *result, struct device *device, uint64_t measurement,
 		  enum snapshot_span span, GError **error)
 {
@@ -290,6 +303,7 @@ bool snapshot_add(struct result *result, struct device *device, uint64_t measure
 			return false;
 		if (unchanged) {
 			add_time(result, &snapshot);
+			add_missed_nodes(result, &snapshot);
 			add_missed(result, &snapshot.info);
 			return true;
 		}

@@ -38,7 +38,7 @@ static void tell_why_no_program(const struct stat_outcome *outcome)
 		notice(NO_PROGRAM "'%s' has DPDK linked statically, where --dpdk cannot reach; build it with pmcnode-dpdk.h",
 		       name);
 	else if (outcome->dpdk)
-		notice(NO_PROGRAM "--dpdk measures rte_graph nodes, and saw no graph created. sudo in the command would drop the adapter; put it before pmcnode-tool");
+		notice(NO_PROGRAM "--dpdk saw DPDK start in no process, or with --dpdk=graph saw no graph. sudo in the command would drop the adapter; put it before pmcnode-tool");
 	else
 		notice(NO_PROGRAM "'%s' is not linked with libpmcnode, and ran nothing that called pmcnode_open(). See 'man 3 pmcnode', or add --dpdk for a DPDK program. Measure one that systemd or docker starts with -p PID",
 		       name);
@@ -75,6 +75,8 @@ void tell_unmeasured(const struct stat_outcome *outcome)
 		tell_why_no_program(outcome);
 	else if (!result->threads->len && *threads)
 		notice(NOTHING "no thread matched -t %s. Leave -t out to see their names", threads);
+	else if (!result->threads->len && outcome->dpdk)
+		notice(NOTHING "DPDK started, but no thread walked a graph, received or transmitted");
 	else if (!result->threads->len)
 		notice(NOTHING "the program called pmcnode_open(), but no thread called pmcnode_attach()");
 	else if (result->selection.cpus)

@@ -76,7 +76,7 @@ static void add_lost_threads(GPtrArray *lines, const GPtrArray *threads)
 void notes_add_warnings(GPtrArray *lines, const struct result *result,
 			const struct thread *thread)
 {
-	struct name_list dropped = {}, torn = {}, tangled = {};
+	struct name_list dropped = {}, torn = {}, tangled = {}, missed = {};
 
 	g_autoptr(GString) suspects = g_string_new(NULL);
 
@@ -90,6 +90,11 @@ void notes_add_warnings(GPtrArray *lines, const struct result *result,
 	if (suspects->len)
 		notes_add(lines, "Warning: the hypervisor may be filtering events that never counted: %s",
 			  suspects->str);
+
+	for (unsigned int i = 0; i < result->missed_nodes->len; i++)
+		name_list_add(&missed, "%s", (char *)result->missed_nodes->pdata[i]);
+	name_list_note(&missed, lines,
+		       "Warning: calls were missed while a hook was out, so the counts may be too low for:");
 
 	for (unsigned int i = 0; i < thread->nodes->len; i++) {
 		const struct node *node = thread->nodes->pdata[i];

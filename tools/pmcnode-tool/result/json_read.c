@@ -324,6 +324,7 @@ static void infer_events(struct reader *r, struct json_object *threads)
 static void read_doubts(struct reader *r, struct json_object *root)
 {
 	struct json_object *suspects = get_array(r, root, "suspect_events");
+	struct json_object *missed = get_array(r, root, "missed_nodes");
 
 	for (size_t i = 0; i < get_length(suspects); i++) {
 		const char *name = as_string(r, get_element(suspects, i), "suspect_events") ?: "";
@@ -331,6 +332,9 @@ static void read_doubts(struct reader *r, struct json_object *root)
 		if (reader_find_event(r, name) >= 0)
 			result_add_string(r->result, r->result->suspect_events, name);
 	}
+	for (size_t i = 0; i < MIN(get_length(missed), PMCNODE_MAX_NODES); i++)
+		result_add_string(r->result, r->result->missed_nodes,
+				  as_string(r, get_element(missed, i), "missed_nodes") ?: "");
 	for_each_member(get_object(r, root, "errata")) {
 		const char *name = lh_entry_k(entry);
 

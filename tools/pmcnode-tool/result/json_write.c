@@ -349,6 +349,8 @@ static void put_doubts(struct writer *w, const struct result *result)
 {
 	g_autoptr(GList) events = sorted_keys(result->errata);
 
+	if (result->missed_nodes->len)
+		put_strings(w, "missed_nodes", result->missed_nodes);
 	if (result->suspect_events->len)
 		put_strings(w, "suspect_events", result->suspect_events);
 	if (!events)

@@ -27,6 +27,7 @@ struct result *result_new(void)
 	result->private = own;
 	result->events = g_ptr_array_new();
 	result->suspect_events = g_ptr_array_new();
+	result->missed_nodes = g_ptr_array_new();
 	result->errata = g_hash_table_new(g_str_hash, g_str_equal);
 	result->parts = g_array_new(FALSE, TRUE, sizeof(struct part));
 	result->bundles = g_ptr_array_new();
@@ -42,6 +43,7 @@ void result_free(struct result *result)
 		return;
 	g_ptr_array_unref(result->events);
 	g_ptr_array_unref(result->suspect_events);
+	g_ptr_array_unref(result->missed_nodes);
 	g_hash_table_unref(result->errata);
 	g_array_unref(result->parts);
 	g_ptr_array_unref(result->bundles);
@@ -93,6 +95,13 @@ void result_add_unread_object(struct result *result, const char *text)
 		result_add_string(result, result->unread_objects, text);
 }
 
+void result_add_missed(struct result *result, const char *node)
+{
+	if (result->missed_nodes->len < PMCNODE_MAX_NODES &&
+	    !g_ptr_array_find_with_equal_func(result->missed_nodes, node, g_str_equal, NULL))
+		result_add_string(result, result->missed_nodes, node);
+}
+
 void result_set_errata(struct result *result, const char *event, const char *errata)
 {
 	if (errata)
@@ -115,6 +124,7 @@ struct result *result_new_like(const struct result *model)
 	fields_copy(selection_fields, result, result, model);
 	copy_strings(result, result->events, model->events);
 	copy_strings(result, result->suspect_events, model->suspect_events);
+	copy_strings(result, result->missed_nodes, model->missed_nodes);
 	for (unsigned int i = 0; i < model->events->len; i++)
 		result_set_errata(result, model->events->pdata[i],
 				  g_hash_table_lookup(model->errata, model->events->pdata[i]));

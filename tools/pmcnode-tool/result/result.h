@@ -241,6 +241,7 @@ struct thread {
  * @running: it had not stopped when this was read
  * @events: of char *: canonical names, in the order to show them
  * @suspect_events: of char *: those that a hypervisor may not be counting
+ * @missed_nodes: of char *: those that may have run while their hooks were out
  * @errata: from an event's name to the vendor's errata for it, as "SKL057, SKL091"
  * @parts: of struct part; complete before the first node is added
  * @bundles: of char *: for each bundle and ratio, a text that stands alone,
@@ -279,6 +280,7 @@ struct result {
 	bool running;
 	GPtrArray *events;
 	GPtrArray *suspect_events;
+	GPtrArray *missed_nodes;
 	GHashTable *errata;
 	GArray *parts;
 	GPtrArray *bundles;
@@ -317,6 +319,10 @@ void *result_alloc(struct result *result, size_t size);	/* zeroed */
 void result_add_string(struct result *result, GPtrArray *list, const char *text);
 
 void result_add_unread_object(struct result *result, const char *text);	/* once */
+
+/* Adds @node to the missed nodes, unless it is there. */
+void result_add_missed(struct result *result, const char *node);
+
 void result_set_errata(struct result *result, const char *event, const char *errata);
 
 /* For "AUTO_RESULT struct result *result = ...;". */

@@ -71,6 +71,8 @@ void result_add_run(struct result *sum, struct result *run)
 	result_add_system_rows(sum, run);
 	for (unsigned int i = 0; i < run->unread_objects->len; i++)
 		result_add_unread_object(sum, run->unread_objects->pdata[i]);
+	for (unsigned int i = 0; i < run->missed_nodes->len; i++)
+		result_add_missed(sum, run->missed_nodes->pdata[i]);
 	result_add_interval(sum, run);
 	sum->elapsed_ns += run->elapsed_ns;
 	sum->nr_runs++;

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: MIT
+/* A thread that polls DPDK's ports: all that a burst in stubs.S leaves to C. */
+
+#include <stdlib.h>
+
+#include "hook.h"
+
+#define TABLE_SIZE	(1U << QUEUE_HASH_BITS)
+#define GOLDEN_RATIO	0x9e3779b1U
+
+/* How many multipliers to try for a hash with no collision. */
+#define MAX_ATTEMPTS	256
+
+/* It matches no burst, and its brackets are thrown away. */
+const struct queue pmcnode_no_queue = { .node = -1, .work = -1, .loop = -1 };
+
+/* Both look as if they were in a burst, and so go to pmcnode_burst_aside(). */
+static struct poller unattached = { .packets = -1 }, unmeasured = { .packets = -1 };
+
+__thread struct poller *pmcnode_poller INITIAL_EXEC = &unattached;
+
+static pthread_key_t poller_key;
+
+__bracket void pmcnode_step(struct poller *poller, int node, unsigned int packets)
+{
+	pmcnode_next(poller->self, poller->mark, node, packets);
+}
+
+static uint32_t hash(const struct poller *poller, uint64_t key)
+{
+	return (uint32_t)key * poller->multiplier >> (32 - QUEUE_HASH_BITS);
+}
+
+/* Return: false if two queues collide. Those two are then found by the slow way. */
+static bool fill_table(struct poller *poller)
+{
+	bool perfect = true;
+
+	for (const struct queue *queue = poller->queues; queue; queue = queue->next) {
+		const struct queue **entry = &poller->table[hash(poller, queue->key)];
+
+		perfect &= *entry == &pmcnode_no_queue;
+		*entry = queue;
+	}
+	return perfect;
+}
+
+static void empty_table(struct poller *poller)
+{
+	for (const struct queue *queue = poller->queues; queue; queue = queue->next)
+		poller->table[hash(poller, queue->key)] = &pmcnode_no_queue;
+}
+
+static void rehash(struct poller *poller, struct queue *queue, uint64_t key)
+{
+	empty_table(poller);
+	queue->key = key;
+	for (int i = 0; !fill_table(poller) && i < MAX_ATTEMPTS; i++) {
+		empty_table(poller);
+		poller->multiplier *= GOLDEN_RATIO;
+	}
+}
+
+static struct queue *find_queue(struct poller *poller, const struct hook *hook, const void *data)
+{
+	struct queue found = {}, *queue;
+
+	if (!pmcnode_find_queue(hook, data, &found))
+		return NULL;
+	for (queue = poller->queues; queue; queue = queue->next)
+		if (queue->place == found.place && queue->number == found.number)
+			return queue;
+	queue = malloc(sizeof(*queue));
+	if (queue) {
+		*queue = found;
+		pmcnode_name_nodes(queue);
+		queue->next = poller->queues;
+		poller->queues = queue;
+	}
+	return queue;
+}
+
+/* The table lacks this burst's queue. Return: false if that cannot be helped. */
+bool pmcnode_learn_queue(struct poller *poller, const struct hook *hook, const void *data)
+{
+	uint64_t key = (uintptr_t)data + READ_ONCE(hook->tag);
+	struct queue *queue = find_queue(poller, hook, data);
+
+	/* The open bracket will have had no node. */
+	poller->queue = &pmcnode_no_queue;
+	if (!queue)
+		return false;
+	if ((uint32_t)queue->key != (uint32_t)key)
+		rehash(poller, queue, key);
+	queue->key = key;
+	poller->table[hash(poller, key)] = queue;
+	return true;
+}
+
+/* A burst with no driver, on a poller of one queue. It may not call memset(). */
+static __bracket void probe(struct pmcnode_thread *self, struct pmcnode_mark *mark, int node,
+			    unsigned int packets, int chain)
+{
+	struct queue queue = { .node = node, .work = chain ? 0 : -1, .mask = UINT32_MAX };
+	struct hook hook = {};
+	union {
+		struct poller poller;
+		char room[sizeof(struct poller) + sizeof(struct queue *)];
+	} one;
+
+	one.poller.packets = (int32_t)packets;
+	one.poller.multiplier = 0;
+	one.poller.queue = &queue;
+	one.poller.self = self;
+	one.poller.mark = mark;
+	one.poller.table[0] = &queue;
+	/* To follow an unread bracket is to begin. */
+	if (!chain)
+		mark->gate = (intptr_t)self;
+	pmcnode_empty_burst(NULL, NULL, NULL, 0, &hook, &one.poller);
+}
+
+static void free_poller(void *arg)
+{
+	struct poller *poller = arg;
+
+	pmcnode_poller = &unmeasured;
+	pmcnode_end(poller->self, poller->mark, -1, 0);
+	pmcnode_detach(poller->self);
+	while (poller->queues) {
+		struct queue *queue = poller->queues;
+
+		poller->queues = queue->next;
+		free(queue);
+	}
+	free(poller);
+}
+
+static void make_key(void)
+{
+	pthread_key_create(&poller_key, free_poller);
+}
+
+static struct poller *new_poller(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	struct poller *poller = malloc(sizeof(*poller) + TABLE_SIZE * sizeof(*poller->table));
+	char name[PMCNODE_NAME_SIZE] = "";
+
+	if (!poller)
+		return &unmeasured;
+	pthread_getname_np(pthread_self(), name, sizeof(name));
+	*poller = (struct poller){
+		.multiplier = GOLDEN_RATIO,
+		.queue = &pmcnode_no_queue,
+		.self = pmcnode_attach(pmcnode_hooking.graph, name),
+		.mark = &poller->own_mark,
+	};
+	poller->own_mark.gate = (intptr_t)poller->self;
+	for (unsigned int i = 0; i < TABLE_SIZE; i++)
+		poller->table[i] = &pmcnode_no_queue;
+	pmcnode_set_probe(poller->self, probe);
+	pthread_once(&once, make_key);
+	pthread_setspecific(poller_key, poller);
+	return poller;
+}
+
+/* A thread's first burst; or one within another, as from a bond to its members. */
+uint16_t pmcnode_burst_aside(void *a, void *b, void *c, uintptr_t d, struct hook *hook,
+			     struct poller *poller)
+{
+	if (poller != &unattached)
+		return hook->callee.function(a, b, c, d);
+	pmcnode_poller = new_poller();
+	return pmcnode_enter_burst(a, b, c, d, hook);
+}

@@ -1,0 +1,220 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The stubs that go into a program's function pointers, and where they lead.
+ * Each leaves the program's four arguments alone, and has its hook in %r8.
+ */
+
+#include <cet.h>
+
+#include "hook.h"
+#include "offsets.h"
+
+.macro FUNCTION name
+	.p2align 4
+	.globl	\name
+	.hidden	\name
+	.type	\name, @function
+\name:
+	.cfi_startproc
+	_CET_ENDBR
+.endm
+
+.macro ENDFUNCTION name
+	.cfi_endproc
+	.size	\name, . - \name
+.endm
+
+.macro LOAD_THREAD_LOCAL variable
+	movq	\variable@gottpoff(%rip), %r9
+	movq	%fs:(%r9), %r9
+.endm
+
+	.section pmcnode_text, "ax", @progbits
+
+FUNCTION pmcnode_enter_idle
+	jmp	*CALLEE_FUNCTION(%r8)
+ENDFUNCTION pmcnode_enter_idle
+
+FUNCTION pmcnode_enter_node
+	LOAD_THREAD_LOCAL pmcnode_walker
+	jmp	*SELF_CALL_HOOKED(%r9)
+ENDFUNCTION pmcnode_enter_node
+
+/* A burst's frame. */
+#define POLLER	0(%rsp)
+#define HOOK	8(%rsp)
+#define COUNT	16(%rsp)
+#define BUFFERS	24(%rsp)
+#define DATA	32(%rsp)
+#define FRAME	40
+#define RESULT	COUNT
+
+.macro RESTORE_FRAME
+	movq	POLLER, %r9
+	movq	HOOK, %r8
+	movq	DATA, %rdi
+	movq	BUFFERS, %rsi
+	movq	COUNT, %rdx
+.endm
+
+/* Leaves the queue with the data at %rdi in \queue, unless the table lacks it. */
+.macro FIND_QUEUE queue, low, lacking
+	movq	HOOK_TAG(%r8), %r11
+	addq	%rdi, %r11
+	movl	POLLER_MULTIPLIER(%r9), \low
+	imull	%r11d, \low
+	shrl	$32 - QUEUE_HASH_BITS, \low
+	movq	POLLER_TABLE(%r9, \queue, 8), \queue
+	cmpq	QUEUE_KEY(\queue), %r11
+	jne	\lacking
+.endm
+
+/* From the last burst's \packets: the node that has run since, and its packets. */
+.macro FIND_PENDING node, packets
+	movq	POLLER_QUEUE(%r9), %rcx
+	movl	QUEUE_LOOP(%rcx), \node
+	andl	QUEUE_MASK(%rcx), \packets
+	cmovnzl	QUEUE_WORK(%rcx), \node
+.endm
+
+/*
+ * A receive or a transmit, with the poller in %r9. Its first step closes the
+ * bracket that the last burst left open, and its second closes the driver's.
+ *
+ * A thread has one cost to subtract. So as many instructions are inside the two
+ * steps as outside them, the stub's and pmcnode_enter_burst's included.
+ * dataplanes/ports_test holds that.
+ */
+.macro BURST name, driver:vararg
+	.irp register, %rdi, %rsi, %rdx, %r8, %r9
+	pushq	\register
+	.cfi_adjust_cfa_offset 8
+	.endr
+	movl	POLLER_PACKETS(%r9), %edx
+	testl	%edx, %edx
+	js	3f
+1:	FIND_PENDING %esi, %edx
+	movq	%r9, %rdi
+	call	pmcnode_step
+
+	RESTORE_FRAME
+	FIND_QUEUE %rax, %eax, 2f
+	movq	%rax, POLLER_QUEUE(%r9)
+	movl	$-1, POLLER_PACKETS(%r9)
+	nop				/* to even the two */
+	\driver
+.L\name\()_returned:
+	movzwl	%ax, %edx
+	movl	%edx, RESULT
+	movq	POLLER, %rdi
+	movl	%edx, POLLER_PACKETS(%rdi)
+	movq	POLLER_QUEUE(%rdi), %rax
+	movl	QUEUE_NODE(%rax), %esi
+	call	pmcnode_step
+
+	movl	RESULT, %eax
+	.cfi_remember_state
+	addq	$FRAME, %rsp
+	.cfi_adjust_cfa_offset -FRAME
+	ret
+
+	/* Learn the queue, and open the bracket anew so that this is in no node. */
+	.cfi_restore_state
+2:	movq	%rdi, %rdx
+	movq	%r8, %rsi
+	movq	%r9, %rdi
+	call	pmcnode_learn_queue
+	movq	POLLER, %r9
+	xorl	%edx, %edx
+	testb	%al, %al
+	jnz	1b
+
+3:	RESTORE_FRAME
+	addq	$FRAME, %rsp
+	.cfi_adjust_cfa_offset -FRAME
+	jmp	pmcnode_burst_aside
+.endm
+
+/*
+ * pmcnode_next() from one unread bracket to another, for the handle in %r10, the
+ * node in %r11 and the packets in %eax. In any other case it changes nothing.
+ */
+.macro STEP_UNREAD other
+	cmpq	PROGRESS_NR_TALLIES(%r10), %r11
+	jge	\other
+	cmpq	$0, PROGRESS_SKIP(%r10)
+	jle	\other
+	decq	PROGRESS_SKIP(%r10)
+	movq	SELF_TALLY(%r10), %rcx
+	testl	%eax, %eax
+	cmovzq	SELF_TALLY + 8(%r10), %rcx
+	incq	(%rcx, %r11, 8)
+	addq	%rax, TALLY_PACKETS(%rcx, %r11, 8)
+	addq	$SEQUENCE_STEP - 1, (%rcx, %r11, 8)
+.endm
+
+FUNCTION pmcnode_enter_burst
+	LOAD_THREAD_LOCAL pmcnode_poller
+	movq	POLLER_SELF(%r9), %r10
+	cmpq	POLLER_OWN_MARK + MARK_GATE(%r9), %r10
+	je	.Lunread
+.Lread:
+	BURST	real, call *CALLEE_FUNCTION(%r8)
+
+	/* Most bursts while sampling. They keep their arguments in the registers. */
+.Lunread:
+	movl	POLLER_PACKETS(%r9), %eax
+	testl	%eax, %eax
+	js	.Lread
+	FIND_PENDING %r11d, %eax
+	STEP_UNREAD .Lread
+	FIND_QUEUE %rcx, %ecx, .Lunknown
+	movq	%rcx, POLLER_QUEUE(%r9)
+	movl	$-1, POLLER_PACKETS(%r9)
+	subq	$FRAME, %rsp
+	.cfi_adjust_cfa_offset FRAME
+	movq	%r9, POLLER
+	call	*CALLEE_FUNCTION(%r8)
+
+	movzwl	%ax, %eax
+	movq	POLLER, %r9
+	movq	POLLER_SELF(%r9), %r10
+	movq	POLLER_QUEUE(%r9), %rcx
+	movl	QUEUE_NODE(%rcx), %r11d
+	STEP_UNREAD .Lreal_returned
+	movl	%eax, POLLER_PACKETS(%r9)
+	addq	$FRAME, %rsp
+	.cfi_adjust_cfa_offset -FRAME
+	ret
+
+	/* The last bracket has been counted. */
+.Lunknown:
+	leaq	pmcnode_no_queue(%rip), %rax
+	movq	%rax, POLLER_QUEUE(%r9)
+	jmp	.Lread
+ENDFUNCTION pmcnode_enter_burst
+
+/* For the probe. */
+FUNCTION pmcnode_empty_burst
+	BURST	empty, jmp .Lempty_returned
+ENDFUNCTION pmcnode_empty_burst
+
+	/* Most are never used, so they are not in the section that is faulted in. */
+	.text
+	.p2align 4
+	.globl	pmcnode_stubs
+	.hidden	pmcnode_stubs
+	.type	pmcnode_stubs, @function
+pmcnode_stubs:
+	.cfi_startproc
+	.set .Lindex, 0
+	.rept NR_HOOKS
+	_CET_ENDBR
+	leaq	pmcnode_hooks + .Lindex * HOOK_SIZE(%rip), %r8
+	jmp	*HOOK_ENTER(%r8)
+	.set .Lindex, .Lindex + 1
+	.org	pmcnode_stubs + .Lindex * STUB_SIZE, 0xcc
+	.endr
+ENDFUNCTION pmcnode_stubs
+
+	.section .note.GNU-stack, "", @progbits
