@@ -169,7 +169,7 @@ static bool closes_fast(void)
 	call(INNER, 1000);
 	slow_closes = sim_summary(INNER)->guard;
 	call(INNER, 10);
-	return sim_summary(INNER)->guard == slow_closes;
+	return sim_summary(INNER)->guard == slow_closes && !sim.progress->open;
 }
 
 TEST(the_fast_path_comes_back)
@@ -193,12 +193,12 @@ TEST(an_abandoned_mark_does_not_end_sampling)
 	call(INNER, 1);
 	sim.progress->skip = 0;
 	abandon_one();
-	for (int i = 0; i < 4200; i++)
+	for (int i = 0; i < 5200; i++)
 		call(INNER, 1);
 	sim.trace[0] = 0;
 	call(INNER, 1);
 	EXPECT_STREQ("", sim.trace);
-	EXPECT_EQ(4202, calls(INNER));
+	EXPECT_EQ(5202, calls(INNER));
 }
 
 TEST(of_two_that_overlap_the_later_is_tangled)
@@ -214,6 +214,40 @@ TEST(of_two_that_overlap_the_later_is_tangled)
 		EXPECT_EQ(1, calls(INNER));
 		EXPECT_EQ(1, sim_extra(INNER)->tangled);
 	}
+}
+
+static int nr_steps, signal_at;
+
+static void bracket_once(void)
+{
+	if (nr_steps++ == signal_at) {
+		sim_stop_stepping();
+		call(INNER, 1000);
+	}
+}
+
+static void empty_outer(void)
+{
+	begin(OUTER);
+	end(OUTER);
+}
+
+/* Wherever the signal comes, none of the handler's 1,000 ticks is the other's own. */
+TEST(a_signal_handlers_bracket_is_an_inner_one)
+{
+	start(1, 0);
+	begin(OUTER);
+	call(INNER, 100000);
+	end(OUTER);
+	do {
+		nr_steps = 0;
+		sim_single_step(empty_outer, bracket_once);
+		ASSERT_TRUE(self_ticks(OUTER) == 0) TH_LOG("at step %d", signal_at);
+		ASSERT_LT(sim_summary(OUTER)->dropped_clocks, 1000);
+		ASSERT_EQ(signal_at + 2, calls(OUTER));
+	} while (nr_steps > signal_at++);
+	EXPECT_GT(signal_at, 50);
+	EXPECT_TRUE(closes_fast());
 }
 
 FIXTURE(mark) {

@@ -6,8 +6,8 @@ SHARED := libpmcnode.so.$(VERSION)
 
 # A bracket runs these, so they may not turn a loop into a call of libc, or load
 # a constant from a page of its own. They also need their tail calls, whatever CFLAGS says.
-BRACKET_OBJS := calibrate.o call.o claim.o layout1.o nesting.o open.o sampling.o squares.o \
-	poller.o recent.o refresh.o slow.o
+BRACKET_OBJS := calibrate.o call.o claim.o layout1.o leaf.o nesting.o open.o poller.o recent.o \
+	refresh.o sampling.o slow.o squares.o
 OBJS := $(BRACKET_OBJS) export.o fast.o graph.o helper.o place.o thread.o \
 	hook.o hook_graph.o hook_port.o stubs.o
 

@@ -35,7 +35,7 @@ __bracket bool pmcnode_needs_inner_cost(const struct snapshot *now)
 	if (!(now->state.flags & PMCNODE_START_SELF) || now->state.set == PMCNODE_NO_SET ||
 	    !now->state.nr_nodes)
 		return false;
-	cost = inner_cost_of(now, PMCNODE_FORM_BEGIN);
+	cost = inner_cost_of(now, INNER_SLOW, 0);
 	return !cost->brackets && cost->packets < MAX_ATTEMPTS && cost_of(now)->known;
 }
 
@@ -45,9 +45,9 @@ static __bracket void aim_at_spare(struct handle *self, const struct snapshot *n
 	char *record = stats_of(now, -1, false) + record_offset(now, PMCNODE_FORM_BEGIN);
 	struct mark *mark = (struct mark *)&self->calibration.mark;
 
+	WRITE_ONCE(((struct pmcnode_record *)(void *)record)->limit, SHORT_CLOCKS);
 	if (is_tracked(mark))
 		return;
-	WRITE_ONCE(((struct pmcnode_record *)(void *)record)->limit, SHORT_CLOCKS);
 	WRITE_ONCE(mark->offsets.record, (uint32_t)(record - (char *)self));
 	WRITE_ONCE(mark->offsets.histograms,
 		   self->fast.offsets[PMCNODE_FORM_BEGIN].histograms);
@@ -73,28 +73,37 @@ static __bracket bool run_bracket(struct handle *self, const struct snapshot *no
 	return calibration->set == now->state.set && calibration->opener == opener;
 }
 
-/* An outer bracket around a begin, perhaps a next, and an end. */
-static __bracket bool run_nest(struct handle *self, const struct snapshot *now, uint32_t closer)
+/* For run_nest(), beside each enum inner_way: a slow begin, next and end. */
+#define INNER_CHAIN	NR_INNER_WAYS
+
+/* An outer bracket around an inner one. Node -1 closes slowly. */
+static __bracket bool run_nest(struct handle *self, const struct snapshot *now, uint32_t way)
 {
 	struct calibration *calibration = &self->calibration;
 	struct pmcnode_thread *thread = &self->fast.call_site;
 	struct pmcnode_mark *outer = &calibration->mark, *inner = &calibration->inner;
+	bool quick = way == INNER_QUICK_BEGIN || way == INNER_QUICK;
+	int node = way == INNER_QUICK ? 0 : -1;
 
 	calibration->set = PMCNODE_NO_SET;
+	/* So that neither is a sample. */
+	self->gap = 2;
 	WRITE_ONCE(progress_of(self)->skip, -1);
-	if (closer == PMCNODE_FORM_NEXT) {
+	WRITE_ONCE(self->fast.leaf_generation, quick ? self->fast.refreshed : 0);
+	if (way == INNER_CHAIN) {
 		pmcnode_begin(thread, outer);
 		pmcnode_begin(thread, inner);
-		pmcnode_next(thread, inner, 0, 1);
-		pmcnode_end(thread, inner, 0, 1);
+		pmcnode_next(thread, inner, node, 1);
+		pmcnode_end(thread, inner, node, 1);
 		pmcnode_end(thread, outer, -1, 1);
 	} else {
 		pmcnode_begin(thread, outer);
 		pmcnode_begin(thread, inner);
-		pmcnode_end(thread, inner, 0, 1);
+		pmcnode_end(thread, inner, node, 1);
 		pmcnode_end(thread, outer, -1, 1);
 	}
-	return calibration->set == now->state.set;
+	return calibration->set == now->state.set &&
+	       !!(track_flags((struct mark *)inner) & TRACK_QUICK) == quick;
 }
 
 static __bracket bool still_needed(const struct handle *self, const struct snapshot *now,
@@ -106,7 +115,7 @@ static __bracket bool still_needed(const struct handle *self, const struct snaps
 	    READ_ONCE(state->measurement) != now->state.measurement)
 		return false;
 	return trial == run_bracket ? !READ_ONCE(cost_of(now)->known) :
-				      !READ_ONCE(inner_cost_of(now, PMCNODE_FORM_BEGIN)->brackets);
+				      !READ_ONCE(inner_cost_of(now, INNER_SLOW, 0)->brackets);
 }
 
 static __bracket void insert_sorted(uint32_t *values, uint32_t count, uint32_t value)
@@ -180,34 +189,54 @@ __bracket void pmcnode_calibrate(struct handle *self, const struct snapshot *now
 	pmcnode_invalidate(self);
 }
 
-/* What is left of the outer bracket, less an empty one, is what the cost has yet to cover. */
-static __bracket bool find_inner_cost(struct handle *self, const struct snapshot *now,
-				      uint32_t closer)
+/* Add what a trial has left in the outer bracket, beyond an empty one, to @cost. */
+static __bracket void add_left_over(const struct snapshot *now, struct pmcnode_record *cost,
+				    uint32_t sorted[][NR_SAMPLES])
 {
 	const __u32 *empty = cost_of(now)->typical[PMCNODE_FORM_BEGIN];
-	struct pmcnode_record *cost = inner_cost_of(now, closer);
-	uint32_t sorted[PMCNODE_MAX_COUNTERS + 1][NR_SAMPLES];
 
-	if (!run_trials(self, now, run_nest, closer, sorted))
-		return false;
 	cost->clocks += (uint64_t)sorted[PMCNODE_CLOCK_LANE][NR_SAMPLES / 2] -
 			empty[PMCNODE_CLOCK_LANE];
 	for (uint32_t i = 0; i < now->slot.nr_counters; i++)
 		cost->counts[i] += (uint64_t)sorted[i][NR_SAMPLES / 2] - empty[i];
+}
+
+/* A next differs from an end and a begin by the same instructions in every way. */
+static __bracket bool find_inner_costs(struct handle *self, const struct snapshot *now)
+{
+	uint32_t sorted[PMCNODE_MAX_COUNTERS + 1][NR_SAMPLES];
+
+	for (uint32_t way = 0; way <= INNER_CHAIN; way++) {
+		if (!run_trials(self, now, run_nest, way, sorted))
+			return false;
+		for (uint32_t other = 0; other < NR_INNER_WAYS; other++) {
+			if (way == other)
+				add_left_over(now, inner_cost_of(now, other, PMCNODE_FORM_BEGIN),
+					      sorted);
+			if (way == other || way == INNER_CHAIN)
+				add_left_over(now, inner_cost_of(now, other, PMCNODE_FORM_NEXT),
+					      sorted);
+		}
+	}
 	return true;
 }
 
 /* Likewise for inner brackets. A bracket is open, and sees none of these. */
 __bracket void pmcnode_calibrate_inner(struct handle *self, const struct snapshot *now)
 {
-	struct pmcnode_record *cost = inner_cost_of(now, PMCNODE_FORM_BEGIN);
+	struct pmcnode_record *cost = inner_cost_of(now, INNER_SLOW, 0);
+	__u64 *open = &progress_of(self)->open, was_open = READ_ONCE(*open);
+	int64_t gap = self->gap;
 	struct nesting nesting;
 
 	COPY_WORDS(nesting, self->nesting);
 	cost->packets++;
-	if (find_inner_cost(self, now, PMCNODE_FORM_BEGIN) &&
-	    find_inner_cost(self, now, PMCNODE_FORM_NEXT))
+	WRITE_ONCE(*open, was_open & ~(uint64_t)PMCNODE_OPEN_FREE);
+	if (find_inner_costs(self, now))
 		WRITE_ONCE(cost->brackets, 1);
 	self->calibration.set = PMCNODE_NO_SET;
 	COPY_WORDS(self->nesting, nesting);
+	self->gap = gap;
+	WRITE_ONCE(*open, was_open);
+	pmcnode_invalidate(self);
 }

@@ -361,7 +361,7 @@ FUNCTION pmcnode_begin_again
 	movq	$0, PROGRESS_OPEN(%rdi)
 	jmp	*SELF_BEGIN(%rdi)
 
-1:	CALL_KEEPING pmcnode_begin_slow
+1:	CALL_KEEPING pmcnode_begin_leaf
 	cmpl	$OPENING_FLAT, %eax
 	jb	2f
 	ja	3f
@@ -376,13 +376,13 @@ FUNCTION pmcnode_end_slow
 	addq	%rdi, MARK_GATE(%rsi)
 	SAVE_THE_REST
 	movl	$FORM_BEGIN, %edx
-	jmp	pmcnode_close_slow
+	jmp	pmcnode_close_leaf
 ENDFUNCTION pmcnode_end_slow
 
 FUNCTION pmcnode_next_slow
 	SAVE_THE_REST
 	movl	$FORM_NEXT, %edx
-	CALL_KEEPING pmcnode_close_slow
+	CALL_KEEPING pmcnode_close_leaf
 	jmp	pmcnode_reopen
 ENDFUNCTION pmcnode_next_slow
 

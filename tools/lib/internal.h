@@ -66,14 +66,17 @@ enum {
 	TRACK_HOLDS	= 1 << 1,	/* the event sets wait for it */
 	TRACK_DROPPED	= 1 << 2,	/* it opened during a rotation request */
 	TRACK_UNSAMPLED	= 1 << 3,	/* it is read only for the sake of others */
+	TRACK_QUICK	= 1 << 4,	/* leaf.c opened it, and read nothing on entry */
 };
 
 /**
- * struct tracking - the rest of a mark that open.c has opened
+ * struct tracking - the rest of a mark that open.c or leaf.c has opened
  * @base: the module's bases for the opening readings
  * @inner: &nesting.inner then
  * @entry: the low halves of the thread's counts as the begin was entered
  * @entry_tsc: likewise
+ * @sums: with TRACK_QUICK, in place of that: from the handle to where node 0's
+ *	  busy call would be added
  * @software: likewise, at the opening
  * @flags: TRACK_*
  * @tree: &nesting.tree then
@@ -82,7 +85,10 @@ struct tracking {
 	uint64_t base[PMCNODE_MAX_COUNTERS];
 	struct totals inner;
 	uint32_t entry[PMCNODE_MAX_COUNTERS];
-	uint32_t entry_tsc;
+	union {
+		uint32_t entry_tsc;
+		uint32_t sums;
+	};
 	uint32_t software[PMCNODE_NR_SOFTWARE];
 	uint32_t flags;
 	uint32_t tree;
@@ -160,6 +166,9 @@ struct variant {
  * @generation: entry @nr_counters has the generation in which flat marks may
  *		open, and the others are 0. So a begin that was about to run
  *		the variant for another number of counters finds it out of date.
+ * @leaf_sums: for &tracking.sums
+ * @leaf_generation: the one in which leaf.c may take inner brackets, or 0
+ * @leaf_cost: what each then costs, by closer; see inner_cost_of()
  * @refreshed: the generation for which all this holds
  */
 struct fast_path {
@@ -180,6 +189,9 @@ struct fast_path {
 	uint32_t index[PMCNODE_MAX_COUNTERS];
 	uint64_t base[PMCNODE_MAX_COUNTERS];
 	uint64_t base_generation;
+	uint64_t leaf_sums;
+	const struct pmcnode_record *leaf_cost[PMCNODE_NR_FORMS];
+	uint64_t leaf_generation;
 	uint64_t generation[PMCNODE_MAX_COUNTERS + 1];
 	uint64_t refreshed;
 };
@@ -188,19 +200,17 @@ struct fast_path {
  * struct nesting - the brackets inside the outermost one; see nesting.c
  * @inner: a running sum of those that have closed, each with its whole cost
  * @nr_inner: how many have opened
- * @first_tsc: when the first did
  * @opened_tsc: when the one that closed last did
  * @closed_tsc: and when it closed
  * @forgot_tsc: when an outermost mark was last taken to be abandoned
  * @holder: the tracked mark that the event sets wait for, or NULL
- * @held_in: the generation in which the mark that they wait for was opened
+ * @held_in: the generation in which that was opened
  * @tree: changes whenever the outermost bracket is closed or forgotten
  * @seen: the thread has nested brackets in this measurement
  */
 struct nesting {
 	struct totals inner;
 	uint64_t nr_inner;
-	uint64_t first_tsc;
 	uint64_t opened_tsc;
 	uint64_t closed_tsc;
 	uint64_t forgot_tsc;
@@ -416,14 +426,32 @@ PMCNODE_INLINE struct pmcnode_cost *cost_of(const struct snapshot *now)
 	return (struct pmcnode_cost *)(void *)now->buffer + now->state.set;
 }
 
-/*
- * What an inner bracket that is closed by @closer costs its outer one, beyond
- * what it reads of that itself. The spare node's empty stats keep it, in the
- * @clocks and @counts of a record whose @brackets is 1 once it is known.
- */
-PMCNODE_INLINE struct pmcnode_record *inner_cost_of(const struct snapshot *now, uint32_t closer)
+/* The @section of @record that is named by its PMCNODE_START_* flag. */
+PMCNODE_INLINE void *section_of(const struct snapshot *now, void *record, uint32_t section)
 {
-	return (void *)(stats_of(now, -1, true) + record_offset(now, closer));
+	return (char *)record +
+	       pmcnode_section_offset(&now->state.shape, now->state.flags, section);
+}
+
+/* The ways in which an inner bracket is opened and closed, which differ in cost. */
+enum inner_way {
+	INNER_SLOW,
+	INNER_QUICK_BEGIN,
+	INNER_QUICK,
+	NR_INNER_WAYS,
+};
+
+/*
+ * What an inner bracket costs its outer one, beyond what it reads of that itself.
+ * The spare node keeps it in the @clocks and @counts of records and sections that
+ * have no other use. The @brackets of the first is 1 once they are all known.
+ */
+PMCNODE_INLINE struct pmcnode_record *inner_cost_of(const struct snapshot *now,
+						    enum inner_way way, uint32_t closer)
+{
+	void *record = stats_of(now, -1, way != INNER_QUICK) + record_offset(now, closer);
+
+	return way == INNER_SLOW ? record : section_of(now, record, PMCNODE_START_SELF);
 }
 
 /* Does the fast path read the counters on which the event set is now? */
@@ -433,13 +461,6 @@ PMCNODE_INLINE bool reads_right_counters(const struct handle *self, const struct
 		if (READ_ONCE(self->fast.index[i]) != now->slot.index[i])
 			return false;
 	return true;
-}
-
-/* The @section of @record that is named by its PMCNODE_START_* flag. */
-PMCNODE_INLINE void *section_of(const struct snapshot *now, void *record, uint32_t section)
-{
-	return (char *)record +
-	       pmcnode_section_offset(&now->state.shape, now->state.flags, section);
 }
 
 /* The sums of the counters in @record, or in a section of the same layout. */
@@ -462,6 +483,16 @@ PMCNODE_INLINE bool is_tracked(const struct mark *mark)
 PMCNODE_INLINE uint32_t track_flags(const struct mark *mark)
 {
 	return is_tracked(mark) ? mark->tracking.flags : 0;
+}
+
+/* A mark that is at most so far below the stack pointer is of a call that has returned. */
+#define DEAD_STACK	8192
+
+/* Is the mark at @address overlaid by the new @mark, or gone with its stack frame? */
+PMCNODE_INLINE bool is_gone(const struct handle *self, uintptr_t address, const struct mark *mark)
+{
+	return address - (uintptr_t)mark + sizeof(struct pmcnode_mark) - 1 <
+	       2 * sizeof(struct pmcnode_mark) - 1 || self->stack - address < DEAD_STACK;
 }
 
 PMCNODE_INLINE bool is_calibration(const struct handle *self, const void *mark)
@@ -559,6 +590,11 @@ bool pmcnode_tracks_all(const struct handle *self, const struct snapshot *now);
 enum opening pmcnode_begin_slow(struct handle *self, struct mark *mark);
 void pmcnode_rest(struct handle *self);
 bracket_fn pmcnode_reopen;
+
+/* leaf.c: these two fall back on the slow path. */
+enum opening pmcnode_begin_leaf(struct handle *self, struct mark *mark);
+void pmcnode_close_leaf(struct handle *self, struct mark *mark, uint32_t closer);
+void pmcnode_allow_leaves(struct handle *self, const struct snapshot *now);
 
 /* slow.c */
 void pmcnode_close_slow(struct handle *self, struct mark *mark, uint32_t closer);

@@ -16,9 +16,6 @@
 
 #define OPEN_FLAGS	(PMCNODE_OPEN_FREE | PMCNODE_OPEN_NESTED)
 
-/* A mark that is at most so far below the stack pointer is of a call that has returned. */
-#define DEAD_STACK	8192
-
 /*
  * An outermost mark is taken to be abandoned after so many inner brackets, over
  * --sample. Until then they are all read.
@@ -46,10 +43,18 @@ __bracket void pmcnode_read_entry(const struct snapshot *now, struct mark *mark)
 			(uint32_t)(now->state.base[i] + __rdpmc((int)now->slot.index[i]));
 }
 
+static __bracket void empty_tree(struct nesting *nesting)
+{
+	ZERO_WORDS(nesting->inner);
+	nesting->nr_inner = 0;
+	nesting->holder = NULL;
+}
+
 static __bracket void end_tree(struct handle *self)
 {
 	struct pmcnode_progress *progress = progress_of(self);
 
+	empty_tree(&self->nesting);
 	self->nesting.tree++;
 	add(&progress->closed, 1);
 	WRITE_ONCE(progress->open, 0);
@@ -66,15 +71,6 @@ __bracket void pmcnode_forget_marks(struct handle *self)
 	end_tree(self);
 }
 
-/* Is the mark at @address overlaid by the new @mark, or gone with its stack frame? */
-static __bracket bool is_gone(const struct handle *self, uintptr_t address,
-			      const struct mark *mark)
-{
-	return address - (uintptr_t)mark + sizeof(struct pmcnode_mark) - 1 <
-	       2 * sizeof(struct pmcnode_mark) - 1 ||
-	       self->stack - address < DEAD_STACK;
-}
-
 __bracket void pmcnode_forget_abandoned(struct handle *self, const struct snapshot *now,
 					const struct mark *mark)
 {
@@ -87,15 +83,11 @@ __bracket void pmcnode_forget_abandoned(struct handle *self, const struct snapsh
 		pmcnode_forget_marks(self);
 }
 
-static __bracket void start_tree(struct handle *self, uint64_t open)
+static __bracket void set_nested(struct handle *self, uint64_t open)
 {
-	struct nesting *nesting = &self->nesting;
-
-	ZERO_WORDS(nesting->inner);
-	nesting->nr_inner = 0;
-	nesting->closed_tsc = 0;
-	nesting->holder = NULL;
-	nesting->held_in = self->fast.base_generation;
+	/* A fast close does not see a signal handler's bracket that comes as it ends. */
+	if (!(open & PMCNODE_OPEN_NESTED))
+		empty_tree(&self->nesting);
 	WRITE_ONCE(progress_of(self)->open, open | PMCNODE_OPEN_NESTED);
 	/* So the outermost bracket closes on the slow path, flat though it may be. */
 	WRITE_ONCE(self->fast.nr_nodes, 0);
@@ -106,10 +98,8 @@ __bracket void pmcnode_nest(struct handle *self)
 {
 	uint64_t open = READ_ONCE(progress_of(self)->open);
 
-	if (open && !(open & PMCNODE_OPEN_NESTED)) {
-		start_tree(self, open);
-		self->nesting.first_tsc = __rdtsc();
-	}
+	if (open)
+		set_nested(self, open);
 	self->nesting.nr_inner++;
 	if (!self->nesting.seen) {
 		self->nesting.seen = true;
@@ -122,10 +112,10 @@ static __bracket uint32_t take_hold(struct handle *self, const struct snapshot *
 				    const struct mark *mark, uint32_t flags)
 {
 	struct nesting *nesting = &self->nesting;
+	uint64_t held_in = nesting->holder ? nesting->held_in : self->fast.base_generation;
 	__u64 *open = &progress_of(self)->open;
 
-	if (!(READ_ONCE(*open) & PMCNODE_OPEN_FREE) &&
-	    nesting->held_in >= now->state.counting_since &&
+	if (!(READ_ONCE(*open) & PMCNODE_OPEN_FREE) && held_in >= now->state.counting_since &&
 	    !is_gone(self, (uintptr_t)nesting->holder, mark))
 		return 0;
 	if (flags & TRACK_DROPPED) {
@@ -145,7 +135,7 @@ __bracket void pmcnode_track(struct handle *self, const struct snapshot *now, st
 	struct tracking *tracking = &mark->tracking;
 
 	if (flags & TRACK_OUTERMOST)
-		start_tree(self, (uintptr_t)mark | PMCNODE_OPEN_FREE);
+		set_nested(self, (uintptr_t)mark | PMCNODE_OPEN_FREE);
 	if (!is_calibration(self, mark))
 		flags |= take_hold(self, now, mark, flags);
 
@@ -183,17 +173,23 @@ __bracket void pmcnode_find_inner(struct handle *self, const struct snapshot *no
 	struct totals *inner = &bracket->inner;
 
 	bracket->tangled = is_stray(self, mark);
-	/* A signal handler's bracket may have come just before or after the readings. */
 	bracket->nested = !bracket->tangled &&
 			  READ_ONCE(progress_of(self)->open) & PMCNODE_OPEN_NESTED &&
-			  nesting->closed_tsc > mark->tsc &&
-			  (is_tracked(mark) || nesting->first_tsc <= call->tsc);
+			  nesting->closed_tsc > mark->tsc;
+	/* The only one may be a signal handler's, from just after the closing reading. */
+	if (nesting->nr_inner == 1 && nesting->opened_tsc > call->tsc)
+		bracket->nested = false;
 	if (bracket->nested && is_tracked(mark) && nesting->opened_tsc < mark->tsc) {
 		bracket->nested = false;
 		bracket->tangled = true;
 	}
-	if (!bracket->nested)
+	if (!bracket->nested) {
+		/* A handler came at an edge, so some readings may have it and others not. */
+		if (!is_tracked(mark) && !bracket->tangled && nesting->inner.clocks &&
+		    READ_ONCE(progress_of(self)->open) & PMCNODE_OPEN_NESTED)
+			bracket->call.set = PMCNODE_NO_SET;
 		return;
+	}
 
 	/* The running sum began inside a flat mark. */
 	if (!is_tracked(mark)) {
@@ -231,21 +227,23 @@ static __bracket void sum_but_exit(struct handle *self, const struct snapshot *n
 				   uint32_t closer, struct totals *sum)
 {
 	const struct tracking *tracking = &mark->tracking;
+	bool quick = tracking->flags & TRACK_QUICK;
 	const struct pmcnode_record *cost;
 
 	COPY_WORDS(*sum, tracking->inner);
-	sum->clocks -= mark->tsc - ((uint32_t)mark->tsc - tracking->entry_tsc);
+	sum->clocks -= mark->tsc - (quick ? 0 : (uint32_t)mark->tsc - tracking->entry_tsc);
 	for (uint32_t i = 0; i < PMCNODE_NR_SOFTWARE; i++)
 		sum->software[i] -= tracking->software[i];
 	if (now->state.set == PMCNODE_NO_SET)
 		return;
 
-	cost = inner_cost_of(now, closer);
+	cost = inner_cost_of(now, quick ? INNER_QUICK_BEGIN : INNER_SLOW, closer);
 	sum->clocks += cost->clocks;
-	for (uint32_t i = 0; i < now->slot.nr_counters; i++)
-		sum->counts[i] += cost->counts[i] +
-				  ((uint32_t)(tracking->base[i] + mark->opening[i]) -
-				   tracking->entry[i]);
+	for (uint32_t i = 0; i < now->slot.nr_counters; i++) {
+		uint32_t opening = (uint32_t)(tracking->base[i] + mark->opening[i]);
+
+		sum->counts[i] += cost->counts[i] + (quick ? 0 : opening - tracking->entry[i]);
+	}
 	if ((int32_t)mark->node < 0 && !is_calibration(self, mark))
 		keep_work(now, bracket, sum);
 }

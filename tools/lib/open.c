@@ -80,7 +80,6 @@ __bracket enum opening pmcnode_begin_slow(struct handle *self, struct mark *mark
 	uint32_t flags = 0;
 
 	mark->gate = (intptr_t)self;
-	self->stack = (uintptr_t)__builtin_frame_address(0);
 	if (!pmcnode_snapshot(self, &now))
 		goto off;
 	/* Up to here every inner begin runs the same instructions. */
@@ -115,6 +114,8 @@ __bracket enum opening pmcnode_begin_slow(struct handle *self, struct mark *mark
 	if (!inner && !pmcnode_tracks_all(self, &now))
 		return OPENING_FLAT;
 	pmcnode_track(self, &now, mark, flags | (inner ? 0 : TRACK_OUTERMOST));
+	if (inner && !calibrating)
+		pmcnode_allow_leaves(self, &now);
 	return OPENING_TRACKED;
 off:
 	pmcnode_rest(self);

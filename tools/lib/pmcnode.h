@@ -306,6 +306,8 @@ PMCNODE_CALL void pmcnode_next(struct pmcnode_thread *self,
 	if (__builtin_expect(mark->gate != (intptr_t)self, 1)) {
 		pmcnode_pass(mark, (uint32_t)node, packets);
 		self->next(self, mark);
+		/* This keeps clang from making one call of this and begin's. */
+		__asm__ __volatile__("");
 	} else {
 		pmcnode_tally(self, (uint32_t)node, packets);
 		pmcnode_count_down(self, mark);

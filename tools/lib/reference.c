@@ -74,7 +74,7 @@ void pmcnode_reference_begin(struct pmcnode_thread *thread, struct pmcnode_mark 
 			progress->open = 0;
 			opening = OPENING_FLAT;
 		} else {
-			opening = pmcnode_begin_slow(self, mark);
+			opening = pmcnode_begin_leaf(self, mark);
 		}
 	}
 }
@@ -187,7 +187,7 @@ static bool close_bracket(struct handle *self, struct mark *mark, uint32_t close
 	read_closing(self, mark);
 	offset = find_record(self, mark);
 	if (!offset) {
-		pmcnode_close_slow(self, mark, closer);
+		pmcnode_close_leaf(self, mark, closer);
 		return false;
 	}
 	add_bracket(self, mark, offset);

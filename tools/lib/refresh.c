@@ -37,6 +37,7 @@ __bracket bool pmcnode_snapshot(struct handle *self, struct snapshot *now)
 static __bracket void clear_generation(struct fast_path *fast)
 {
 	WRITE_ONCE(fast->refreshed, 0);
+	WRITE_ONCE(fast->leaf_generation, 0);
 	for (uint32_t i = 0; i <= PMCNODE_MAX_COUNTERS; i++)
 		WRITE_ONCE(fast->generation[i], 0);
 	pmcnode_barrier();
@@ -76,6 +77,11 @@ static __bracket void stage_offsets(struct handle *self, const struct snapshot *
 		offsets->histograms = (uintptr_t)self + sizeof(struct pmcnode_summary) -
 				      record_offset(now, opener);
 	}
+
+	fast->leaf_sums = state->sample > 1 ? (uint64_t)(fast->stats - (char *)self) :
+			  fast->offsets[PMCNODE_FORM_BEGIN].record;
+	for (uint32_t closer = 0; closer < PMCNODE_NR_FORMS; closer++)
+		fast->leaf_cost[closer] = inner_cost_of(now, INNER_QUICK, closer);
 
 	/* With no nodes, every bracket closes on the slow path. */
 	fast->flat_nr_nodes = state->set == PMCNODE_NO_SET ? 0 : state->nr_nodes;

@@ -412,7 +412,7 @@ __bracket void pmcnode_close_slow(struct handle *self, struct mark *mark, uint32
 		pmcnode_find_inner(self, &now, mark, &bracket);
 		if (!is_calibration(self, mark))
 			add_bracket(self, &now, mark, &bracket);
-		else if ((int32_t)mark->node < 0)
+		else if ((int32_t)mark->node < 0 && mark == (void *)&self->calibration.mark)
 			report_calibration(&self->calibration, &now, &bracket);
 		pmcnode_leave(self, &now, mark, &bracket, closer);
 	}

@@ -118,7 +118,7 @@ FUNCTION \prefix\()_ungated
 	.endr
 	movq	%r9, %rdi
 	leaq	6 * 8(%rsp), %rsi
-	call	pmcnode_begin_slow
+	call	pmcnode_begin_leaf
 	.irp register, %r11, %r10, %r9, %r8, %rsi, %rdi
 	POP	\register
 	.endr

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: MIT
+/*
+ * A short way for the commonest inner bracket: one with no others inside it, in
+ * a generation that open.c has seen. While sampling, it is for those that are not
+ * samples. It takes no snapshot and no further reading, so all that it costs is
+ * calibrated, and it must run the same instructions every time.
+ */
+
+#include "internal.h"
+
+/* However rare samples are, nesting.c must notice an outermost mark that was abandoned. */
+#define LOOK_EVERY	1024
+
+/* After a slow inner begin. */
+__bracket void pmcnode_allow_leaves(struct handle *self, const struct snapshot *now)
+{
+	const struct pmcnode_state *state = &now->state;
+
+	if (state->flags & PMCNODE_START_SELF && state->set != PMCNODE_NO_SET && state->nr_nodes &&
+	    !state->knock && inner_cost_of(now, INNER_SLOW, 0)->brackets &&
+	    (state->sample > 1 || !(state->flags & PMCNODE_START_HISTOGRAM)) &&
+	    self->fast.refreshed == state->generation)
+		WRITE_ONCE(self->fast.leaf_generation, state->generation);
+}
+
+/* Return: all ones if @value is 0, and else 0, with no branch. */
+static __bracket uint64_t if_zero(uint64_t value)
+{
+	__asm__("cmpq $1, %0; sbbq %0, %0" : "+r" (value) : : "cc");
+	return value;
+}
+
+__bracket enum opening pmcnode_begin_leaf(struct handle *self, struct mark *mark)
+{
+	const struct pmcnode_state *state = state_of(self);
+	uint64_t generation = READ_ONCE(state->generation), open = progress_of(self)->open;
+	uintptr_t not_calibration = (uintptr_t)mark ^ (uintptr_t)&self->calibration.inner;
+	uint64_t left_over = self->nesting.nr_inner & if_zero(open & PMCNODE_OPEN_NESTED);
+	struct tracking *tracking = &mark->tracking;
+	struct fast_path *fast = &self->fast;
+	bool sampling = fast->nr_gaps > 1;
+
+	self->stack = (uintptr_t)__builtin_frame_address(0);
+	if (generation != fast->leaf_generation || !open || open & PMCNODE_OPEN_FREE || left_over ||
+	    is_gone(self, open & ~(uint64_t)PMCNODE_OPEN_NESTED, mark) ||
+	    (sampling && (self->gap <= 0 || !((self->nesting.nr_inner + 1) % LOOK_EVERY))))
+		return pmcnode_begin_slow(self, mark);
+
+	WRITE_ONCE(progress_of(self)->open, open | PMCNODE_OPEN_NESTED);
+	WRITE_ONCE(fast->nr_nodes, 0);
+	self->gap -= sampling;
+	self->nesting.nr_inner++;
+
+	mark->gate = (int64_t)generation;
+	mark->offsets.wide = TRACKED_WIDE;
+	mark->offsets.record = 0;
+	tracking->flags = TRACK_QUICK | sampling * TRACK_UNSAMPLED;
+	tracking->tree = self->nesting.tree;
+	/* Calibration's node 0 is the spare one. */
+	tracking->sums = (uint32_t)(fast->leaf_sums -
+				    (if_zero(not_calibration) & 2 * fast->stats_size));
+#pragma GCC unroll 6
+	for (uint32_t i = 0; i < PMCNODE_NR_SOFTWARE; i++)
+		tracking->software[i] = (uint32_t)READ_ONCE(state->software[i]);
+	COPY_WORDS(tracking->base, state->base);
+	COPY_WORDS(tracking->inner, self->nesting.inner);
+	return OPENING_TRACKED;
+}
+
+/* Return: false if it is slower than the record's limit. */
+static __bracket bool add_call(const struct fast_path *fast, const struct mark *mark, void *sums)
+{
+	struct pmcnode_summary *summary = sums;
+	struct pmcnode_record *record = sums;
+
+	if (mark->tracking.flags & TRACK_UNSAMPLED) {
+		if (mark->clocks >= SHORT_CLOCKS)
+			return false;
+		add(&summary->skipped, 1);
+		add(&summary->skipped_packets, mark->packets);
+		add(&summary->skipped, PMCNODE_STEP - 1);
+		return true;
+	}
+	if (mark->clocks >= READ_ONCE(record->limit))
+		return false;
+	add(&record->brackets, 1);
+	add(&record->packets, mark->packets);
+	add(&record->clocks, mark->clocks);
+	for (uint32_t i = 0; i < fast->nr_counters; i++)
+		add(&record->counts[i], mark->counts[i]);
+	add(&record->brackets, PMCNODE_STEP - 1);
+	return true;
+}
+
+__bracket void pmcnode_close_leaf(struct handle *self, struct mark *mark, uint32_t closer)
+{
+	const struct fast_path *fast = &self->fast;
+	const struct pmcnode_record *cost = fast->leaf_cost[closer];
+	uint32_t at = (2 * mark->node + !mark->packets) * fast->stats_size;
+	struct nesting *nesting = &self->nesting;
+
+	if (!is_tracked(mark) || mark->offsets.wide != TRACKED_WIDE ||
+	    (uint64_t)mark->gate != READ_ONCE(state_of(self)->generation) ||
+	    (uint64_t)mark->gate != fast->leaf_generation || mark->node >= fast->flat_nr_nodes ||
+	    !(mark->tracking.flags & TRACK_QUICK) || mark->tracking.tree != nesting->tree ||
+	    nesting->closed_tsc > mark->tsc ||
+	    !add_call(fast, mark, (char *)self + mark->tracking.sums + at)) {
+		pmcnode_close_slow(self, mark, closer);
+		return;
+	}
+	for (uint32_t i = 0; i < fast->nr_counters; i++)
+		add((__u64 *)&nesting->inner.counts[i], mark->counts[i] + cost->counts[i]);
+	add((__u64 *)&nesting->inner.clocks, mark->clocks + cost->clocks);
+	nesting->opened_tsc = mark->tsc;
+	nesting->closed_tsc = mark->tsc + mark->clocks;
+	mark->gate = 0;
+}
