@@ -491,8 +491,10 @@ PMCNODE_INLINE uint32_t track_flags(const struct mark *mark)
 /* Is the mark at @address overlaid by the new @mark, or gone with its stack frame? */
 PMCNODE_INLINE bool is_gone(const struct handle *self, uintptr_t address, const struct mark *mark)
 {
-	return address - (uintptr_t)mark + sizeof(struct pmcnode_mark) - 1 <
-	       2 * sizeof(struct pmcnode_mark) - 1 || self->stack - address < DEAD_STACK;
+	bool overlaid = address - (uintptr_t)mark + sizeof(struct pmcnode_mark) - 1 <
+			2 * sizeof(struct pmcnode_mark) - 1;
+
+	return overlaid | (self->stack - address < DEAD_STACK);
 }
 
 PMCNODE_INLINE bool is_calibration(const struct handle *self, const void *mark)

@@ -5,6 +5,7 @@
  * countdown that they know stays negative. So each call here is today's own.
  */
 
+#define PMCNODE_PART	static __attribute__((__noinline__, __section__("pmcnode_text")))
 #include "internal.h"
 
 struct mark_1 {

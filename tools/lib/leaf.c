@@ -30,20 +30,31 @@ static __bracket uint64_t if_zero(uint64_t value)
 	return value;
 }
 
+/* With no branch, since a slow begin's calibrated cost includes this. */
+static __bracket uint64_t needs_slow_begin(const struct handle *self, const struct mark *mark,
+					   uint64_t generation, uint64_t open)
+{
+	uint64_t nr_inner = self->nesting.nr_inner;
+	uint64_t due = if_zero(self->gap > 0) | if_zero((nr_inner + 1) % LOOK_EVERY);
+	uint64_t left_over = nr_inner & if_zero(open & PMCNODE_OPEN_NESTED);
+
+	return ~if_zero((generation ^ self->fast.leaf_generation) | if_zero(open) |
+			(open & PMCNODE_OPEN_FREE) | left_over |
+			is_gone(self, open & ~(uint64_t)PMCNODE_OPEN_NESTED, mark) |
+			(due & (self->fast.nr_gaps - 1)));
+}
+
 __bracket enum opening pmcnode_begin_leaf(struct handle *self, struct mark *mark)
 {
 	const struct pmcnode_state *state = state_of(self);
 	uint64_t generation = READ_ONCE(state->generation), open = progress_of(self)->open;
 	uintptr_t not_calibration = (uintptr_t)mark ^ (uintptr_t)&self->calibration.inner;
-	uint64_t left_over = self->nesting.nr_inner & if_zero(open & PMCNODE_OPEN_NESTED);
 	struct tracking *tracking = &mark->tracking;
 	struct fast_path *fast = &self->fast;
 	bool sampling = fast->nr_gaps > 1;
 
 	self->stack = (uintptr_t)__builtin_frame_address(0);
-	if (generation != fast->leaf_generation || !open || open & PMCNODE_OPEN_FREE || left_over ||
-	    is_gone(self, open & ~(uint64_t)PMCNODE_OPEN_NESTED, mark) ||
-	    (sampling && (self->gap <= 0 || !((self->nesting.nr_inner + 1) % LOOK_EVERY))))
+	if (needs_slow_begin(self, mark, generation, open))
 		return pmcnode_begin_slow(self, mark);
 
 	WRITE_ONCE(progress_of(self)->open, open | PMCNODE_OPEN_NESTED);

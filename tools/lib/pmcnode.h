@@ -27,6 +27,10 @@ extern "C" {
 #ifndef PMCNODE_CALL
 #define PMCNODE_CALL	PMCNODE_INLINE
 #endif
+/* And this, so that a function which ends in pmcnode_next() needs no stack frame. */
+#ifndef PMCNODE_PART
+#define PMCNODE_PART	PMCNODE_INLINE
+#endif
 #define PMCNODE_INLINE	static inline __attribute__((__always_inline__))
 
 struct pmcnode;
@@ -299,6 +303,14 @@ PMCNODE_CALL void pmcnode_end(struct pmcnode_thread *self,
 	pmcnode_finish(self, mark, (uint32_t)node, packets);
 }
 
+PMCNODE_PART void pmcnode_pass_over(struct pmcnode_thread *self,
+				    struct pmcnode_mark *mark, int node,
+				    unsigned int packets)
+{
+	pmcnode_tally(self, (uint32_t)node, packets);
+	pmcnode_count_down(self, mark);
+}
+
 PMCNODE_CALL void pmcnode_next(struct pmcnode_thread *self,
 			       struct pmcnode_mark *mark, int node,
 			       unsigned int packets)
@@ -306,11 +318,8 @@ PMCNODE_CALL void pmcnode_next(struct pmcnode_thread *self,
 	if (__builtin_expect(mark->gate != (intptr_t)self, 1)) {
 		pmcnode_pass(mark, (uint32_t)node, packets);
 		self->next(self, mark);
-		/* This keeps clang from making one call of this and begin's. */
-		__asm__ __volatile__("");
 	} else {
-		pmcnode_tally(self, (uint32_t)node, packets);
-		pmcnode_count_down(self, mark);
+		pmcnode_pass_over(self, mark, node, packets);
 	}
 }
 

@@ -114,9 +114,10 @@ static void finish_draws(const struct record_reader *reader, struct figure *figu
 	struct draws sums = figure->draws;
 
 	figure->draws = (struct draws){};
-	if (chance >= 1 || !figure->measured || !(reader->flags & PMCNODE_START_SQUARES))
+	if (chance >= 1 || !figure->measured)
 		return;
-	if (reader->no_sections || !isfinite(sums.count)) {
+	if (!(reader->flags & PMCNODE_START_SQUARES) || reader->no_sections ||
+	    !isfinite(sums.count)) {
 		figure->draws = (struct draws){ MAX(brackets, 1), NAN, NAN, NAN };
 		return;
 	}
@@ -152,8 +153,6 @@ static double event_chance(const struct record_reader *reader, const struct resu
 {
 	unsigned int event = result_part(result, index)->event, first = index, end = index;
 
-	if (!(reader->flags & PMCNODE_START_BY_TURN))
-		return sample_chance(result);
 	while (first && result_part(result, first - 1)->event == event)
 		first--;
 	while (end < result->parts->len && result_part(result, end)->event == event)

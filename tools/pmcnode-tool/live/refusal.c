@@ -60,10 +60,24 @@ static bool explain_already(struct device *device, uint64_t program, GError **er
 		    info.out_pid, info.out_pid);
 }
 
+/* The sums for standard errors are over half of a record, and worth less than the rest. */
+static int start_to_fit(struct device *device, struct pmcnode_start *request)
+{
+	int err = device->backend->start(device, request);
+
+	if (err != -ENOSPC || !(request->flags & PMCNODE_START_SQUARES))
+		return err;
+	request->flags &= ~(PMCNODE_START_SQUARES | PMCNODE_START_BY_TURN);
+	err = device->backend->start(device, request);
+	if (!err)
+		notice("standard errors are left out, since the records would not fit with them");
+	return err;
+}
+
 bool device_start(struct device *device, struct pmcnode_start *request, GError **error)
 {
 	const char *order = (const char *)(uintptr_t)request->program_name;
-	int err = device->backend->start(device, request);
+	int err = start_to_fit(device, request);
 
 	switch (-err) {
 	case 0:

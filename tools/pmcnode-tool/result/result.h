@@ -16,7 +16,7 @@
  * @unit_squares: of the square of its units
  *
  * Without rotation, the sums are scaled by the share of brackets that were not
- * seen. They are NAN if the program's library is too old to keep them.
+ * seen. They are NAN if they were not kept.
  */
 struct draws {
 	double count;
