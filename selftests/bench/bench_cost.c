@@ -47,6 +47,7 @@ static const struct row {
 	  { .form = FORM_PAIR, .events = 1, .spike_clocks = UINT32_MAX }, NULL },
 	{ "begin and end of a spike",
 	  { .form = FORM_PAIR, .events = 1, .spike_clocks = 1 }, NULL },
+	{ "begin and end, inside another", { .form = FORM_PAIR, .events = 1, .nested = true }, NULL },
 	{ "perf mmap loop", {}, perf_mmap_cost },
 	{ "PAPI_read", {}, papi_cost },
 	{ "read(2) on a perf group", {}, perf_read_cost },

@@ -23,6 +23,7 @@ static const struct budget {
 	{ "next", { .form = FORM_NEXT, .events = 4 }, 64, 4 },
 	{ "--sample 16", { .form = FORM_PAIR, .events = 4, .sample = 16 }, 20, 0.5 },
 	{ "next, --sample 16", { .form = FORM_NEXT, .events = 4, .sample = 16 }, 20, 0.5 },
+	{ "inside another", { .form = FORM_PAIR, .events = 4, .nested = true }, 360, 8 },
 };
 
 static const struct compiled *const compilers[] = { &forms_gcc, &forms_clang };

@@ -14,7 +14,7 @@
 #include "meter.h"
 
 #define FILLER_EVENT	0x00c4	/* branches */
-#define SHORT_RUN	32
+#define WARM_UP		256
 #define SHORT_RUNS	15
 #define LONG_RUN	32768
 
@@ -129,16 +129,25 @@ static uint64_t least(void (*loop)(const struct dispatch *),
 	return best;
 }
 
+/*
+ * perf's meter counts interrupts too, so some run must fit between two. The
+ * model takes an exception for each rdpmc, and a long run of them never does.
+ */
+static unsigned long short_run(void)
+{
+	return is_modelled() ? 2 : 32;
+}
+
 /* Two lengths of run, so that what comes before and after the loop cancels. */
 static double per_round(void (*loop)(const struct dispatch *),
 			struct dispatch *dispatch, uint64_t (*read)(void *),
 			void *data, bool average)
 {
-	unsigned long rounds = average ? LONG_RUN : SHORT_RUN;
+	unsigned long rounds = average ? LONG_RUN : short_run();
 	unsigned int runs = average ? 1 : SHORT_RUNS;
 	double once, twice;
 
-	least(loop, dispatch, 8 * SHORT_RUN, 1, read, data);
+	least(loop, dispatch, WARM_UP, 1, read, data);
 	once = least(loop, dispatch, rounds, runs, read, data);
 	twice = least(loop, dispatch, 2 * rounds, runs, read, data);
 	return (twice - once) / rounds;
@@ -205,15 +214,20 @@ double pmcnode_cost(const struct compiled *compiled, struct dispatch *dispatch,
 		    const struct setup *setup, uint64_t meter)
 {
 	int fd = setup->events ? measure_self(setup, meter) : perf_meter_open(meter);
+	struct pmcnode_mark outer;
 	double cost;
 
 	if (fd < 0)
 		return NAN;
+	if (setup->nested)
+		pmcnode_begin(dispatch->self, &outer);
 	cost = added_cost(compiled->loops[setup->form], compiled->loops[FORM_BARE],
 			  dispatch,
 			  setup->events ? read_first_counter : perf_meter_read,
 			  setup->events ? (void *)dispatch->self : &fd,
 			  setup->sample > 1);
+	if (setup->nested)
+		pmcnode_end(dispatch->self, &outer, -1, 0);
 	close(fd);
 	return cost;
 }

@@ -21,6 +21,7 @@
  * @sample: --sample
  * @flags: PMCNODE_START_*
  * @software_mask: the software events
+ * @nested: the loop runs inside another bracket
  * @spike_clocks: --slower-than
  */
 struct setup {
@@ -29,6 +30,7 @@ struct setup {
 	unsigned int sample;
 	uint32_t flags;
 	uint32_t software_mask;
+	bool nested;
 	uint64_t spike_clocks;
 };
 

@@ -10,11 +10,15 @@ known: known.o $(LIBPMCNODE)
 
 # The released tree, and the same program with its library. With no history
 # there is neither, and the test skips.
-EXTRA_CLEAN := old-known
+EXTRA_CLEAN := old-known relinked-known
 
-old: FORCE
+old: FORCE | $(LIBPMCNODE)
 	@dir=$$(./build-release) && if [ -n "$$dir" ]; then \
-		ln -sfn "$$dir" $@ && $(MAKE) old-known; fi
+		ln -sfn "$$dir" $@ && $(MAKE) old-known relinked-known; fi
 
 old-known: ../tool/known.c
 	$(CC) -O2 -D_GNU_SOURCE -Iold/tools/lib -o $@ $< old/tools/lib/libpmcnode.a -pthread
+
+# Its call sites with today's library, as after an upgrade of the shared one.
+relinked-known: ../tool/known.c $(LIBPMCNODE)
+	$(CC) -O2 -D_GNU_SOURCE -Iold/tools/lib -o $@ $^ -pthread

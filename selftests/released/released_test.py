@@ -43,6 +43,14 @@ class OldToolOldLibrary(Case):
         self.assert_walks(json.loads((self.dir / "run.json").read_text()), 100)
         self.assertEqual(WATCHDOG.read_text(), "1\n")
 
+    def test_sampled_calls_are_exact_and_every_set_counts(self):
+        self.tool("stat", "-e", "instructions", "-b", "load-blocks,branch-mispred", "--sample", 4,
+                  "--rotate", "1ms", "-o", "run.json", "--", self.program, 1, "run=2000")
+        heavy = nodes(json.loads((self.dir / "run.json").read_text()))["heavy"]
+        self.assertEqual(heavy["calls"], 2000)
+        self.assertLess(heavy["clocks"]["calls"], 1000)
+        self.assertTrue(all(figure["calls"] for figure in heavy["events"].values()))
+
     def test_start_clear_show_stop(self):
         program = self.spawn(self.program, 1, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.assertEqual(program.stdout.readline(), "ready\n")
@@ -70,9 +78,13 @@ class NewToolOldLibrary(OldToolOldLibrary):
         self.assertIsNone(json.loads((self.dir / "run.json").read_text())["threads"][0]["spikes"])
 
 
+class OldCallSitesNewLibrary(NewToolOldLibrary):
+    program = HERE / "relinked-known"
+
+
 class OldToolNewLibrary(OldToolOldLibrary):
     program = HERE / "known"
 
 
 if __name__ == "__main__":
-    tap.main(OldToolOldLibrary, NewToolOldLibrary, OldToolNewLibrary)
+    tap.main(OldToolOldLibrary, NewToolOldLibrary, OldCallSitesNewLibrary, OldToolNewLibrary)
