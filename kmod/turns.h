@@ -24,7 +24,7 @@
  * struct turns - one thread's rotation
  * @slice: picks the event set, modulo their number
  * @left: time slices until the end of this round of the sets
- * @tries: ends of a request at which the event set had had a bracket
+ * @tries: ends of a request after the event set's first bracket
  * @blocked: those of them at which one was still open
  * @closed: &pmcnode_progress.closed, when last seen
  * @since_ns: when the present wait began, or 0

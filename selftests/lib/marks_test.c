@@ -57,9 +57,6 @@ static double self_ticks(int node)
 	return sim_extra(node)->tangled ? -1 : (double)ticks / read;
 }
 
-#define EXPECT_SELF(ticks, node)	EXPECT_TRUE(self_ticks(node) == (ticks)) \
-	TH_LOG("%s has %g", #node, self_ticks(node))
-
 static void three_deep(void (*meanwhile)(void))
 {
 	begin(OUTER);
@@ -86,9 +83,9 @@ TEST(self_leaves_inner_brackets_and_their_cost_out)
 		start(sample, 0);
 		for (int i = 0; i < 40; i++)
 			three_deep(i % 3 ? nothing : sim_switch);
-		EXPECT_SELF(1000, OUTER);
-		EXPECT_SELF(200, MIDDLE);
-		EXPECT_SELF(30, INNER);
+		EXPECT_TRUE(self_ticks(OUTER) == 1000);
+		EXPECT_TRUE(self_ticks(MIDDLE) == 200);
+		EXPECT_TRUE(self_ticks(INNER) == 30);
 		EXPECT_EQ(160, calls(INNER));
 		EXPECT_EQ(0, sim_summary(OUTER)->dropped);
 		EXPECT_LT(0, sim_summary(OUTER)->software[SWITCHES]);
@@ -113,9 +110,9 @@ TEST(a_chain_may_be_inside_a_bracket_or_around_one)
 	sim_work(70);
 	call(INNER, 30);
 	pmcnode_end(sim.thread, &marks[OUTER], MIDDLE, 1);
-	EXPECT_SELF(500, OUTER);
-	EXPECT_SELF(70, MIDDLE);
-	EXPECT_SELF(30, INNER);
+	EXPECT_TRUE(self_ticks(OUTER) == 500);
+	EXPECT_TRUE(self_ticks(MIDDLE) == 70);
+	EXPECT_TRUE(self_ticks(INNER) == 30);
 }
 
 TEST(the_work_in_a_bracket_that_is_thrown_away_is_its_outer_ones)
@@ -127,7 +124,7 @@ TEST(the_work_in_a_bracket_that_is_thrown_away_is_its_outer_ones)
 	call(INNER, 30);
 	pmcnode_end(sim.thread, &marks[MIDDLE], -1, 1);
 	end(OUTER);
-	EXPECT_SELF(200, OUTER);
+	EXPECT_TRUE(self_ticks(OUTER) == 200);
 }
 
 static void abandon_one(void)
@@ -140,9 +137,9 @@ TEST(an_abandoned_inner_mark_hides_nothing)
 {
 	start(1, 0);
 	three_deep(abandon_one);
-	EXPECT_SELF(1000, OUTER);
+	EXPECT_TRUE(self_ticks(OUTER) == 1000);
 	EXPECT_TRUE(self_ticks(MIDDLE) >= 200 && self_ticks(MIDDLE) < 205);
-	EXPECT_SELF(30, INNER);
+	EXPECT_TRUE(self_ticks(INNER) == 30);
 }
 
 TEST(an_abandoned_outermost_mark_changes_no_figure)
@@ -150,9 +147,9 @@ TEST(an_abandoned_outermost_mark_changes_no_figure)
 	start(1, 0);
 	abandon_one();
 	three_deep(nothing);
-	EXPECT_SELF(1000, OUTER);
-	EXPECT_SELF(200, MIDDLE);
-	EXPECT_SELF(30, INNER);
+	EXPECT_TRUE(self_ticks(OUTER) == 1000);
+	EXPECT_TRUE(self_ticks(MIDDLE) == 200);
+	EXPECT_TRUE(self_ticks(INNER) == 30);
 }
 
 static __attribute__((__noinline__)) void abandon_on_the_stack(void)

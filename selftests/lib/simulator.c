@@ -59,7 +59,7 @@ static uint64_t read_counter(uint32_t index)
 		return OTHER_COUNTER;
 	}
 	trace('a' + position);
-	return sim.counter[position] & UINT64_MAX >> (64 - sim.slot.width[position]);
+	return sim.counter[position] & (UINT64_MAX >> (64 - sim.slot.width[position]));
 }
 
 static void on_fault(int number, siginfo_t *info, void *context)
@@ -343,9 +343,9 @@ uint64_t sim_unread_calls(int node)
 {
 	const struct pmcnode_tallies *tallies =
 		(void *)(sim_buffer() + pmcnode_tallies_offset(&sim.state->shape));
+	uint64_t tally = sim.state->flags & PMCNODE_START_TALLIES ? tallies->busy[node] : 0;
 
-	return (sim_summary(node)->skipped +
-		(sim.state->flags & PMCNODE_START_TALLIES ? tallies->busy[node] : 0)) / PMCNODE_STEP;
+	return (sim_summary(node)->skipped + tally) / PMCNODE_STEP;
 }
 
 __u64 *sim_counts(struct pmcnode_record *record)

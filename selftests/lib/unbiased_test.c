@@ -61,7 +61,8 @@ static void pass(uint64_t ticks)
 			sim_set_request(true);
 		else
 			end_request();
-		due_ns += requesting ? turns_request_ns(PERIOD_NS) : turns_pause_ns(PERIOD_NS, roll());
+		due_ns += requesting ? turns_request_ns(PERIOD_NS) :
+			  turns_pause_ns(PERIOD_NS, roll());
 	}
 	sim_work(end - sim.tsc);
 }
@@ -148,15 +149,16 @@ static void longer_than_a_slice(void)
 static void heavy_tail(void)
 {
 	for (int i = 0; i < 200; i++)
-		call(MS / 2 * pow(g_rand_double_range(dice, 1e-3, 1), -1 / 1.5));
+		call(MS / 2 * pow(g_rand_double_range(dice, 0.001, 1), -1 / 1.5));
 }
 
 static void vectors(void)
 {
 	for (int i = 0; i < 200; i++) {
 		uint32_t packets = 1 + roll() % 64;
+		uint64_t each = MS / 50 + roll() % (MS / 100);
 
-		call_around(MS / 2 + packets * (MS / 50 + roll() % (MS / 100)), packets, one_in(20));
+		call_around(MS / 2 + packets * each, packets, one_in(20));
 	}
 }
 
@@ -218,17 +220,15 @@ FIXTURE_VARIANT(load) {
 	int nr_threads;
 };
 
-#define LOAD(name, nr_threads)	FIXTURE_VARIANT_ADD(load, name) { name, nr_threads }
-
-LOAD(set_up_call, 1);
-LOAD(short_thread, 25);
-LOAD(bursts, 1);
-LOAD(timer_250_ms, 1);
-LOAD(timer_140_ms, 1);
-LOAD(long_outer_calls, 1);
-LOAD(longer_than_a_slice, 1);
-LOAD(heavy_tail, 1);
-LOAD(vectors, 1);
+FIXTURE_VARIANT_ADD(load, set_up_call) { set_up_call, 1 };
+FIXTURE_VARIANT_ADD(load, short_thread) { short_thread, 25 };
+FIXTURE_VARIANT_ADD(load, bursts) { bursts, 1 };
+FIXTURE_VARIANT_ADD(load, timer_250_ms) { timer_250_ms, 1 };
+FIXTURE_VARIANT_ADD(load, timer_140_ms) { timer_140_ms, 1 };
+FIXTURE_VARIANT_ADD(load, long_outer_calls) { long_outer_calls, 1 };
+FIXTURE_VARIANT_ADD(load, longer_than_a_slice) { longer_than_a_slice, 1 };
+FIXTURE_VARIANT_ADD(load, heavy_tail) { heavy_tail, 1 };
+FIXTURE_VARIANT_ADD(load, vectors) { vectors, 1 };
 
 static void seed_dice(void)
 {
@@ -248,8 +248,8 @@ FIXTURE_TEARDOWN(load)
  * All runs together must be within 4 of their standard errors of the truth, and
  * that error small enough to mean something. The runs must scatter as theirs say.
  */
-static void hold_against_truth(struct __test_metadata *_metadata, const FIXTURE_VARIANT(load) *load,
-			       uint32_t sample, int nr_runs)
+static void hold_against_truth(struct __test_metadata *_metadata, void (*run_thread)(void),
+			       int nr_threads, uint32_t sample, int nr_runs)
 {
 	unsigned int nr_sets = rotating ? SIM_SETS : 1;
 	double all_ticks = 0, all_packets = 0, seen = 0, claimed = 0;
@@ -260,9 +260,9 @@ static void hold_against_truth(struct __test_metadata *_metadata, const FIXTURE_
 
 		true_ticks = 0;
 		true_packets = 0;
-		for (int i = 0; i < load->nr_threads; i++) {
+		for (int i = 0; i < nr_threads; i++) {
 			start_thread(sample);
-			load->run();
+			run_thread();
 			add_thread(sample, sums);
 		}
 		for (unsigned int i = 0; i < nr_sets; i++) {
@@ -289,19 +289,19 @@ static void hold_against_truth(struct __test_metadata *_metadata, const FIXTURE_
 
 TEST_F(load, sampled)
 {
-	hold_against_truth(_metadata, variant, 8, 3 * NR_RUNS);
+	hold_against_truth(_metadata, variant->run, variant->nr_threads, 8, 3 * NR_RUNS);
 }
 
 TEST_F(load, rotated)
 {
 	rotating = true;
-	hold_against_truth(_metadata, variant, 1, NR_RUNS);
+	hold_against_truth(_metadata, variant->run, variant->nr_threads, 1, NR_RUNS);
 }
 
 TEST_F(load, sampled_and_rotated)
 {
 	rotating = true;
-	hold_against_truth(_metadata, variant, 3, 3 * NR_RUNS);
+	hold_against_truth(_metadata, variant->run, variant->nr_threads, 3, 3 * NR_RUNS);
 }
 
 #define NR_PLACES	24

@@ -111,7 +111,7 @@ static struct figure full_figure(uint64_t times)
 	for (; at < offsetof(struct figure, draws); at += sizeof(uint64_t))
 		MEMBER(uint64_t, &figure, at) = times * (1000 - at);
 	for (; at < offsetof(struct figure, measured); at += sizeof(double))
-		MEMBER(double, &figure, at) = times * (1000 - at + 0x1p-30);
+		MEMBER(double, &figure, at) = times * (1000 - at + 1.0 / (1 << 30));
 	return figure;
 }
 

@@ -568,6 +568,12 @@ enum opening {
 	OPENING_TRACKED,	/* only the counters have yet to be read */
 };
 
+/* layout1.c exports these. */
+void pmcnode_close_unread(struct pmcnode_thread *self, struct pmcnode_mark *mark, uint32_t node,
+			  uint32_t packets);
+void pmcnode_next_unread(struct pmcnode_thread *self, struct pmcnode_mark *mark, int node,
+			 unsigned int packets);
+
 #pragma GCC visibility push(hidden)
 
 /* The linker provides these, under names that are reserved to it. */

@@ -5,7 +5,7 @@
  * countdown that they know stays negative. So each call here is today's own.
  */
 
-#define PMCNODE_PART	static __attribute__((__noinline__, __section__("pmcnode_text")))
+#define PMCNODE_PART	__attribute__((__noinline__, __section__("pmcnode_text")))
 #include "internal.h"
 
 struct mark_1 {
@@ -23,11 +23,6 @@ struct call_site_1 {
 } __attribute__((__may_alias__));
 
 static_assert(sizeof(struct call_site_1) == offsetof(struct pmcnode_thread, tally), "its room");
-
-void pmcnode_close_unread(struct pmcnode_thread *self, struct pmcnode_mark *mark, uint32_t node,
-			  uint32_t packets);
-void pmcnode_next_unread(struct pmcnode_thread *self, struct pmcnode_mark *mark, int node,
-			 unsigned int packets);
 
 __bracket void pmcnode_close_unread(struct pmcnode_thread *self, struct pmcnode_mark *mark,
 				    uint32_t node, uint32_t packets)

@@ -29,7 +29,7 @@ extern "C" {
 #endif
 /* And this, so that a function which ends in pmcnode_next() needs no stack frame. */
 #ifndef PMCNODE_PART
-#define PMCNODE_PART	PMCNODE_INLINE
+#define PMCNODE_PART	inline __attribute__((__always_inline__))
 #endif
 #define PMCNODE_INLINE	static inline __attribute__((__always_inline__))
 
@@ -303,9 +303,9 @@ PMCNODE_CALL void pmcnode_end(struct pmcnode_thread *self,
 	pmcnode_finish(self, mark, (uint32_t)node, packets);
 }
 
-PMCNODE_PART void pmcnode_pass_over(struct pmcnode_thread *self,
-				    struct pmcnode_mark *mark, int node,
-				    unsigned int packets)
+static PMCNODE_PART void pmcnode_pass_over(struct pmcnode_thread *self,
+					   struct pmcnode_mark *mark, int node,
+					   unsigned int packets)
 {
 	pmcnode_tally(self, (uint32_t)node, packets);
 	pmcnode_count_down(self, mark);

@@ -175,8 +175,7 @@ static void add_bracket(struct handle *self, const struct mark *mark, uint32_t o
 static void draw_gap(struct handle *self)
 {
 	self->random *= RANDOM_MULTIPLIER;
-	progress_of(self)->skip =
-		(int64_t)((unsigned __int128)self->random * self->fast.nr_gaps >> 64);
+	progress_of(self)->skip = (int64_t)((__uint128_t)self->random * self->fast.nr_gaps >> 64);
 }
 
 /* Return: true if the next bracket may open on the closing reading. */

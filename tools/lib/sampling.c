@@ -14,7 +14,7 @@
 static __bracket int64_t draw_gap(struct handle *self, const struct snapshot *now)
 {
 	self->random *= RANDOM_MULTIPLIER;
-	return (int64_t)((unsigned __int128)self->random * (2 * now->state.sample - 1) >> 64);
+	return (int64_t)((__uint128_t)self->random * (2 * now->state.sample - 1) >> 64);
 }
 
 /*

@@ -13,7 +13,11 @@
 /* The @limit of a record's copy has the low half of its turn, and then this link. */
 #define LINK_SHIFT	32
 
-typedef double two_sums __attribute__((__vector_size__(16), __may_alias__));
+/* A &struct pmcnode_squares as it is meant. */
+struct squares {
+	double squares;
+	double products;
+} __attribute__((__may_alias__));
 
 /* A constant would be on a page that may have to be faulted in. */
 static __bracket double to_double(uint64_t value)
@@ -22,15 +26,18 @@ static __bracket double to_double(uint64_t value)
 	return (double)(int64_t)value;
 }
 
-static __bracket void add_square(two_sums *sums, double value, double units)
+static __bracket void add_square(struct squares *sums, double value, double units)
 {
-	*sums += (two_sums){ value, units } * (value / to_double(PMCNODE_SQUARES_WEIGHT));
+	double weighted = value / to_double(PMCNODE_SQUARES_WEIGHT);
+
+	sums->squares += weighted * value;
+	sums->products += weighted * units;
 }
 
 static __bracket void add_draw(const struct snapshot *now, struct pmcnode_record *record,
 			       uint64_t units, uint64_t clocks, const __u64 *counts)
 {
-	two_sums *sums = section_of(now, record, PMCNODE_START_SQUARES);
+	struct squares *sums = section_of(now, record, PMCNODE_START_SQUARES);
 	__u64 *first = &record->brackets;
 	double weight = to_double(units);
 

@@ -95,7 +95,8 @@ static void add_sections(const struct record_reader *reader, struct sum *sum,
 	struct draws draws;
 
 	if (reader->flags & PMCNODE_START_SELF)
-		sum->inner += *(const uint64_t *)(bytes + section_at(reader, PMCNODE_START_SELF) + at);
+		sum->inner += *(const uint64_t *)(bytes + at +
+						  section_at(reader, PMCNODE_START_SELF));
 	if (!(reader->flags & PMCNODE_START_SQUARES) || !seq_updates(record->brackets))
 		return;
 	turns = (const void *)(bytes + squares_at(reader, 0));

@@ -56,8 +56,9 @@ static inline size_t squares_at(const struct record_reader *reader, size_t at)
 /* How many of &pmcnode_record.counts there are, and where the counters' begin. */
 static inline uint32_t nr_sums(const struct record_reader *reader)
 {
-	return (pmcnode_plain_size(&reader->layout, reader->flags) - sizeof(struct pmcnode_record)) /
-	       sizeof(uint64_t);
+	size_t size = pmcnode_plain_size(&reader->layout, reader->flags);
+
+	return (size - sizeof(struct pmcnode_record)) / sizeof(uint64_t);
 }
 
 static inline uint32_t first_counter(const struct record_reader *reader)

@@ -162,7 +162,8 @@ static void put_selves(struct csv *csv, const char *prefix, const struct stats *
 			figure = i ? metrics_event(csv->metrics, stats, i - 1) : stats->clocks;
 		put_count(csv, name, ".self", figure.self, figure.has_self);
 		if (!*prefix)
-			put_real(csv, name, ".error", figure.measured ? figure_error(&figure) : NAN);
+			put_real(csv, name, ".error",
+				 figure.measured ? figure_error(&figure) : NAN);
 	}
 }
 
