@@ -1,16 +1,29 @@
 #!/usr/bin/env -S PYTHONPATH=.. /usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
-"""Holds AMD's codes against libpfm4, which is asked here and not through the tool."""
+"""Holds AMD's codes against libpfm4, which is asked here and not through the tool.
+
+LINUX_SOURCE names a checkout of Linux, to hold amd.table against its pmu-events too.
+"""
 
 import ctypes
+import json
 import os
+import pathlib
+import re
 
 import planning
 import tap
+from harness import TOP
 
 USER_MODE = 8
 NO_OS = 0
 CONTROL_BITS = 0x530000
+
+CATALOG = re.findall(r"^event (\S+)",
+                     (TOP / "tools/pmcnode-tool/bundles/events.catalog").read_text(), re.M)
+PMU_EVENTS = pathlib.Path(os.environ.get("LINUX_SOURCE", "/nonexistent"),
+                          "tools/perf/pmu-events/arch/x86")
+BY_LINUX_NAMES = {"tlb", "numa", "sharing", "frontend"}
 
 FILLS = "DEMAND_DATA_CACHE_FILLS_FROM_SYSTEM"
 GENERIC = {
@@ -49,7 +62,7 @@ class Model:
     pmu = None
     # Our names for several of libpfm4's unit masks at once.
     unions = {}
-    merged = ["r0003", "rff03", "cpu/event=0x3,umask=0x1,cmask=1/", "cpu/event=0xfff/"]
+    merged = ["r0003", "rff03", "cpu/event=0x3,umask=0x1,cmask=1/"]
 
     def hold(self, events):
         if encode(self.pmu, "RETIRED_INSTRUCTIONS") is None:
@@ -62,18 +75,39 @@ class Model:
                              LINUX.get(name) or encode(self.pmu, theirs + colon + terms), name)
             self.assertEqual(event["counters"], list(range(6)), name)
 
-    def test_every_shipped_event_is_libpfm4s(self):
+    def test_every_event_of_the_catalog_is_libpfm4s(self):
         self.hold([event for event in self.listed("events", self.cpu)
-                   if event.get("source") == "pmcnode"])
+                   if event.get("source") == "pmcnode" and event["name"] in CATALOG])
 
     def test_every_event_of_a_bundle_is_libpfm4s(self):
         self.hold([event for bundle in self.listed("bundles", self.cpu)
-                   for event in bundle["events"]])
+                   for event in bundle["events"] if bundle["name"] not in BY_LINUX_NAMES])
 
-    def test_an_event_that_needs_two_counters_is_refused(self):
-        for event in self.merged:
-            self.assertIn("two counters to be merged",
-                          self.refusal(self.cpu, "-e", event, status=1))
+    def test_every_event_of_linux_is_shipped(self):
+        if not PMU_EVENTS.is_dir():
+            self.skipTest("set LINUX_SOURCE to a checkout of Linux")
+        theirs = {entry["EventName"].upper(): (int(entry["EventCode"], 0),
+                                               int(entry.get("UMask", "0"), 0))
+                  for path in (PMU_EVENTS / f"amd{type(self).__name__.lower()}").glob("*.json")
+                  for entry in json.loads(path.read_bytes())
+                  if "EventName" in entry and "Unit" not in entry}
+        self.assertGreater(len(theirs), 150)
+        self.assertEqual({event["name"]: (event["event"], event["umask"])
+                          for event in self.listed("events", self.cpu)
+                          if event["name"] in theirs and "refused" not in event}, theirs)
+
+    def test_an_event_that_needs_two_counters_gets_them(self):
+        plan = self.plan(self.cpu, "-e", ",".join(self.merged + ["branches", "branch-misses"]))
+        self.assertEqual(plan.pairs, set(self.merged))
+        for counters in plan.sets:
+            used = {counter.index for counter in counters.values()}
+            for key in plan.pairs & counters.keys():
+                self.assertIn(counters[key].index, (2, 4))
+                self.assertNotIn(counters[key].index + 1, used)
+        self.assertIn("counts nothing itself",
+                      self.refusal(self.cpu, "-e", "cpu/event=0xfff/", status=1))
+        self.assertIn("take a pair",
+                      self.refusal(self.cpu, "-e", "{r0103,r0203,r00c2,r00c3}", status=1))
 
 
 class Zen2(Model, planning.ToolTest):
@@ -108,10 +142,9 @@ class Zen5(Zen4):
 
 
 class Others(planning.ToolTest):
-    def test_an_event_that_needs_two_counters_is_refused(self):
-        for cpu in ("HygonGenuine-24-0", "AuthenticAMD-27-1"):
-            for event in Model.merged:
-                self.assertIn("merged", self.refusal(cpu, "-e", event, status=1))
+    def test_a_pair_needs_a_cpu_that_is_known_to_merge(self):
+        self.assertEqual(self.plan("AuthenticAMD-27-1", "-e", "rff03").pairs, {"rff03"})
+        self.assertIn("merged", self.refusal("AuthenticAMD-21-1", "-e", "rff03", status=1))
 
 
 tap.main(Zen2, Zen3, Zen4, Zen5, Others)

@@ -83,6 +83,31 @@ static void the_next_bundle_follows_from_the_counts(void)
 	}
 }
 
+static void misses_of_each_kind_are_named(void)
+{
+	static const struct {
+		const char *bundle, *event, *finding;
+	} cases[] = {
+		{ "tlb", "LS_L1_D_TLB_MISS.ALL_L2_MISS", "walks page tables 0.500 times" },
+		{ "numa", "LS_DMND_FILLS_FROM_SYS.FAR_CACHE", "from a remote cache 0.500 times" },
+		{ "sharing", "LS_DMND_FILLS_FROM_SYS.NEAR_CACHE", "takes 0.500 lines a packet" },
+		{ "frontend", "IC_CACHE_FILL_SYS", "from beyond L2 0.500 times" },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		AUTO_RUN struct run run = run_new(ZEN4, NULL, cases[i].bundle);
+		struct node *node = run_node(&run, "node", 10, 100, 1000);
+
+		g_autoptr(GPtrArray) findings = NULL;
+
+		run_count(&run, node, cases[i].event, 1);
+		assert_findings(&run, COST);
+		run_count(&run, node, cases[i].event, 50);
+		findings = bundles_findings(run.bundles, run.result, NULL);
+		g_assert_nonnull(strstr(findings->pdata[0], cases[i].finding));
+	}
+}
+
 static void the_first_rule_that_holds_speaks(void)
 {
 	const char *text = "name mine\n"
@@ -134,5 +159,6 @@ int main(int argc, char **argv)
 	g_test_add_func("/the-first-rule-that-holds-speaks", the_first_rule_that_holds_speaks);
 	g_test_add_func("/noise-decides-nothing", noise_decides_nothing);
 	g_test_add_func("/a-thread-bundle-speaks-of-threads", a_thread_bundle_speaks_of_threads);
+	g_test_add_func("/misses-of-each-kind-are-named", misses_of_each_kind_are_named);
 	return g_test_run();
 }

@@ -36,6 +36,8 @@ static void precedence(void)
 	check("a - 10 - 5", 85);
 	check("1e3*.5+0x10", 516);
 	check("MAX(A, min(b, 101))", 101);
+	check("1 + if(a < b, a, b) * 2", 201);
+	check("if(a > b, a, if(b, 5, 6))", 5);
 	check("1 + 1 > 1", 1);
 	check("1 or 0 and 0", 1);
 	check("(a < b) + (a <= a) + (b > a) + (a >= a)", 4);
@@ -69,6 +71,9 @@ static void the_unknown_spreads(void)
 	check("a / none", NAN);
 	check("min(a, none)", NAN);
 	check("max(none, a)", NAN);
+	check("if(none, a, b)", NAN);
+	check("if(a, none, b)", NAN);
+	check("if(zero, none, b)", 103);
 	check("none < 1", NAN);
 	check("a and none", NAN);
 	check("zero or none", NAN);

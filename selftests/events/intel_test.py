@@ -22,6 +22,7 @@ TABLES = pathlib.Path(os.environ.get("INTEL_PERFMON",
 CORE_TYPES = {"E-core": "0x20", "P-core": "0x40"}
 FIELDS = {"event": "EventCode", "umask": "UMask", "cmask": "CounterMask",
           "edge": "EdgeDetect", "inv": "Invert"}
+LOAD_LATENCY_MSR = 0x3f6
 EVENTS_IN_A_BUNDLE = 50
 
 # What Intel calls the generic events, on one CPU or another.
@@ -47,12 +48,20 @@ def needs_msr(entry):
     return bool(numbers(entry["MSRIndex"])[0]) or entry["EventName"] == "OFFCORE_RESPONSE"
 
 
+def needs_pebs(entry):
+    return numbers(entry["MSRIndex"]) == [LOAD_LATENCY_MSR]
+
+
 def is_countable(entry):
-    return not needs_msr(entry) and entry.get("AnyThread", "0") == "0"
+    """The bare offcore event is no event until it is given a response."""
+    return (not needs_pebs(entry) and entry.get("AnyThread", "0") == "0" and
+            entry["EventName"] != "OFFCORE_RESPONSE")
 
 
 def theirs(entry):
     event = {ours: numbers(entry[key])[0] for ours, key in FIELDS.items()}
+    event["umask"] |= int(entry.get("UMaskExt", "0"), 0) << 8
+    event["second_msr"] = hex(int(entry["MSRValue"], 0)) if needs_msr(entry) else None
     if is_fixed(entry):
         return dict(event, counters=[], fixed=int(entry["Counter"].split()[-1]))
     return dict(event, counters=numbers(entry["Counter"]))
@@ -60,7 +69,8 @@ def theirs(entry):
 
 @functools.cache
 def load(path):
-    return {entry["EventName"]: entry for entry in json.loads(path.read_bytes())["Events"]}
+    return {re.sub(":(REQUEST|RESPONSE)=", ".", entry["EventName"].upper()): entry
+            for entry in json.loads(path.read_bytes())["Events"]}
 
 
 def table_of(cpu, core_type):
@@ -75,22 +85,13 @@ def table_of(cpu, core_type):
 class Model:
     cpu = None
     core_type = None
-    # The model whose table stands in if a partial checkout lacks this one's.
-    same_core = None
     # Listing every event is slow, so the cases share each list.
     listings = {}
     tried_on_unknown = set()
 
     def setUp(self):
         super().setUp()
-        if not (TABLES / "mapfile.csv").exists():
-            self.skipTest("set INTEL_PERFMON to a checkout of Intel's perfmon tables")
-        self.path = table_of(self.cpu, self.core_type)
-        path = self.path if self.path.exists() else table_of(self.same_core or self.cpu,
-                                                             self.core_type)
-        if not path.exists():
-            self.skipTest(f"these tables lack {self.path.name}")
-        self.table = load(path)
+        self.table = load(table_of(self.cpu, self.core_type))
 
     def own(self, events):
         return [event for event in events if event.get("core_type") == self.core_type]
@@ -110,15 +111,24 @@ class Model:
     def hold(self, event, expected):
         self.assertEqual({field: event.get(field) for field in expected}, expected, event["name"])
 
-    def test_every_shipped_event_is_intels(self):
-        shipped = [event for event in self.hardware() if event["source"] == "pmcnode" and
-                   (event["name"].isupper() or event["name"] in GENERIC)]
-        self.assertGreater(len(shipped), 25)
-        for event in shipped:
-            expected = self.expected(event["name"])
-            if "refused" in event:
-                expected["counters"] = []
-            self.hold(event, expected)
+    def hold_all(self, events, source):
+        """Each of Intel's events is there, and is refused only if it must be."""
+        events = {event["name"]: event for event in events if event["source"] == source}
+        for name, entry in self.table.items():
+            self.assertEqual("refused" not in events[name], is_countable(entry), events[name])
+            if is_countable(entry):
+                self.hold(events[name], theirs(entry))
+        self.assertEqual({name for name in events if name.isupper()} - self.table.keys(),
+                         set())
+
+    def test_every_event_is_shipped(self):
+        self.hold_all(self.hardware(), "pmcnode")
+
+    def test_the_generic_events_are_intels(self):
+        events = [event for event in self.hardware() if event["name"] in GENERIC]
+        self.assertEqual(len(events), len(GENERIC))
+        for event in events:
+            self.hold(event, self.expected(event["name"]))
 
     def test_every_event_of_a_bundle_is_intels(self):
         events = [event for bundle in self.listed("bundles", self.cpu)
@@ -136,39 +146,25 @@ class Model:
         # That was read from text, so make sure that it is not empty by accident.
         listed = {name for bundle in self.listed("bundles", self.cpu)
                   for name in bundle["not_measured"]}
-        self.assertEqual(bool(absent), bool(listed - self.table.keys()))
+        if not self.core_type:
+            self.assertEqual(set(absent), listed)
+        self.assertLessEqual(set(absent), listed)
         self.assertEqual([name for name in absent if name in self.table], [])
         available = {bundle["name"] for bundle in self.listed("bundles", self.cpu)
                      if self.own(bundle["events"])}
         for bundle, event in (("power-licensing", "CORE_POWER.LVL0_TURBO_LICENSE"),
-                              ("td-backend-mem", "CYCLE_ACTIVITY.STALLS_L2_MISS"),
+                              ("td-backend-mem", "EXE_ACTIVITY.BOUND_ON_STORES"),
+                              ("tlb", "ITLB_MISSES.WALK_COMPLETED"),
                               ("td-frontend-bw-src", "IDQ.DSB_UOPS"),
                               ("td-frontend-bw-uops", "IDQ_UOPS_NOT_DELIVERED.CORE"),
                               ("td-frontend-lat", "INT_MISC.CLEAR_RESTEER_CYCLES")):
             self.assertEqual(bundle in available, event in self.table, bundle)
 
-    def test_a_name_is_intels_event_whatever_its_source(self):
-        events = [event for event in self.hardware() if event["name"] in self.table]
-        self.assertGreater(len(events), 25)
-        for event in events:
-            entry = self.table[event["name"]]
-            self.assertEqual("refused" not in event, is_countable(entry), event)
-            if is_countable(entry):
-                self.hold(event, theirs(entry))
-
     def test_event_tables_give_every_event(self):
-        if not self.path.exists():
-            self.skipTest(f"these tables lack {self.path.name}")
-        events = {event["name"]: event for event in self.hardware("--event-tables", TABLES)}
-        for name, entry in self.table.items():
-            event = events[name.upper()]
-            self.assertEqual(event["source"], "tables")
-            self.assertEqual("refused" not in event, is_countable(entry), event)
-            if is_countable(entry):
-                self.hold(event, theirs(entry))
+        self.hold_all(self.hardware("--event-tables", TABLES), "tables")
 
     def test_errata_are_intels_with_the_tables_and_without(self):
-        for args in [[]] + self.path.exists() * [["--event-tables", TABLES]]:
+        for args in ([], ["--event-tables", TABLES]):
             events = [event for event in self.hardware(*args)
                       if event["name"] in self.table and "refused" not in event]
             self.assertGreater(len(events), 25)
@@ -183,7 +179,7 @@ class Model:
     def test_a_raw_code_gets_intels_counters(self):
         allowed = {}
         for entry in self.table.values():
-            if is_countable(entry) and not is_fixed(entry):
+            if is_countable(entry) and not is_fixed(entry) and not needs_msr(entry):
                 event = theirs(entry)
                 key = self.raw(planning.select_of(event))
                 allowed[key] = [counter for counter in event["counters"]
@@ -199,67 +195,42 @@ class Model:
                           for bundle in self.listed("bundles", self.cpu, *files)
                           for event in bundle["events"]}, allowed)
 
-    def test_a_raw_code_that_needs_a_second_msr_is_refused(self):
-        selects = {event | umask << 8 for entry in self.table.values() if needs_msr(entry)
+    def test_a_raw_code_is_refused_without_its_second_msr(self):
+        selects = {event | umask << 8: "PEBS" if needs_pebs(entry) else "a value for its second MSR"
+                   for entry in self.table.values() if needs_msr(entry)
                    for event in numbers(entry["EventCode"]) for umask in numbers(entry["UMask"])}
         self.assertTrue(selects)
-        for select in selects:
-            for cmask in (0, 1 << 24):
-                self.assertIn("second MSR",
-                              self.refusal(self.cpu, "-e", self.raw(select | cmask), status=1))
-        for select in selects - self.tried_on_unknown:
+        for select, cause in selects.items():
+            self.assertIn(cause, self.refusal(self.cpu, "-e", self.raw(select | 1 << 24), status=1))
+        for select in selects.keys() - self.tried_on_unknown:
             self.assertIn("second MSR",
                           self.refusal(planning.UNKNOWN_INTEL, "-e", f"r{select:x}", status=1))
             self.tried_on_unknown.add(select)
 
 
-class Skylake(Model, planning.ToolTest):
-    cpu = planning.SKYLAKE
+MODELS = {
+    "Skylake": planning.SKYLAKE, "IceLake": planning.ICE_LAKE,
+    "SapphireRapids": planning.SAPPHIRE_RAPIDS, "GraniteRapids": planning.GRANITE_RAPIDS,
+    "SierraForest": planning.SIERRA_FOREST, "SnowRidge": planning.SNOW_RIDGE,
+    "CascadeLake": planning.CASCADE_LAKE, "EmeraldRapids": planning.EMERALD_RAPIDS,
+    "ClearwaterForest": planning.CLEARWATER_FOREST, "GrandRidge": "GenuineIntel-6-B6",
+    "SkylakeClient": "GenuineIntel-6-5E", "IceLakeClient": "GenuineIntel-6-7E",
+    "TigerLake": "GenuineIntel-6-8C", "RocketLake": "GenuineIntel-6-A7",
+}
+HYBRIDS = {"AlderLake": planning.ALDER_LAKE, "MeteorLake": planning.METEOR_LAKE,
+           "LunarLake": planning.LUNAR_LAKE, "ArrowLake": planning.ARROW_LAKE}
 
 
-class CascadeLake(Model, planning.ToolTest):
-    cpu, same_core = planning.CASCADE_LAKE, planning.SKYLAKE
+class Lacking:
+    def test_its_events(self):
+        self.skipTest("set INTEL_PERFMON to a whole checkout of Intel's perfmon tables")
 
 
-class IceLake(Model, planning.ToolTest):
-    cpu = planning.ICE_LAKE
+def case(name, cpu, core_type=None):
+    present = (TABLES / "mapfile.csv").exists() and table_of(cpu, core_type).exists()
+    return type(name, (Model if present else Lacking, planning.ToolTest),
+                {"cpu": cpu, "core_type": core_type})
 
 
-class SapphireRapids(Model, planning.ToolTest):
-    cpu = planning.SAPPHIRE_RAPIDS
-
-
-class EmeraldRapids(Model, planning.ToolTest):
-    cpu, same_core = planning.EMERALD_RAPIDS, planning.SAPPHIRE_RAPIDS
-
-
-class GraniteRapids(Model, planning.ToolTest):
-    cpu = planning.GRANITE_RAPIDS
-
-
-class SierraForest(Model, planning.ToolTest):
-    cpu = planning.SIERRA_FOREST
-
-
-class SnowRidge(Model, planning.ToolTest):
-    cpu = planning.SNOW_RIDGE
-
-
-class AlderLakeP(Model, planning.ToolTest):
-    cpu, core_type = planning.ALDER_LAKE, "P-core"
-
-
-class AlderLakeE(Model, planning.ToolTest):
-    cpu, core_type = planning.ALDER_LAKE, "E-core"
-
-
-class RaptorLakeP(Model, planning.ToolTest):
-    cpu, core_type = planning.RAPTOR_LAKE, "P-core"
-
-
-class RaptorLakeE(Model, planning.ToolTest):
-    cpu, core_type = planning.RAPTOR_LAKE, "E-core"
-
-
-tap.main(Skylake, CascadeLake, IceLake, SapphireRapids, EmeraldRapids, GraniteRapids,
-         SierraForest, SnowRidge, AlderLakeP, AlderLakeE, RaptorLakeP, RaptorLakeE)
+tap.main(*(case(name, cpu) for name, cpu in MODELS.items()),
+         *(case(name + kind[0], cpu, kind) for name, cpu in HYBRIDS.items() for kind in CORE_TYPES))

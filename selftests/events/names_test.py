@@ -53,10 +53,10 @@ class Names(planning.ToolTest):
                          {"LD_BLOCKS.NO_SR": 0x0803, "branches": 0xc4})
 
     def test_libpfm4_needs_no_setting_up(self):
-        self.assertEqual(self.selects("l2_rqsts.miss"), {"L2_RQSTS.MISS": 0x3f24})
+        self.assertEqual(self.selects("l2_rqsts.miss", planning.HASWELL), {"L2_RQSTS.MISS": 0x3f24})
         self.assertEqual(self.selects("retired_near_returns", planning.ZEN3),
                          {"RETIRED_NEAR_RETURNS": 0xc8})
-        event, = self.listed("events", SKYLAKE, "l2_rqsts.miss")
+        event, = self.listed("events", planning.HASWELL, "l2_rqsts.miss")
         self.assertEqual(event["source"], "libpfm4")
 
     def test_libpfm4s_code_for_the_wrong_counter_is_mended(self):
@@ -140,19 +140,13 @@ class Names(planning.ToolTest):
             self.assertIn(cause, self.refusal(SKYLAKE, "-e", typed, status=2), typed)
 
     def test_what_would_be_counted_wrongly_is_refused(self):
-        for typed, cause in (("r01b7", "second MSR"), ("r01cd", "second MSR"),
-                             ("r01c6", "second MSR"), ("FRONTEND_RETIRED.DSB_MISS", "second MSR"),
-                             ("OFFCORE_RESPONSE_0:DMND_DATA_RD:ANY_RESPONSE", "second MSR"),
-                             ("MEM_TRANS_RETIRED.LOAD_LATENCY", "second MSR"),
+        for typed, cause in (("r01cd", "PEBS"), ("MEM_TRANS_RETIRED.LOAD_LATENCY", "PEBS"),
                              ("cpu/event=0x3c,any/", "other thread"), ("r5300c4", "sets bits"),
                              ("cpu/event=0x1a0/", "sets bits"), ("r8000", "event 0"),
                              ("ref-cycles:c=1", "takes no cmask")):
             self.assertIn(cause, self.refusal(SKYLAKE, "-e", typed, status=1), typed)
-        self.assertIn("on P-cores: it needs a second MSR",
-                      self.refusal(planning.ALDER_LAKE, "-e", "uops_retired.ms", status=1))
-        for term in ("offcore_rsp=0x10001", "frontend=0x11"):
-            self.assertIn("second MSR",
-                          self.refusal(SKYLAKE, "-e", f"cpu/event=0xb7,{term}/", status=2))
+        self.assertIn("on P-cores: it needs PEBS",
+                      self.refusal(planning.ALDER_LAKE, "-e", "r01cd", status=1))
 
 
 class Sets(planning.ToolTest):

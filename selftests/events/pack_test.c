@@ -9,12 +9,14 @@
  * @nr_counters: no mask has a higher one
  * @nr_events: entries in @masks
  * @masks: by event
+ * @needs: likewise
  * @groups: of struct pack_group
  */
 struct problem {
 	unsigned int nr_counters;
 	unsigned int nr_events;
 	uint32_t masks[MOST_EVENTS];
+	struct needs needs[MOST_EVENTS];
 	GArray *groups;
 };
 
@@ -63,7 +65,7 @@ static void add_group(struct problem *problem, GRand *rand)
 		group.events[group.size++] = event;
 	}
 	fits = sets_needed(problem, masks, group.size) == 1;
-	g_assert_cmpint(pack_fits(problem->masks, &group), ==, fits);
+	g_assert_cmpint(pack_fits(problem->masks, problem->needs, &group), ==, fits);
 	if (fits)
 		g_array_append_val(problem->groups, group);
 }
@@ -112,15 +114,40 @@ static bool is_together(const GArray *sets, const struct pack_group *group)
 	return false;
 }
 
+/* A pair has its odd counter to itself, and no second MSR is given two values. */
+static void check_needs(const struct problem *problem, const struct packed_set *set)
+{
+	uint64_t values[NR_SECOND_MSRS] = { };
+	enum second_msr msrs[PACK_COUNTERS];
+
+	g_assert_true(pack_msrs(problem->needs, set, msrs));
+	for (int counter = 0; counter < PACK_COUNTERS; counter++) {
+		const struct needs *needs;
+
+		if (set->events[counter] == PACK_IDLE)
+			continue;
+		needs = &problem->needs[set->events[counter]];
+		if (needs->pair)
+			g_assert_cmpint(set->events[counter + 1], ==, PACK_IDLE);
+		if (!needs->msrs)
+			continue;
+		g_assert_true(needs->msrs >> msrs[counter] & 1);
+		g_assert_cmpuint(values[msrs[counter]] ?: needs->value, ==, needs->value);
+		values[msrs[counter]] = needs->value;
+	}
+}
+
 /* Packs it, checks all but the number of sets, and returns that. */
 static unsigned int solve(const struct problem *problem)
 {
-	g_autoptr(GArray) sets = pack(problem->masks, problem->nr_events, problem->groups);
+	g_autoptr(GArray) sets = pack(problem->masks, problem->needs, problem->nr_events,
+				      problem->groups);
 	bool seated[MOST_EVENTS] = { };
 
 	for (unsigned int i = 0; i < sets->len; i++) {
 		const struct packed_set *set = &g_array_index(sets, struct packed_set, i);
 
+		check_needs(problem, set);
 		for (int counter = 0; counter < PACK_COUNTERS; counter++) {
 			int event = set->events[counter];
 
@@ -217,11 +244,63 @@ static void many_groups_stay_together(void)
 	}
 }
 
+static unsigned int sets_for(unsigned int count, unsigned int in_a_set)
+{
+	return (count + in_a_set - 1) / in_a_set;
+}
+
+/* Any event may use any of four counters, so the scarcest thing alone decides. */
+static void second_msrs_are_shared_out(void)
+{
+	static const uint8_t kinds[] = {
+		0, 0, OFFCORE_MSRS, OFFCORE_MSRS, 1U << MSR_FRONTEND, 1U << MSR_OFFCORE_0,
+	};
+
+	for (uint32_t seed = 0; seed < 500; seed++) {
+		g_autoptr(GRand) rand = g_rand_new_with_seed(seed);
+		unsigned int offcore = 0, first_only = 0, frontend = 0, fewest;
+		struct problem problem = invent(seed, 4, 10, 0);
+
+		for (unsigned int i = 0; i < problem.nr_events; i++) {
+			uint8_t msrs = kinds[g_rand_int_range(rand, 0, G_N_ELEMENTS(kinds))];
+
+			problem.masks[i] = 0xf;
+			problem.needs[i] = (struct needs) { .msrs = msrs, .value = i + 1 };
+			offcore += !!(msrs & OFFCORE_MSRS);
+			first_only += msrs == 1U << MSR_OFFCORE_0;
+			frontend += msrs == 1U << MSR_FRONTEND;
+		}
+		fewest = MAX(sets_for(problem.nr_events, 4), sets_for(offcore, 2));
+		fewest = MAX(fewest, MAX(first_only, frontend));
+		expect_sets(seed, &problem, fewest, fewest);
+	}
+}
+
+/* As on Zen, where the anchor leaves counters 1 to 5, and so two pairs. */
+static void pairs_take_two_counters(void)
+{
+	for (uint32_t seed = 0; seed < 500; seed++) {
+		g_autoptr(GRand) rand = g_rand_new_with_seed(seed);
+		struct problem problem = invent(seed, 6, 30, 0);
+		unsigned int pairs = 0, fewest;
+
+		for (unsigned int i = 0; i < problem.nr_events; i++) {
+			problem.needs[i].pair = g_rand_boolean(rand);
+			problem.masks[i] = problem.needs[i].pair ? 0x14 : 0x3e;
+			pairs += problem.needs[i].pair;
+		}
+		fewest = MAX(sets_for(problem.nr_events + pairs, 5), sets_for(pairs, 2));
+		expect_sets(seed, &problem, fewest, fewest);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
 	g_test_add_func("/loose-events-get-the-fewest-sets", loose_events_get_the_fewest_sets);
 	g_test_add_func("/a-few-groups-get-the-fewest-sets", a_few_groups_get_the_fewest_sets);
 	g_test_add_func("/many-groups-stay-together", many_groups_stay_together);
+	g_test_add_func("/second-msrs-are-shared-out", second_msrs_are_shared_out);
+	g_test_add_func("/pairs-take-two-counters", pairs_take_two_counters);
 	return g_test_run();
 }

@@ -21,11 +21,13 @@ static GPtrArray *choose_events(const char *cpu)
 	events = target_events(&names->targets[0]);
 	for (unsigned int i = 0; i < events->len && chosen->len < NR_EVENTS; i++) {
 		const struct named_event *event = events->pdata[i];
-		struct plan *alone = plan_on(&machine, event->name, NULL, NULL);
+		struct event_spec *spec = spec_parse(event->name, NULL);
+		struct event *resolved = names_resolve(names, spec, ALL_TARGETS, NULL);
 
-		if (alone)
+		if (resolved)
 			g_ptr_array_add(chosen, g_strdup(event->name));
-		plan_free(alone);
+		event_free(resolved);
+		spec_free(spec);
 	}
 	names_free(names);
 	for (unsigned int i = 0; chosen->len < NR_EVENTS; i++)
@@ -33,19 +35,33 @@ static GPtrArray *choose_events(const char *cpu)
 	return chosen;
 }
 
-/* With @grouped, every five events make two pairs and leave one loose. */
+static bool fit_together(const char *cpu, const char *first, const char *second)
+{
+	g_autofree char *group = g_strdup_printf("{%s,%s}", first, second);
+	struct plan *plan = plan_for(cpu, group, NULL, NULL);
+	bool fit = plan;
+
+	plan_free(plan);
+	return fit;
+}
+
+/* With @grouped, every five events make two pairs, if they can, and leave one loose. */
 static char *make_list(const char *cpu, bool grouped)
 {
-	static const char *const before[] = { "{", "", "{", "", "" };
-	static const char *const after[] = { "", "}", "", "}", "" };
 	g_autoptr(GPtrArray) events = choose_events(cpu);
 	GString *list = g_string_new(NULL);
 
-	for (unsigned int i = 0; i < NR_EVENTS; i++)
-		g_string_append_printf(list, "%s%s%s%s", i ? "," : "",
-				       grouped ? before[i % 5] : "",
-				       (char *)events->pdata[i * 37 % NR_EVENTS],
-				       grouped ? after[i % 5] : "");
+	for (unsigned int i = 0; i < NR_EVENTS; i++) {
+		const char *event = events->pdata[i * 37 % NR_EVENTS];
+		const char *next = events->pdata[(i + 1) * 37 % NR_EVENTS];
+
+		if (grouped && (i % 5 == 0 || i % 5 == 2) && fit_together(cpu, event, next)) {
+			append_item(list, ",", "{%s,%s}", event, next);
+			i++;
+		} else {
+			append_item(list, ",", "%s", event);
+		}
+	}
 	return g_string_free(list, FALSE);
 }
 
@@ -54,10 +70,8 @@ static int by_time(const void *a, const void *b)
 	return *(const int *)a - *(const int *)b;
 }
 
-static void time_plan(const char *cpu, const char *what, bool grouped,
-		      const char *bundles)
+static void time_plan(const char *cpu, const char *what, const char *list, const char *bundles)
 {
-	g_autofree char *list = make_list(cpu, grouped);
 	unsigned int nr_sets = 0;
 	int times[NR_RUNS];
 
@@ -78,15 +92,21 @@ static void time_plan(const char *cpu, const char *what, bool grouped,
 
 int main(void)
 {
-	static const char *const cpus[] = { SKYLAKE, SAPPHIRE_RAPIDS, ALDER_LAKE };
+	static const char *const cpus[] = {
+		SKYLAKE, "GenuineIntel-6-55-7", SAPPHIRE_RAPIDS, ALDER_LAKE, ZEN4,
+	};
 
 	printf("Planning %d events, %d times each; the target is 100 ms of CPU time\n",
 	       NR_EVENTS, NR_RUNS);
 	printf("%-20s %-22s %5s %9s %9s\n", "CPU", "Request", "Sets", "Median ms", "Worst ms");
 	for (size_t i = 0; i < G_N_ELEMENTS(cpus); i++) {
-		time_plan(cpus[i], "loose", false, NULL);
-		time_plan(cpus[i], "200 pairs", true, NULL);
-		time_plan(cpus[i], "200 pairs and -b all", true, "all");
+		g_autofree char *loose = make_list(cpus[i], false);
+		g_autofree char *pairs = make_list(cpus[i], true);
+
+		time_plan(cpus[i], "start-up alone", "cycles", NULL);
+		time_plan(cpus[i], "loose", loose, NULL);
+		time_plan(cpus[i], "200 pairs", pairs, NULL);
+		time_plan(cpus[i], "200 pairs and -b all", pairs, "all");
 	}
 	return 0;
 }

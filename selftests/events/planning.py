@@ -17,6 +17,12 @@ SIERRA_FOREST = "GenuineIntel-6-AF"
 SNOW_RIDGE = "GenuineIntel-6-86"
 ALDER_LAKE = "GenuineIntel-6-97"
 RAPTOR_LAKE = "GenuineIntel-6-B7"
+METEOR_LAKE = "GenuineIntel-6-AA"
+LUNAR_LAKE = "GenuineIntel-6-BD"
+ARROW_LAKE = "GenuineIntel-6-C6"
+ARROW_LAKE_H = "GenuineIntel-6-C5"
+CLEARWATER_FOREST = "GenuineIntel-6-DD"
+HASWELL = "GenuineIntel-6-3F"
 UNKNOWN_INTEL = "GenuineIntel-6-FE"
 ZEN2 = "AuthenticAMD-23-31"
 ZEN3 = "AuthenticAMD-25-1"
@@ -29,16 +35,20 @@ Counter = collections.namedtuple("Counter", "kind index select")
 
 def select_of(event):
     """The event select for an entry of 'list --json'."""
-    return (event["event"] & 0xff | event["event"] >> 8 << 32 | event["umask"] << 8 |
+    return (event["event"] & 0xff | event["event"] >> 8 << 32 |
+            (event["umask"] & 0xff) << 8 | event["umask"] >> 8 << 40 |
             event["edge"] << 18 | event["inv"] << 23 | event["cmask"] << 24)
 
 
 class Plan:
-    """What --dry-run printed. Each of the sets maps event keys to counters."""
+    """What --dry-run printed. Each of the sets maps event keys to counters.
+
+    second_msrs has the value of each event that has one, and pairs those on two counters.
+    """
 
     def __init__(self, run):
         self.text, self.notices = run.stdout, run.stderr
-        self.titles, self.sets = [], []
+        self.titles, self.sets, self.second_msrs, self.pairs = [], [], {}, set()
         for line in self.text.splitlines():
             counter = re.fullmatch(r"  (fixed|general) +(\d+) +(?:r(\w+) +(?=[^= ]))?(.*)", line)
             if line.startswith("set "):
@@ -48,6 +58,10 @@ class Plan:
                 kind, index, select, keys = counter.groups()
                 for key in keys.split(" = "):
                     self.sets[-1][key] = Counter(kind, int(index), select and int(select, 16))
+            elif line.endswith("in its second MSR"):
+                self.second_msrs.update(dict.fromkeys(keys.split(" = "), int(line.split()[1], 16)))
+            elif "merged with counter" in line:
+                self.pairs.update(keys.split(" = "))
         self.software = re.findall(r"^software: (.*)", self.text, re.M)
         self.absent = re.findall(r"^not measured: (.*)", self.text, re.M)
         self.counters = {key: counter for each in self.sets for key, counter in each.items()}

@@ -7,11 +7,13 @@ import tap
 
 THREAD = {"context-switches", "page-faults"}
 BASIC = THREAD | {"inst-and-clock", "branch-mispred", "cache-hierarchy", "load-blocks"}
-TOPDOWN = BASIC | {"topdown", "topdown-level1"}
+MISSES = {"tlb", "sharing", "frontend"}
+TOPDOWN = BASIC | MISSES | {"topdown", "topdown-level1"}
 BIG_CORE = TOPDOWN | {"td-backend-core", "td-backend-mem", "td-frontend-bw-src",
                       "td-frontend-bw-uops", "td-frontend-lat"}
 MEMORY = {"memory-bandwidth"}
-SERVER = MEMORY | {"iio-bandwidth-cpu", "iio-bandwidth-pci"}
+NUMA = {"numa"}
+SERVER = MEMORY | NUMA | {"iio-bandwidth-cpu", "iio-bandwidth-pci"}
 
 AVAILABLE = {
     planning.SKYLAKE: BIG_CORE | SERVER | {"power-licensing"},
@@ -21,14 +23,15 @@ AVAILABLE = {
     planning.EMERALD_RAPIDS: BIG_CORE | SERVER,
     planning.GRANITE_RAPIDS: BIG_CORE | SERVER,
     planning.SIERRA_FOREST: TOPDOWN | SERVER,
-    planning.SNOW_RIDGE: TOPDOWN | SERVER,
+    planning.SNOW_RIDGE: TOPDOWN | SERVER - NUMA,
+    planning.CLEARWATER_FOREST: TOPDOWN | MEMORY | NUMA,
     planning.ALDER_LAKE: BIG_CORE | MEMORY,
     planning.RAPTOR_LAKE: BIG_CORE | MEMORY,
     planning.UNKNOWN_INTEL: THREAD | MEMORY | {"inst-and-clock", "branch-mispred"},
-    planning.ZEN2: BASIC,
-    planning.ZEN3: BASIC,
-    planning.ZEN4: TOPDOWN | MEMORY,
-    planning.ZEN5: TOPDOWN | MEMORY,
+    planning.ZEN2: BASIC | NUMA | MISSES - {"sharing"},
+    planning.ZEN3: BASIC | NUMA | MISSES,
+    planning.ZEN4: TOPDOWN | MEMORY | NUMA,
+    planning.ZEN5: TOPDOWN | MEMORY | NUMA,
 }
 
 
@@ -53,6 +56,8 @@ class Shipped(planning.ToolTest):
             self.assertEqual(sorted(plan.software),
                              ["context-switches", "major-pagefaults", "minor-pagefaults"])
             self.assertNotIn("system-wide", plan.text)
+            # A hypervisor may keep those MSRs, and -b all must work there too.
+            self.assertEqual(plan.second_msrs, {})
             self.assertNotIn("leaving out", plan.notices)
 
     def test_the_basic_bundles_and_level_1_do_not_rotate(self):

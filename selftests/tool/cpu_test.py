@@ -44,6 +44,26 @@ class WithPmu(Case):
         weight = 1 + (0x11 + 3 * 0x22 + 5 * 3 + 7 + 11) % 127
         self.assertAlmostEqual(figure["net"] / figure["calls"], 40001 * weight / 4096, delta=3)
 
+    def assert_weights(self, weights):
+        result = self.json("stat", "-e", ",".join(weights), "--", KNOWN, 1, "run=100")
+        for name, weight in weights.items():
+            figure = nodes(result)["heavy"]["events"][name]
+            self.assertAlmostEqual(figure["net"] / figure["calls"], 40001 * weight / 4096,
+                                   delta=3, msg=name)
+
+    def test_second_msrs_and_pairs_reach_the_counters(self):
+        if MODEL in ("icelake", "sapphire"):
+            names = ("OCR.DEMAND_DATA_RD.LOCAL_DRAM", "OCR.DEMAND_RFO.L3_MISS",
+                     "FRONTEND_RETIRED.L1I_MISS")
+            self.assert_weights({event["name"]: 1 + int(event["second_msr"], 16) % 127
+                                 for event in self.json("list", "events", "_")["events"]
+                                 if event["name"] in names})
+        elif MODEL == "zen4":
+            self.assert_weights({"FP_RET_SSE_AVX_OPS.ALL": 1 + (3 + 3 * 0x1f) % 127,
+                                 "FP_RET_SSE_AVX_OPS.DIV_FLOPS": 1 + (3 + 3 * 0x04) % 127})
+        else:
+            self.skipTest("the icelake, sapphire and zen4 models stand for the rest")
+
 
 class WithoutPmu(Case):
     def test_hardware_events_are_refused_with_the_reason(self):

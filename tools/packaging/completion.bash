@@ -69,7 +69,7 @@ _pmcnode_tool()
 		_pmcnode_tool_offer "$cur" < <("$tool" "${words[1]}" --help 2>/dev/null |
 			sed -En 's/^  (-., )?(--[a-z-]+).*/\2/p')
 		;;
-	list:*) _pmcnode_tool_offer "$cur" <<<$'events\nbundles' ;;
+	list:*) _pmcnode_tool_offer "$cur" <<<$'events\nbundles\nmetrics' ;;
 	*) [[ ${words[1]} != @(report|diff) ]] || _filedir ;;
 	esac
 }

@@ -21,6 +21,7 @@ enum operation {
 	OP_AT_LEAST,
 	OP_AND,
 	OP_OR,
+	OP_IF,
 };
 
 struct step {
@@ -174,9 +175,12 @@ static bool parse_call(struct parser *parser, const char *name)
 {
 	bool min = !g_ascii_strcasecmp(name, "min");
 
+	if (!g_ascii_strcasecmp(name, "if"))
+		return parse_nested(parser, ",") && parse_nested(parser, ",") &&
+		       parse_nested(parser, ")") && emit_operation(parser, OP_IF);
 	if (!min && g_ascii_strcasecmp(name, "max"))
 		return fail(parser->error,
-			    "unknown function '%s'; there are min and max", name);
+			    "unknown function '%s'; there are min, max and if", name);
 	return parse_nested(parser, ",") && parse_nested(parser, ")") &&
 	       emit_operation(parser, min ? OP_MIN : OP_MAX);
 }
@@ -333,6 +337,13 @@ struct fraction formula_evaluate(const struct formula *formula,
 			break;
 		case OP_CLAMP:
 			top = top < 0 ? 0 : top;
+			break;
+		case OP_IF:
+			depth -= 2;
+			if (!isfinite(stack[depth]))
+				top = NAN;
+			else if (stack[depth] > 0)
+				top = stack[depth + 1];
 			break;
 		default:
 			depth--;

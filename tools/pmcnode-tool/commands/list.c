@@ -49,6 +49,13 @@ void list_set_encoding(struct json_object *object, const struct target *target,
 			json_object_array_add(counters, json_object_new_int(i));
 	if (encoding->fixed != NO_FIXED)
 		tree_set_number(object, "fixed", encoding->fixed);
+	if (encoding->needs.value) {
+		g_autofree char *value = g_strdup_printf("%#" PRIx64, encoding->needs.value);
+
+		tree_set_string(object, "second_msr", value);
+	}
+	if (encoding->needs.pair)
+		json_object_object_add(object, "pair", json_object_new_boolean(true));
 	if (errata)
 		tree_set_string(object, "errata", errata);
 }
@@ -63,6 +70,11 @@ char *list_encoding_text(const struct target *target,
 	if (general)
 		g_string_printf(text, "r%04" PRIx64 " on %s%s", encoding->select,
 				counters, encoding->guessed ? " (a guess)" : "");
+	if (encoding->needs.value)
+		g_string_append_printf(text, ", with %#" PRIx64 " in a second MSR",
+				       encoding->needs.value);
+	if (encoding->needs.pair)
+		g_string_append(text, " and the next");
 	if (encoding->fixed != NO_FIXED)
 		g_string_append_printf(text, "%sfixed %d", general ? ", or " : "",
 				       encoding->fixed);
@@ -123,8 +135,12 @@ static bool print_listing(struct listing *listing, const char *what, bool json,
 	listing->json = json ? tree_set_array(root, what) : NULL;
 	listing->text = text;
 	listing->width = sink_width(&(struct sink) { .out = stdout }, 0);
-	good = strcmp(what, "events") ? list_bundles(listing, error) :
-					list_events(listing, error);
+	if (!strcmp(what, "events"))
+		good = list_events(listing, error);
+	else if (!strcmp(what, "bundles"))
+		good = list_bundles(listing, error);
+	else
+		good = list_metrics(listing, error);
 	if (good && json)
 		puts(json_object_to_json_string_ext(root, JSON_C_TO_STRING_PRETTY |
 						    JSON_C_TO_STRING_SPACED |
@@ -155,16 +171,19 @@ static bool run(int argc, char **argv, GError **error)
 	struct machine machine;
 	bool good;
 
-	context = g_option_context_new("[events] [WORD...] | bundles [NAME...]");
+	context = g_option_context_new("[events] [WORD...] | bundles [NAME...] | metrics [WORD...]");
 	g_option_context_set_summary(context,
 				     "List the events whose name or description has every WORD, or the bundles.\n"
-				     "A bundle's NAME, or the path of its file, shows its events and columns.");
+				     "A bundle's NAME, or the path of its file, shows its events and columns.\n"
+				     "Metrics, for -M, need --event-tables.");
 	g_option_context_add_main_entries(context, options, NULL);
 	if (!parse_options(context, &argc, &argv, error))
 		return false;
 	listing.words = argv + 1;
 	if (argc > 1 && !g_ascii_strcasecmp(argv[1], "bundles"))
 		what = "bundles";
+	if (argc > 1 && !g_ascii_strcasecmp(argv[1], "metrics"))
+		what = "metrics";
 	if (argc > 1 && !g_ascii_strcasecmp(argv[1], what))
 		listing.words++;
 	else if (argc > 1 && !g_ascii_strcasecmp(argv[1], "bundle"))
@@ -177,6 +196,7 @@ static bool run(int argc, char **argv, GError **error)
 		return false;
 	for (unsigned int i = 0; i < notices->len; i++)
 		notice("%s", (char *)notices->pdata[i]);
+	listing.tables = tables;
 	good = print_listing(&listing, what, json, error);
 	names_free(listing.names);
 	return good;

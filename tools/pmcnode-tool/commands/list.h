@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The two halves of "list", and what they share. */
+/* The parts of "list", and what they share. */
 #ifndef COMMANDS_LIST_H
 #define COMMANDS_LIST_H
 
@@ -9,7 +9,8 @@
 /**
  * struct listing - one run of "list"
  * @names: of the machine that it describes
- * @words: what follows "events" or "bundles", NULL-terminated
+ * @words: what follows "events", "bundles" or "metrics", NULL-terminated
+ * @tables: the argument of --event-tables, or NULL
  * @json: with --json, the array to add to; else NULL
  * @text: otherwise, the text to add to
  * @width: of the terminal
@@ -17,6 +18,7 @@
 struct listing {
 	struct names *names;
 	char **words;
+	const char *tables;
 	struct json_object *json;
 	GString *text;
 	unsigned int width;
@@ -24,6 +26,7 @@ struct listing {
 
 bool list_events(struct listing *listing, GError **error);
 bool list_bundles(struct listing *listing, GError **error);
+bool list_metrics(struct listing *listing, GError **error);
 
 /* Adds a new object with a name and a description to @array, and returns it. */
 struct json_object *list_add_object(struct json_object *array, const char *name,

@@ -112,12 +112,13 @@ bool list_events(struct listing *listing, GError **error G_GNUC_UNUSED)
 			     NR_BUILTIN_EVENTS);
 	for (unsigned int t = 0; t < names->machine.nr_pmus; t++) {
 		list_target(listing, &names->targets[t]);
-		sparse |= !names->targets[t].tables && !names->targets[t].libpfm_pmu;
+		sparse |= !names->targets[t].tables && !names->targets[t].core->table &&
+			  !names->targets[t].libpfm_pmu;
 	}
 
 	if (!listing->json && !listing->text->len)
 		notice("no event matches");
 	if (!listing->json && sparse)
-		notice("libpfm4 does not know this CPU; --event-tables gives all of its events");
+		notice("no table of this CPU is built in; --event-tables gives all of its events");
 	return true;
 }

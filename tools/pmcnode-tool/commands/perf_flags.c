@@ -214,7 +214,7 @@ bool parse_as_perf_does(GOptionContext *context, int argc, char **argv,
 
 	if (topdown)
 		add_to_list(&request->bundles, "topdown-level1");
-	if (detail && !request->events && !request->bundles)
+	if (detail && !request->events && !request->bundles && !request->metrics)
 		add_to_list(&request->bundles, DEFAULT_BUNDLE);
 	for (size_t i = 0; i < MIN(detail, G_N_ELEMENTS(detailed_events)); i++)
 		add_to_list(&request->events, detailed_events[i]);

@@ -6,6 +6,7 @@
 #define INTEL(models)	"GenuineIntel-6-(" models ")"
 #define AMD(models)	"AuthenticAMD-" models
 #define ALDER_LAKE	"97|9A|B7|BA|BF"
+#define METEOR_LAKE	"AA|AC|B5"
 
 /* As much of a CPU's name as is wanted, with no leading zeros. */
 #define CPU_PREFIX \
@@ -13,55 +14,69 @@
 
 #define LEVEL_1		PMCNODE_PMU_METRICS
 #define LEVEL_2		(PMCNODE_PMU_METRICS | PMCNODE_PMU_METRICS_L2)
+#define AMD_FLAGS	(PMCNODE_PMU_AMD | PMCNODE_PMU_PAIRS)
 
 #define SANDY_BRIDGE	.rules = sandy_bridge_rules, .general = 0x0f, .fixed = 0x7
+#define IVY_BRIDGE	.rules = ivy_bridge_rules, .general = 0x0f, .fixed = 0x7
 #define SKYLAKE		.rules = skylake_rules, .general = 0x0f, .fixed = 0x7
 #define ICE_LAKE	.rules = ice_lake_rules, .general = 0xff, .fixed = 0xf, .flags = LEVEL_1
 #define GOLDEN_COVE	.rules = golden_cove_rules, .general = 0xff, .fixed = 0xf, .flags = LEVEL_2
-#define ZEN		.rules = zen_rules, .general = 0x3f, .flags = PMCNODE_PMU_AMD
-#define ZEN3		.rules = zen3_rules, .general = 0x3f, .flags = PMCNODE_PMU_AMD
+#define LION_COVE	.rules = lion_cove_rules, .general = 0x3ff, .fixed = 0xf, \
+			.flags = LEVEL_2, .wide_select = true
+#define ATOM(counters)	.rules = atom_rules, .general = (counters), .fixed = 0x7
+#define SKYMONT		.rules = atom_rules, .general = 0xff, .fixed = 0x77, .wide_select = true
+#define ZEN		.rules = zen_rules, .general = 0x3f, .flags = AMD_FLAGS
+#define ZEN3		.rules = zen3_rules, .general = 0x3f, .flags = AMD_FLAGS
 
 const struct core cores[] = {
-	{ "sandy-bridge intel", INTEL("2A"), 0, "snb", SANDY_BRIDGE },
-	{ "sandy-bridge intel", INTEL("2D"), 0, "snb_ep", SANDY_BRIDGE },
-	{ "ivy-bridge intel", INTEL("3A"), 0, "ivb", SANDY_BRIDGE },
-	{ "ivy-bridge intel", INTEL("3E"), 0, "ivb_ep", SANDY_BRIDGE },
-	{ "haswell intel", INTEL("3C|45|46"), 0, "hsw", SANDY_BRIDGE },
-	{ "haswell intel", INTEL("3F"), 0, "hsw_ep", SANDY_BRIDGE },
-	{ "broadwell intel", INTEL("3D|47|56"), 0, "bdw", SANDY_BRIDGE },
-	{ "broadwell intel", INTEL("4F"), 0, "bdw_ep", SANDY_BRIDGE },
-	{ "skylake-client skylake intel", INTEL("4E|5E|8E|9E|A5|A6"), 0, "skl",
+	{ "sandy-bridge intel", INTEL("2A"), 0, "snb", NULL, SANDY_BRIDGE },
+	{ "sandy-bridge intel", INTEL("2D"), 0, "snb_ep", NULL, SANDY_BRIDGE },
+	{ "ivy-bridge intel", INTEL("3A"), 0, "ivb", NULL, IVY_BRIDGE },
+	{ "ivy-bridge intel", INTEL("3E"), 0, "ivb_ep", NULL, IVY_BRIDGE },
+	{ "haswell intel", INTEL("3C|45|46"), 0, "hsw", NULL, IVY_BRIDGE },
+	{ "haswell intel", INTEL("3F"), 0, "hsw_ep", NULL, IVY_BRIDGE },
+	{ "broadwell intel", INTEL("3D|47|56"), 0, "bdw", NULL, IVY_BRIDGE },
+	{ "broadwell intel", INTEL("4F"), 0, "bdw_ep", NULL, IVY_BRIDGE },
+	{ "skylake-client skylake intel", INTEL("4E|5E|8E|9E|A5|A6"), 0, "skl", "SKL", SKYLAKE },
+	{ "cascade-lake skylake-server skylake intel", INTEL("55-[5-9A-F]"), 0, "clx", "CLX",
 	  SKYLAKE },
-	{ "cascade-lake skylake-server skylake intel", INTEL("55-[5-9A-F]"), 0,
-	  "clx", SKYLAKE },
-	{ "skylake-server skylake intel", INTEL("55"), 0, "skx", SKYLAKE },
-	{ "ice-lake-client ice-lake intel", INTEL("7D|7E|8C|8D|A7"), 0, "icl",
-	  ICE_LAKE },
-	{ "ice-lake-server ice-lake intel", INTEL("6A|6C"), 0, "icx", ICE_LAKE },
-	{ "sapphire-rapids golden-cove intel", INTEL("8F"), 0, "spr",
+	{ "skylake-server skylake intel", INTEL("55"), 0, "skx", "SKX", SKYLAKE },
+	{ "ice-lake-client ice-lake intel", INTEL("7D|7E"), 0, "icl", "ICL", ICE_LAKE },
+	{ "tiger-lake ice-lake-client ice-lake intel", INTEL("8C|8D"), 0, "icl", "TGL", ICE_LAKE },
+	{ "ice-lake-client ice-lake intel", INTEL("A7"), 0, "icl", "RKL", ICE_LAKE },
+	{ "ice-lake-server ice-lake intel", INTEL("6A|6C"), 0, "icx", "ICX", ICE_LAKE },
+	{ "sapphire-rapids golden-cove intel", INTEL("8F"), 0, "spr", "SPR", GOLDEN_COVE },
+	{ "emerald-rapids golden-cove intel", INTEL("CF"), 0, "spr", "EMR", GOLDEN_COVE },
+	{ "granite-rapids golden-cove intel", INTEL("AD|AE"), 0, "gnr", "GNR", GOLDEN_COVE },
+	{ "alder-lake-p golden-cove intel", INTEL(ALDER_LAKE), CORE_TYPE_P, "adl_glc", "ADL-P",
 	  GOLDEN_COVE },
-	{ "emerald-rapids golden-cove intel", INTEL("CF"), 0, "spr",
+	{ "meteor-lake-p golden-cove intel", INTEL(METEOR_LAKE), CORE_TYPE_P, NULL, "MTL-P",
 	  GOLDEN_COVE },
-	{ "granite-rapids golden-cove intel", INTEL("AD|AE"), 0, "gnr",
-	  GOLDEN_COVE },
-	{ "alder-lake-p golden-cove intel", INTEL(ALDER_LAKE), CORE_TYPE_P,
-	  "adl_glc", GOLDEN_COVE },
-	{ "alder-lake-e intel", INTEL(ALDER_LAKE "|BE"), CORE_TYPE_E, "adl_grt",
-	  atom_rules, 0x3f, 0x7, 0 },
-	{ "goldmont intel", INTEL("5C|5F"), 0, "glm", atom_rules, 0x0f, 0x7, 0 },
-	{ "snow-ridge intel", INTEL("86"), 0, "tmt", atom_rules, 0x0f, 0x7, 0 },
-	{ "sierra-forest intel", INTEL("AF"), 0, NULL, atom_rules, 0xff, 0x7, 0 },
+	{ "lunar-lake-p lion-cove intel", INTEL("BD"), CORE_TYPE_P, NULL, "LNL-P", LION_COVE },
+	{ "arrow-lake-p lion-cove intel", INTEL("C5|C6"), CORE_TYPE_P, NULL, "ARL-P", LION_COVE },
 
-	{ "zen1 zen amd", AMD("23-[12]?."), 0, "amd64_fam17h_zen1", ZEN },
-	{ "zen2 zen amd", AMD("23-.."), 0, "amd64_fam17h_zen2", ZEN },
-	{ "zen3 zen amd", AMD("25-[2345]?."), 0, "amd64_fam19h_zen3", ZEN3 },
-	{ "zen4 zen amd", AMD("25-.."), 0, "amd64_fam19h_zen4", ZEN },
-	{ "zen5 zen amd", AMD("26-[123467]?."), 0, "amd64_fam1ah_zen5", ZEN },
-	{ "zen amd", AMD("(2[6-9]|[3-9].)-..?"), 0, NULL, ZEN },
+	{ "goldmont intel", INTEL("5C|5F"), 0, "glm", NULL, ATOM(0x0f) },
+	{ "snow-ridge atom intel", INTEL("86"), 0, "tmt", "SNR", ATOM(0x0f) },
+	{ "sierra-forest atom intel", INTEL("AF"), 0, NULL, "SRF", ATOM(0xff) },
+	{ "grand-ridge atom intel", INTEL("B6"), 0, NULL, "GRR", ATOM(0xff) },
+	{ "clearwater-forest atom intel", INTEL("DD"), 0, NULL, "CWF", SKYMONT },
+	{ "alder-lake-e atom intel", INTEL(ALDER_LAKE "|BE"), CORE_TYPE_E, "adl_grt", "ADL-E",
+	  ATOM(0x3f) },
+	{ "meteor-lake-e atom intel", INTEL(METEOR_LAKE), CORE_TYPE_E, NULL, "MTL-E", ATOM(0xff) },
+	{ "lunar-lake-e atom intel", INTEL("BD"), CORE_TYPE_E, NULL, "LNL-E", SKYMONT },
+	{ "arrow-lake-e atom intel", INTEL("C6"), CORE_TYPE_E, NULL, "ARL-E", SKYMONT },
+	{ "arrow-lake-e atom intel", INTEL("C5"), CORE_TYPE_E, NULL, "ARLH-E", ATOM(0xff),
+	  .mixed = true },
 
-	{ "amd", "(AuthenticAMD|HygonGenuine)-.*", 0, NULL, NULL, 0x3f, 0,
-	  PMCNODE_PMU_AMD },
-	{ "intel", ".*", 0, NULL, NULL, 0x0f, 0x7, 0 },
+	{ "zen1 zen amd", AMD("23-[12]?."), 0, "amd64_fam17h_zen1", NULL, ZEN },
+	{ "zen2 zen amd", AMD("23-.."), 0, "amd64_fam17h_zen2", "ZEN2", ZEN },
+	{ "zen3 zen amd", AMD("25-[2345]?."), 0, "amd64_fam19h_zen3", "ZEN3", ZEN3 },
+	{ "zen4 zen amd", AMD("25-.."), 0, "amd64_fam19h_zen4", "ZEN4", ZEN },
+	{ "zen5 zen amd", AMD("26-[123467]?."), 0, "amd64_fam1ah_zen5", "ZEN5", ZEN },
+	{ "zen amd", AMD("(2[6-9]|[3-9].)-..?"), 0, NULL, NULL, ZEN },
+
+	{ "amd", "(AuthenticAMD|HygonGenuine)-.*", .general = 0x3f, .flags = PMCNODE_PMU_AMD },
+	{ "intel", ".*", .general = 0x0f, .fixed = 0x7 },
 	{ }
 };
 

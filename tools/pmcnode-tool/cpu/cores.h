@@ -14,20 +14,26 @@
  * @cpus: a pattern for the CPUs that have it
  * @core_type: the type that it has in a hybrid CPU, or 0
  * @libpfm: libpfm4's name for its PMU, or NULL
+ * @table: its name in the shipped event tables, or NULL
  * @rules: which counters its events may use; NULL if that is not known
  * @general: its general counters, with SMT on
  * @fixed: its fixed counters
  * @flags: PMCNODE_PMU_*
+ * @wide_select: its selects have a second byte of unit mask, and the "equal" bit
+ * @mixed: it stands for two kinds of core that have one core type
  */
 struct core {
 	const char *names;
 	const char *cpus;
 	uint32_t core_type;
 	const char *libpfm;
+	const char *table;
 	const struct counter_rule *rules;
 	uint32_t general;
 	uint32_t fixed;
 	uint32_t flags;
+	bool wide_select;
+	bool mixed;
 };
 
 /* Ends with an entry that has no names. */

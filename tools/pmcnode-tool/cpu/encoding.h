@@ -10,22 +10,50 @@
 #define NO_FIXED	(-1)
 #define FIXED_SLOTS	3
 
+/* The second MSRs that the module programs, one of each in a core. */
+enum second_msr {
+	MSR_OFFCORE_0,
+	MSR_OFFCORE_1,
+	MSR_FRONTEND,
+	NR_SECOND_MSRS,
+};
+
+#define OFFCORE_MSRS	(1U << MSR_OFFCORE_0 | 1U << MSR_OFFCORE_1)
+
+/**
+ * struct needs - what an event takes beside one counter
+ * @value: for a second MSR
+ * @msrs: mask of the second MSRs, any one of which will do; or 0
+ * @offcore: the event and unit mask that go with each offcore MSR
+ * @pair: it takes an even counter and the next
+ */
+struct needs {
+	uint64_t value;
+	uint8_t msrs;
+	uint16_t offcore[2];
+	bool pair;
+};
+
 /**
  * struct counter_rule - the counters for some selects; the first match holds
  * @mask: the bits of a select to look at
  * @first: the lowest value of them that matches
  * @last: the highest, or 0 if no other does
- * @general: the counters; 0 for an event that needs more than one register
+ * @general: the counters
+ * @needs: what else they take
+ * @obstacle: why they cannot be counted, or NULL
  */
 struct counter_rule {
 	uint64_t mask;
 	uint64_t first;
 	uint64_t last;
 	uint32_t general;
+	struct needs needs;
+	const char *obstacle;
 };
 
-extern const struct counter_rule sandy_bridge_rules[], skylake_rules[],
-	ice_lake_rules[], golden_cove_rules[], atom_rules[], zen_rules[],
+extern const struct counter_rule sandy_bridge_rules[], ivy_bridge_rules[], skylake_rules[],
+	ice_lake_rules[], golden_cove_rules[], lion_cove_rules[], atom_rules[], zen_rules[],
 	zen3_rules[];
 
 /**
@@ -35,6 +63,7 @@ extern const struct counter_rule sandy_bridge_rules[], skylake_rules[],
  * @fixed: the fixed counter that counts it too, or NO_FIXED
  * @named_fixed: its name is that of @fixed, and @select only stands in
  * @guessed: @general is only the likeliest choice
+ * @needs: what it takes beside a counter
  * @obstacle: why the module cannot count it at all, or NULL
  */
 struct encoding {
@@ -43,13 +72,17 @@ struct encoding {
 	int fixed;
 	bool named_fixed;
 	bool guessed;
+	struct needs needs;
 	const char *obstacle;
 };
 
 /* Obstacles that a caller tells apart by their address. */
-extern const char obstacle_second_msr[], obstacle_second_msr_elsewhere[];
+extern const char obstacle_pebs[], obstacle_other_msr[], obstacle_second_msr_elsewhere[];
 
 /* Event 0 with unit mask N + 1 stands for Intel's fixed counter N. */
 struct encoding core_encode(const struct core *core, uint64_t select);
+
+/* Gives an event the value for its second MSR. */
+void encoding_set_msr(struct encoding *encoding, uint64_t value);
 
 #endif /* CPU_ENCODING_H */

@@ -30,18 +30,18 @@ void machine_identify(struct machine *machine)
 		 (char *)vendor, family, model, eax & 0xf);
 }
 
-/* @shared is what every kind of core in the CPU has. */
+/* A set has only the counters that the @other kind of core in the CPU has too. */
 static void add_pmu(struct machine *machine, const struct core *core,
-		    const struct core *shared, uint32_t core_type)
+		    const struct core *other, uint32_t core_type)
 {
 	struct core_pmu *pmu = &machine->pmus[machine->nr_pmus++];
 
 	*pmu = (struct core_pmu) {
 		.core_type = core_type,
-		.general = shared->general,
-		.fixed = shared->fixed & ~(1U << FIXED_REFERENCE),
+		.general = core->general & other->general,
+		.fixed = core->fixed & other->fixed & ~(1U << FIXED_REFERENCE),
 		.anchor = PMCNODE_FIXED | FIXED_REFERENCE,
-		.select_mask = INTEL_SELECT,
+		.select_mask = INTEL_SELECT | (core->wide_select ? SELECT_UMASK | SELECT_EQUAL : 0),
 		.flags = core->flags | PMCNODE_PMU_ANCHOR,
 	};
 	if (core->flags & PMCNODE_PMU_AMD) {
@@ -86,7 +86,7 @@ bool machine_from_name(struct machine *machine, const char *cpu, GError **error)
 	small = core_find(named.cpu, CORE_TYPE_E);
 	big = core_find(named.cpu, CORE_TYPE_P);
 	if (small->core_type && big->core_type) {
-		add_pmu(&named, small, small, CORE_TYPE_E);
+		add_pmu(&named, small, big, CORE_TYPE_E);
 		add_pmu(&named, big, small, CORE_TYPE_P);
 	} else {
 		big = core_find(named.cpu, 0);

@@ -1,25 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Names and errata from events.catalog, the file that is shipped beside the bundles. */
+/* Names from events.catalog, the file that is shipped beside the bundles. */
 #include "events/spec.h"
 #include "events/target.h"
 #include "util/parse.h"
-#include "util/search_path.h"
 
 #define CATALOG_FILE	"events.catalog"
-#define CATALOG_LIMIT	(1 << 20)
 
 /**
  * struct catalog - the state while the catalog is read
  * @target: whose codes to keep, and where
  * @cpu: its CPU
  * @event: the one that the next codes belong to, or NULL
- * @errata: the errata that they have instead, or NULL
  */
 struct catalog {
 	struct target *target;
 	const char *cpu;
 	struct named_event *event;
-	char *errata;
 };
 
 /* "event=0x03,umask=0x08 on skylake ice-lake" */
@@ -30,8 +26,8 @@ static bool parse_code(struct catalog *catalog, const char *terms, char *rest, G
 	struct event_spec *spec;
 	bool ours = false;
 
-	if ((!catalog->event && !catalog->errata) || strcmp(take_word(&rest), "on") || !*rest)
-		return fail(error, "expected 'event NAME', 'errata NAMES' or 'CODE on CPU...'");
+	if (!catalog->event || strcmp(take_word(&rest), "on") || !*rest)
+		return fail(error, "expected 'event NAME' or 'CODE on CPU...'");
 	while (*rest) {
 		const char *name = take_word(&rest);
 
@@ -46,14 +42,10 @@ static bool parse_code(struct catalog *catalog, const char *terms, char *rest, G
 	if (!spec)
 		return false;
 
-	if (catalog->errata) {
-		target_add_errata(catalog->target, spec->select, catalog->errata);
-	} else {
-		catalog->event->present = true;
-		catalog->event->encoding = core_encode(core, spec->select);
-		/* On an unknown core only the architectural events get here. */
-		catalog->event->encoding.guessed = false;
-	}
+	catalog->event->present = true;
+	catalog->event->encoding = core_encode(core, spec->select);
+	/* On an unknown core only the architectural events get here. */
+	catalog->event->encoding.guessed = false;
 	spec_free(spec);
 	return true;
 }
@@ -63,35 +55,17 @@ static bool parse_entry(char *rest, unsigned int line G_GNUC_UNUSED, void *data,
 	const char *word = take_word(&rest);
 	struct catalog *catalog = data;
 
-	if (!strcmp(word, "event")) {
-		word = take_word(&rest);
-		catalog->event = event_table_add(catalog->target->catalog, word, rest, "pmcnode");
-		g_clear_pointer(&catalog->errata, g_free);
-	} else if (!strcmp(word, "errata")) {
-		g_free(catalog->errata);
-		catalog->errata = g_strdup(rest);
-	} else {
+	if (strcmp(word, "event"))
 		return parse_code(catalog, word, rest, error);
-	}
+	word = take_word(&rest);
+	catalog->event = event_table_add(catalog->target->catalog, word, rest, "pmcnode");
 	return true;
 }
 
 bool catalog_load(struct target *target, const char *cpu, GError **error)
 {
-	g_autofree char *path = search_path_find(CATALOG_FILE);
+	g_autoptr(GString) text = shipped_read(CATALOG_FILE, error);
 	struct catalog catalog = { .target = target, .cpu = cpu };
-	g_autoptr(GString) text = NULL;
-	bool good;
 
-	if (!path) {
-		g_autofree char *shipped = shipped_bundles();
-
-		return fail(error,
-			    "cannot find %s in %s; install the tool again, or name its bundles directory in %s",
-			    CATALOG_FILE, shipped, BUNDLE_PATH_VARIABLE);
-	}
-	text = read_text_file(path, CATALOG_LIMIT, error);
-	good = text && parse_statements(path, text, parse_entry, &catalog, error);
-	g_free(catalog.errata);
-	return good;
+	return text && parse_statements(CATALOG_FILE, text, parse_entry, &catalog, error);
 }

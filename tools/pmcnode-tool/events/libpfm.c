@@ -101,8 +101,10 @@ struct named_event *libpfm_find(GHashTable *table, const char *pmu,
 	event = event_table_add(table, name, describe(arg.idx, name), "libpfm4");
 	event->present = true;
 	event->encoding = core_encode(core, codes[0] & ~CONTROL_BITS);
-	if (arg.count > 1)
-		event->encoding.obstacle = obstacle_second_msr;
+	if (arg.count > 1 && event->encoding.needs.msrs)
+		encoding_set_msr(&event->encoding, codes[1]);
+	else if (arg.count > 1 && event->encoding.obstacle != obstacle_pebs)
+		event->encoding.obstacle = obstacle_other_msr;
 	else if (event->encoding.obstacle == obstacle_second_msr_elsewhere)
 		event->encoding.obstacle = NULL;
 

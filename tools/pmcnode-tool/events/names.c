@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+
 #include "events/names.h"
 #include "events/perf_names.h"
 #include "events/unknown_name.h"
@@ -65,7 +67,7 @@ static const char *known_name(const struct names *names, const char *name)
 	for (unsigned int t = 0; t < names->nr_targets; t++)
 		if (target_find(&names->targets[t], name))
 			return name;
-	return libpfm_knows(name) ? name : NULL;
+	return shipped_knows(name) || libpfm_knows(name) ? name : NULL;
 }
 
 static char *make_key(const struct event_spec *spec, const char *name,
@@ -89,6 +91,8 @@ static char *make_key(const struct event_spec *spec, const char *name,
 			g_string_append_printf(key, ":e=%d", !!(spec->select & SELECT_EDGE));
 		if (spec->fields & SELECT_INVERT)
 			g_string_append_printf(key, ":i=%d", !!(spec->select & SELECT_INVERT));
+		if (spec->second_msr)
+			g_string_append_printf(key, ":config1=%#" PRIx64, spec->second_msr);
 	}
 	g_string_append(key, modes_suffix(modes));
 	return g_string_free(key, FALSE);
@@ -158,6 +162,12 @@ static bool encode(struct placement *on, const struct target *target,
 		return false;
 	on->description = named->description;
 	*encoding = named->encoding;
+	/* Another unit mask makes another event, which may need other things. */
+	if ((encoding->select ^ spec->select) & spec->fields & SELECT_UMASK && encoding->general) {
+		*encoding = target_encode(target,
+					  (encoding->select & ~spec->fields) | spec->select);
+		return true;
+	}
 	if ((encoding->select & spec->fields) != spec->select) {
 		if (!encoding->general)
 			encoding->obstacle = "a fixed counter takes no cmask, edge or inv";
@@ -181,11 +191,13 @@ static bool resolve_on(struct event *event, const struct target *target,
 		return true;
 	}
 	if (!encode(on, target, spec)) {
-		on->absence = target->tables || strchr(spec->name, '-') ?
+		on->absence = target->tables || target->core->table || strchr(spec->name, '-') ?
 			      "this CPU has no such event" :
 			      "it is not among the events known for this CPU";
 		return true;
 	}
+	if (spec->second_msr)
+		encoding_set_msr(&on->encoding, spec->second_msr);
 	if (spec->counters) {
 		on->encoding.general = spec->counters &
 			(on->encoding.guessed ? ANY_COUNTER : on->encoding.general);
@@ -236,7 +248,7 @@ static bool resolve_builtin(struct event *event, int builtin,
 		return fail_usage(error,
 				  "'%s' is a ratio; name its two events and divide them",
 				  spec->text);
-	if (spec->fields || spec->core_type || spec->counters || spec->label)
+	if (spec->fields || spec->second_msr || spec->core_type || spec->counters || spec->label)
 		return fail_usage(error, "event '%s': a software event takes no terms",
 				  spec->text);
 	/* Clocks, switches and migrations belong to neither mode. */

@@ -333,8 +333,6 @@ static bool parse_spec(struct event_spec *spec, GError **error)
 				!parse_plain_form(spec, text, error))
 		return false;
 
-	if (spec->second_msr)
-		return fail_usage(error, "it cannot be counted: %s", obstacle_second_msr);
 	if (spec->name)
 		return !(spec->fields & SELECT_EVENT) ||
 		       fail_usage(error, "give a name or a code, not both");

@@ -6,6 +6,23 @@
 #include "util/parse.h"
 #include "util/ranges.h"
 
+#define ADDRESS_OFFCORE_0	0x1a6
+#define ADDRESS_OFFCORE_1	0x1a7
+#define ADDRESS_LOAD_LATENCY	0x3f6
+#define ADDRESS_FRONTEND	0x3f7
+
+/**
+ * struct loader - where events go
+ * @table: those so far
+ * @core: the kind of core that they are for
+ * @pmu: its counters
+ */
+struct loader {
+	GHashTable *table;
+	const struct core *core;
+	const struct core_pmu *pmu;
+};
+
 static const struct {
 	const char *key;
 	uint64_t field;
@@ -20,19 +37,62 @@ static const struct {
 	{ "Equal", SELECT_EQUAL },
 };
 
-static const char *get_text(struct json_object *entry, const char *key)
+const char *entry_text(struct json_object *entry, const char *key)
 {
 	return json_object_get_string(json_object_object_get(entry, key));
 }
 
-/* A value that is absent is 0. Of a list of alternatives, take the first. */
-static bool get_number(struct json_object *entry, const char *key,
-		       uint64_t *value)
+/* A value that is absent is 0. Of a list of alternatives, take the first or the @last. */
+static bool get_choice(struct json_object *entry, const char *key, bool last, uint64_t *value)
 {
-	const char *text = get_text(entry, key) ?: "0";
-	g_autofree char *first = g_strndup(text, strcspn(text, ","));
+	const char *text = entry_text(entry, key) ?: "0";
+	const char *start = last && strchr(text, ',') ? strrchr(text, ',') + 1 : text;
+	g_autofree char *choice = g_strndup(start, strcspn(start, ","));
 
-	return parse_number(g_strstrip(first), UINT64_MAX, value);
+	return parse_number(g_strstrip(choice), UINT64_MAX, value);
+}
+
+static bool get_number(struct json_object *entry, const char *key, uint64_t *value)
+{
+	return get_choice(entry, key, false, value);
+}
+
+/* An offcore event lists a code for each of the two MSRs. */
+static bool get_offcore(struct json_object *entry, struct encoding *encoding)
+{
+	uint64_t msr, event, umask;
+
+	if (!get_choice(entry, "MSRIndex", true, &msr) ||
+	    !get_choice(entry, "EventCode", true, &event) ||
+	    !get_choice(entry, "UMask", true, &umask))
+		return false;
+	encoding->needs = (struct needs) {
+		.msrs = msr == ADDRESS_OFFCORE_1 ? OFFCORE_MSRS : 1U << MSR_OFFCORE_0,
+		.offcore = { encoding->select, umask << 8 | event },
+	};
+	return true;
+}
+
+static bool get_second_msr(struct json_object *entry, struct encoding *encoding)
+{
+	uint64_t msr, value;
+
+	if (!get_number(entry, "MSRIndex", &msr) || !get_number(entry, "MSRValue", &value))
+		return false;
+	/* The bare offcore event names no MSR, and counts whatever is in it. */
+	if (msr == ADDRESS_OFFCORE_0 ||
+	    !strcmp(entry_text(entry, "EventName"), "OFFCORE_RESPONSE")) {
+		if (!get_offcore(entry, encoding))
+			return false;
+	} else if (msr == ADDRESS_FRONTEND) {
+		encoding->needs.msrs = 1U << MSR_FRONTEND;
+	} else if (msr) {
+		encoding->obstacle = msr == ADDRESS_LOAD_LATENCY ? obstacle_pebs :
+								   obstacle_other_msr;
+	}
+	if (msr)
+		encoding_set_msr(encoding, value);
+	return true;
 }
 
 static bool get_select(struct json_object *entry, uint64_t *select,
@@ -54,74 +114,85 @@ static bool get_encoding(struct json_object *entry, const struct core *core,
 			 const struct core_pmu *pmu, struct encoding *encoding,
 			 GError **error)
 {
-	const char *counters = get_text(entry, "Counter");
-	uint64_t select, msr;
+	const char *counters = entry_text(entry, "Counter");
+	uint64_t select;
 
 	if (!get_select(entry, &select, error))
 		return false;
-	if (!get_number(entry, "MSRIndex", &msr))
-		return fail(error, "its MSRIndex is not a number");
 	*encoding = core_encode(core, select);
 
 	/* Cores that share eight counters between threads list them apart. */
 	if (pmu->general > 0xf)
-		counters = get_text(entry, "CounterHTOff") ?: counters;
+		counters = entry_text(entry, "CounterHTOff") ?: counters;
 	if (counters && select & SELECT_EVENT) {
 		if (!parse_counters(counters, ",", &encoding->general))
 			return fail(error, "its Counter is not a list of counters");
 		encoding->guessed = false;
 		encoding->obstacle = NULL;
+		encoding->needs.msrs = 0;
 	}
-	/* The bare offcore event names no MSR, and counts whatever is in it. */
-	if (msr || !strcmp(get_text(entry, "EventName"), "OFFCORE_RESPONSE"))
-		encoding->obstacle = obstacle_second_msr;
-	return true;
+	return get_second_msr(entry, encoding) ||
+	       fail(error, "its MSRIndex or MSRValue is not a number");
 }
 
 /* Intel's tables spell none as "null" or "0". */
 static char *get_errata(struct json_object *entry)
 {
-	const char *text = get_text(entry, "Errata") ?: "";
+	const char *text = entry_text(entry, "Errata") ?: "";
 
 	return *text && strcmp(text, "null") && strcmp(text, "0") ? excerpt(text) : NULL;
 }
 
-/* perf keeps metrics, uncore events and both kinds of core in one place. */
-static bool is_for_core(struct json_object *entry, uint32_t core_type)
+bool entry_is_for(struct json_object *entry, uint32_t core_type)
 {
-	const char *unit = get_text(entry, "Unit");
+	const char *unit = entry_text(entry, "Unit");
 
-	return get_text(entry, "EventName") &&
-	       (get_text(entry, "EventCode") || get_text(entry, "UMask")) &&
-	       (!unit ||
-		!strcmp(unit, core_type == CORE_TYPE_E ? "cpu_atom" : "cpu_core"));
+	return !unit || !strcmp(unit, core_type == CORE_TYPE_E ? "cpu_atom" : "cpu_core");
 }
 
-static bool add_events(GHashTable *table, struct json_object *root,
-		       const char *cpu, const struct core_pmu *pmu,
-		       GError **error)
+static bool is_event(struct json_object *entry)
 {
-	struct json_object *events = json_object_object_get(root, "Events") ?: root;
-	const struct core *core = core_find(cpu, pmu->core_type);
+	return entry_text(entry, "EventName") &&
+	       (entry_text(entry, "EventCode") || entry_text(entry, "UMask"));
+}
+
+/* In upper case. "OFFCORE_RESPONSE:request=A:response=B" is "OFFCORE_RESPONSE.A.B", as in perf. */
+static char *spell_name(const char *name)
+{
+	GString *text = g_string_ascii_up(g_string_new(name));
+
+	g_string_replace(text, ":REQUEST=", ".", 1);
+	g_string_replace(text, ":RESPONSE=", ".", 1);
+	return g_string_free(text, FALSE);
+}
+
+static bool add_events(struct json_object *root, void *data, GError **error)
+{
+	struct json_object *events = json_object_object_get(root, "Events") ?:
+				     json_object_object_get(root, "Metrics") ?: root;
+	const struct loader *loader = data;
+	const struct core_pmu *pmu = loader->pmu;
 
 	if (!json_object_is_type(events, json_type_array))
 		return fail(error, "it has no list of events");
 
 	for (size_t i = 0; i < json_object_array_length(events); i++) {
 		struct json_object *entry = json_object_array_get_idx(events, i);
-		const char *name = get_text(entry, "EventName");
+		const char *name = entry_text(entry, "EventName");
 		g_autofree char *upper = NULL;
 		struct named_event *event;
 
-		/* Some names are templates with terms, and cannot be typed. */
-		if (!is_for_core(entry, pmu->core_type) || !is_name(name, "_."))
+		if (!is_event(entry) || !entry_is_for(entry, pmu->core_type))
 			continue;
-		upper = g_ascii_strup(name, -1);
-		event = event_table_add(table, upper,
-					get_text(entry, "BriefDescription"), "tables");
+		upper = spell_name(name);
+		/* Some names are templates with terms, and cannot be typed. */
+		if (!is_name(upper, "_."))
+			continue;
+		event = event_table_add(loader->table, upper,
+					entry_text(entry, "BriefDescription"), "tables");
 		event->present = true;
 		event->errata = get_errata(entry);
-		if (!get_encoding(entry, core, pmu, &event->encoding, error)) {
+		if (!get_encoding(entry, loader->core, pmu, &event->encoding, error)) {
 			g_prefix_error(error, "event %s: ", name);
 			return false;
 		}
@@ -129,17 +200,12 @@ static bool add_events(GHashTable *table, struct json_object *root,
 	return true;
 }
 
-bool tables_parse(GHashTable *table, const GString *text, const char *cpu,
-		  const struct core_pmu *pmu, GError **error)
+GHashTable *tables_load(const char *path, const char *cpu,
+			const struct core_pmu *pmu, GError **error)
 {
-	enum json_tokener_error cause;
-	struct json_object *root = json_tokener_parse_verbose(text->str, &cause);
-	bool good;
+	g_autoptr(GHashTable) table = event_table_new();
+	struct loader loader = { table, core_find(cpu, pmu->core_type), pmu };
+	struct table_reader reader = { cpu, pmu->core_type, false, add_events, &loader };
 
-	if (cause != json_tokener_success)
-		return fail(error, "it is not JSON: %s",
-			    json_tokener_error_desc(cause));
-	good = add_events(table, root, cpu, pmu, error);
-	json_object_put(root);
-	return good;
+	return tables_read(path, &reader, error) ? g_steal_pointer(&table) : NULL;
 }

@@ -10,7 +10,7 @@
  * @pmu: its counters; all zero if the machine has no PMU
  * @core: what is known of it
  * @tables: from --event-tables, or NULL. These win.
- * @catalog: the tool's own, which win over libpfm4's
+ * @catalog: the tool's own catalog and tables, which win over libpfm4's
  * @libpfm: those of libpfm4's that have been looked up
  * @errata: from an event and unit mask to the vendor's errata for them
  * @libpfm_pmu: libpfm4's name for it, or NULL
@@ -30,14 +30,13 @@ bool target_init(struct target *target, const char *cpu, const char *tables,
 		 GPtrArray *notices, GError **error);
 void target_clear(struct target *target);
 
-/* Adds the events and errata that come with the tool: all that its own bundles need. */
+/* Adds the events of the hand-kept catalog: the generic ones, and what no table has. */
 bool catalog_load(struct target *target, const char *cpu, GError **error);
 
 /*
  * Errata go by an event's code and not its name, so that a raw code has them
  * too. They are a list such as "SKL091, SKL044", or NULL.
  */
-void target_add_errata(struct target *target, uint64_t code, const char *errata);
 const char *target_errata(const struct target *target, uint64_t code);
 
 /* @name is in upper case. */

@@ -74,6 +74,16 @@ static int start_to_fit(struct device *device, struct pmcnode_start *request)
 	return err;
 }
 
+static bool needs_second_msr(const struct pmcnode_start *request)
+{
+	const uint64_t *extras = (const uint64_t *)(uintptr_t)request->extras;
+
+	for (size_t i = 0; extras && i < (size_t)request->nr_sets * PMCNODE_MAX_COUNTERS; i++)
+		if (extras[i])
+			return true;
+	return false;
+}
+
 bool device_start(struct device *device, struct pmcnode_start *request, GError **error)
 {
 	const char *order = (const char *)(uintptr_t)request->program_name;
@@ -100,6 +110,9 @@ bool device_start(struct device *device, struct pmcnode_start *request, GError *
 			    "the kernel is locked down, which forbids counting kernel mode; leave out :k, or boot without lockdown=confidentiality");
 	case E2BIG:
 	case EOPNOTSUPP:
+		if (err == -EOPNOTSUPP && needs_second_msr(request))
+			return fail(error,
+				    "the kernel refuses an event's second MSR: the value has bits that this CPU lacks, the kernel is older than the CPU, or a hypervisor keeps the MSR; leave out the events for which --dry-run shows one");
 		return fail(error,
 			    "the module does not support this request, and is probably older than the tool; load the one that came with it: 'sudo rmmod pmcnode && sudo modprobe pmcnode'");
 	case EIO:

@@ -17,6 +17,8 @@ void selection_add_options(GOptionContext *context, struct selection *selection)
 		  "Count these events; {a,b} counts two together", "EVENT,..." },
 		{ "bundle", 'b', 0, G_OPTION_ARG_FILENAME_ARRAY, &request->bundles,
 		  "Count these bundles, or 'all'", "BUNDLE,..." },
+		{ "metrics", 'M', 0, G_OPTION_ARG_FILENAME_ARRAY, &request->metrics,
+		  "Work out these metrics or groups of --event-tables", "METRIC,..." },
 		{ "cpus", 'C', 0, G_OPTION_ARG_FILENAME, &selection->cpus,
 		  "Only while on these CPUs, such as 0,2-3", "CPUS" },
 		{ "threads", 't', 0, G_OPTION_ARG_FILENAME, &selection->threads,
@@ -37,7 +39,7 @@ void selection_add_options(GOptionContext *context, struct selection *selection)
 		{ "profile-hz", 0, 0, G_OPTION_ARG_FILENAME, &selection->profile_hz,
 		  "Take N samples in a second of running time (1000)", "N" },
 		{ "event-tables", 0, 0, G_OPTION_ARG_FILENAME, &request->event_tables,
-		  "Look events up in Intel's JSON tables first", "DIR" },
+		  "Look events up in Intel's or perf's JSON first", "DIR" },
 		{ "pause-watchdog", 0, 0, G_OPTION_ARG_NONE,
 		  &selection->pause_watchdog,
 		  "Gain a counter: switch the NMI watchdog off meanwhile", NULL },
@@ -57,6 +59,7 @@ void selection_clear(struct selection *selection)
 {
 	g_strfreev(selection->request.events);
 	g_strfreev(selection->request.bundles);
+	g_strfreev(selection->request.metrics);
 	g_free(selection->request.event_tables);
 	g_free(selection->cpus);
 	g_free(selection->threads);

@@ -7,7 +7,7 @@
 
 /**
  * struct selection - the options as they were typed; begins as all zero
- * @request: -e, -b and --event-tables
+ * @request: -e, -b, -M and --event-tables
  * @cpus: -C
  * @threads: -t
  * @rotate: --rotate

@@ -181,6 +181,7 @@ bool start_submit(const struct start *start, bool persist, uint64_t *measurement
 		.program_name = (uintptr_t)start->order,
 		.sets = (uintptr_t)start->plan->sets,
 		.constraints = (uintptr_t)start->plan->constraints,
+		.extras = (uintptr_t)start->plan->extras,
 		.nr_sets = start->plan->nr_sets,
 		.selectors = (uintptr_t)scope->selectors->data,
 		.nr_selectors = scope->selectors->len,

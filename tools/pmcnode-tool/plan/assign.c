@@ -9,6 +9,7 @@
 #include "util/ranges.h"
 
 #define NOT_PACKED	(-1)
+#define EVEN_COUNTERS	0x55555555U
 
 /**
  * struct hw_event - one thing to count, which may go by several names
@@ -34,6 +35,7 @@ struct hw_event {
  * @dedicated: those of @all that are in every set
  * @general: the others, by &hw_event.packed
  * @masks: of uint32_t, the counters that each of those may use
+ * @needs: of struct needs, likewise
  */
 struct assignment {
 	const struct selected *selected;
@@ -44,6 +46,7 @@ struct assignment {
 	GPtrArray *dedicated;
 	GPtrArray *general;
 	GArray *masks;
+	GArray *needs;
 };
 
 static void hw_event_free(void *data)
@@ -63,6 +66,7 @@ static struct hw_event *hw_event_for(struct assignment *work, const struct event
 		hw = work->all->pdata[i];
 		if (hw->counter.select == on->encoding.select &&
 		    hw->counter.modes == event->modes &&
+		    hw->on.encoding.needs.value == on->encoding.needs.value &&
 		    hw->on.general == on->general && hw->on.dedicated == on->dedicated)
 			return hw;
 	}
@@ -129,6 +133,8 @@ static bool find_masks(struct assignment *work, GError **error)
 
 		if (hw->packed == NOT_PACKED)
 			continue;
+		if (hw->on.encoding.needs.pair)
+			mask &= EVEN_COUNTERS & (usable >> 1);
 		if (!mask)
 			return fail(error,
 				    "no counter is left that can count %s; leave it out, or measure it in a run of its own",
@@ -136,6 +142,7 @@ static bool find_masks(struct assignment *work, GError **error)
 		hw->packed = work->general->len;
 		g_ptr_array_add(work->general, hw);
 		g_array_append_val(work->masks, mask);
+		g_array_append_val(work->needs, hw->on.encoding.needs);
 	}
 	return true;
 }
@@ -171,7 +178,16 @@ static int count_confined(const struct assignment *work, const GPtrArray *member
 	return count;
 }
 
-/* Some set of counters has more of the members confined to it than it holds. */
+/* The group has counters enough, so what its events need beside them is short. */
+static const char *shortage(const GPtrArray *members)
+{
+	for (unsigned int i = 0; i < members->len; i++)
+		if (((struct hw_event *)members->pdata[i])->on.encoding.needs.pair)
+			return "more counters than there are, since some events take a pair";
+	return "more second MSRs than a core has: two offcore ones and one frontend one";
+}
+
+/* Most often some set of counters has more of the members confined to it than it holds. */
 static void refuse_group(const struct assignment *work, const GPtrArray *members,
 			 GError **error)
 {
@@ -184,6 +200,12 @@ static void refuse_group(const struct assignment *work, const GPtrArray *members
 		if (count_confined(work, members, crowded) > __builtin_popcount(crowded))
 			break;
 
+	if (!crowded) {
+		fail(error,
+		     "the group with %s needs %s; split the group, or leave out the braces to let its events rotate",
+		     name_of(work, members->pdata[0]), shortage(members));
+		return;
+	}
 	counters = counters_text(crowded);
 	fail(error,
 	     "the group with %s needs %d counters at once, but only %d %s available for those events (%s); split the group, or leave out the braces to let its events rotate",
@@ -196,6 +218,7 @@ static GArray *pack_groups(const struct assignment *work, enum group_need need,
 			   GError **error)
 {
 	g_autoptr(GArray) kept = g_array_new(FALSE, FALSE, sizeof(struct pack_group));
+	const struct needs *needs = (const void *)work->needs->data;
 	const uint32_t *masks = (const void *)work->masks->data;
 	const GArray *groups = work->selected->groups;
 
@@ -211,14 +234,14 @@ static GArray *pack_groups(const struct assignment *work, enum group_need need,
 			packed.events[packed.size] =
 				((struct hw_event *)members->pdata[packed.size])->packed;
 
-		if (packed.size == members->len && pack_fits(masks, &packed)) {
+		if (packed.size == members->len && pack_fits(masks, needs, &packed)) {
 			g_array_append_val(kept, packed);
 		} else if (group->need == GROUP_ALWAYS) {
 			refuse_group(work, members, error);
 			return NULL;
 		}
 	}
-	return pack(masks, work->masks->len, kept);
+	return pack(masks, needs, work->masks->len, kept);
 }
 
 /* Bundles stay whole if that takes no more sets than splitting them does. */
@@ -250,6 +273,34 @@ static void add_counter(struct plan *plan, const struct hw_event *hw, uint32_t i
 	}
 }
 
+/* Gives the event that was added last what it needs beside its counter. */
+static void add_needs(struct plan *plan, const struct needs *needs, enum second_msr msr)
+{
+	unsigned int number = plan->nr_sets - 1, position = plan->sets[number].nr_counters - 1;
+	struct pmcnode_counter *counter = &plan->sets[number].counters[position];
+
+	plan->extras[number][position] = needs->value;
+	if (needs->msrs & OFFCORE_MSRS)
+		counter->select = (counter->select & ~UINT64_C(0xffff)) | needs->offcore[msr];
+	if (needs->pair)
+		counter->modes |= PMCNODE_COUNT_PAIR;
+}
+
+static void add_general(struct plan *plan, const struct assignment *work,
+			const struct packed_set *packed)
+{
+	const struct needs *needs = (const void *)work->needs->data;
+	enum second_msr msrs[PACK_COUNTERS] = { };
+
+	pack_msrs(needs, packed, msrs);
+	for (int i = 0; i < PACK_COUNTERS; i++) {
+		if (packed->events[i] == PACK_IDLE)
+			continue;
+		add_counter(plan, work->general->pdata[packed->events[i]], i);
+		add_needs(plan, &needs[packed->events[i]], msrs[i]);
+	}
+}
+
 /* @packed is NULL for a set that has no general counter. */
 static void add_set(struct plan *plan, const struct assignment *work,
 		    const struct packed_set *packed)
@@ -264,15 +315,16 @@ static void add_set(struct plan *plan, const struct assignment *work,
 	plan->constraints = g_realloc_n(plan->constraints, plan->nr_sets,
 					sizeof(*plan->constraints));
 	memset(plan->constraints[number], 0, sizeof(*plan->constraints));
+	plan->extras = g_realloc_n(plan->extras, plan->nr_sets, sizeof(*plan->extras));
+	memset(plan->extras[number], 0, sizeof(*plan->extras));
 
 	for (unsigned int i = 0; i < work->dedicated->len; i++) {
 		const struct hw_event *hw = work->dedicated->pdata[i];
 
 		add_counter(plan, hw, hw->counter.index);
 	}
-	for (int i = 0; packed && i < PACK_COUNTERS; i++)
-		if (packed->events[i] != PACK_IDLE)
-			add_counter(plan, work->general->pdata[packed->events[i]], i);
+	if (packed)
+		add_general(plan, work, packed);
 }
 
 bool assign_counters(struct plan *plan, unsigned int target, uint64_t taken,
@@ -282,10 +334,11 @@ bool assign_counters(struct plan *plan, unsigned int target, uint64_t taken,
 						       plan->selected->events->len);
 	g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(hw_event_free);
 	g_autoptr(GArray) masks = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+	g_autoptr(GArray) needs = g_array_new(FALSE, FALSE, sizeof(struct needs));
 	g_autoptr(GPtrArray) dedicated = g_ptr_array_new();
 	g_autoptr(GPtrArray) general = g_ptr_array_new();
 	struct assignment work = {
-		plan->selected, target, taken, all, by_event, dedicated, general, masks,
+		plan->selected, target, taken, all, by_event, dedicated, general, masks, needs,
 	};
 	const struct core_pmu *pmu = &plan->selected->names->targets[target].pmu;
 	g_autoptr(GArray) packed = NULL;

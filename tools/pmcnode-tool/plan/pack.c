@@ -15,17 +15,20 @@
  * struct bin - a set in the making
  * @set: its counters
  * @busy: mask of those in use
+ * @paired: mask of those that pairs have, which never move
  * @visited: mask of those on the path that is being looked for
  */
 struct bin {
 	struct packed_set set;
 	uint32_t busy;
+	uint32_t paired;
 	uint32_t visited;
 };
 
 /**
  * struct packer - one packing problem
  * @masks: by event
+ * @needs: likewise
  * @nr_events: how many there are
  * @grouped: by event: it is in one of @groups
  * @groups: of const struct pack_group *, largest first, none within another
@@ -36,6 +39,7 @@ struct bin {
  */
 struct packer {
 	const uint32_t *masks;
+	const struct needs *needs;
 	unsigned int nr_events;
 	bool *grouped;
 	GPtrArray *groups;
@@ -116,31 +120,107 @@ static bool add_loose(struct packer *packer, unsigned int event)
 {
 	packer->explored = 0;
 	for (unsigned int i = 0; i < packer->nr_bins; i++)
-		packer->bins[i].visited = 0;
+		packer->bins[i].visited = packer->bins[i].paired;
 	return seat_loose(packer, event);
 }
 
-/* Returns how many counters that took, or -1 with @bin of no more use. */
+/* Gives @counter to @event for good. */
+static bool reserve(struct packer *packer, struct bin *bin, int counter, unsigned int event)
+{
+	uint32_t mask = 1U << counter;
+
+	bin->visited = bin->paired;
+	bin->paired |= mask;
+	return take_free_counter(bin, mask, event) || displace(packer, bin, mask, event);
+}
+
+static bool seat_pair(struct packer *packer, struct bin *bin, unsigned int event)
+{
+	for (int counter = -1; next_bit(packer->masks[event], &counter);) {
+		struct bin trial = *bin;
+
+		if (reserve(packer, &trial, counter, event) &&
+		    reserve(packer, &trial, counter + 1, event)) {
+			trial.set.events[counter + 1] = PACK_IDLE;
+			*bin = trial;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Finds an MSR that has the value already, or else is unused. Returns -1 for none. */
+static int take_msr(const struct needs *needs, uint64_t *values)
+{
+	for (int msr = -1; next_bit(needs->msrs, &msr);)
+		if (values[msr] == needs->value)
+			return msr;
+	for (int msr = -1; next_bit(needs->msrs, &msr);) {
+		if (!values[msr]) {
+			values[msr] = needs->value;
+			return msr;
+		}
+	}
+	return -1;
+}
+
+/* Events that have no choice of MSR go first. */
+static bool give_msrs(const struct needs *needs, const struct packed_set *set, uint32_t busy,
+		      enum second_msr *msrs)
+{
+	uint64_t values[NR_SECOND_MSRS] = { };
+
+	for (int choices = 1; choices <= 2; choices++) {
+		for (int counter = -1; next_bit(busy, &counter);) {
+			int event = set->events[counter], msr;
+
+			if (event == PACK_IDLE || __builtin_popcount(needs[event].msrs) != choices)
+				continue;
+			msr = take_msr(&needs[event], values);
+			if (msr < 0)
+				return false;
+			msrs[counter] = msr;
+		}
+	}
+	return true;
+}
+
+bool pack_msrs(const struct needs *needs, const struct packed_set *set,
+	       enum second_msr msrs[PACK_COUNTERS])
+{
+	return give_msrs(needs, set, UINT32_MAX, msrs);
+}
+
+/* Returns how many events were new to @bin, or -1 with @bin of no more use. */
 static int add_group(struct packer *packer, struct bin *bin,
 		     const struct pack_group *group)
 {
+	enum second_msr msrs[PACK_COUNTERS];
 	int added = 0;
 
 	packer->budget -= group->size;
 	for (unsigned int i = 0; i < group->size; i++) {
-		if (bin_has(bin, group->events[i]))
+		unsigned int event = group->events[i];
+
+		if (bin_has(bin, event))
 			continue;
-		bin->visited = 0;
-		if (!seat_within(packer, bin, group->events[i]))
+		bin->visited = bin->paired;
+		if (packer->needs[event].pair ? !seat_pair(packer, bin, event) :
+						!seat_within(packer, bin, event))
 			return -1;
 		added++;
+		if (!packer->needs[event].msrs)
+			continue;
+		packer->budget -= 2L * __builtin_popcount(bin->busy);
+		if (!give_msrs(packer->needs, &bin->set, bin->busy, msrs))
+			return -1;
 	}
 	return added;
 }
 
-bool pack_fits(const uint32_t *masks, const struct pack_group *group)
+bool pack_fits(const uint32_t *masks, const struct needs *needs, const struct pack_group *group)
 {
-	struct packer packer = { .masks = masks };
+	struct packer packer = { .masks = masks, .needs = needs };
 	struct bin bin = { };
 
 	return add_group(&packer, &bin, group) >= 0;
@@ -290,6 +370,20 @@ static void adopt_groups(struct packer *packer, const GArray *groups)
 	}
 }
 
+/* Matching knows only of counters, so an event that needs more is a group by itself. */
+static void adopt_needy(struct packer *packer, struct pack_group *room)
+{
+	for (unsigned int event = 0; event < packer->nr_events; event++) {
+		const struct needs *needs = &packer->needs[event];
+
+		if (packer->grouped[event] || !(needs->msrs || needs->pair))
+			continue;
+		room[event] = (struct pack_group) { 1, { event } };
+		g_ptr_array_add(packer->groups, &room[event]);
+		packer->grouped[event] = true;
+	}
+}
+
 /* No packing has fewer sets than one that could ignore the groups. */
 static unsigned int lower_bound(const struct packer *packer)
 {
@@ -308,14 +402,17 @@ static unsigned int lower_bound(const struct packer *packer)
 	return loose.nr_bins;
 }
 
-GArray *pack(const uint32_t *masks, unsigned int nr_events, const GArray *groups)
+GArray *pack(const uint32_t *masks, const struct needs *needs, unsigned int nr_events,
+	     const GArray *groups)
 {
+	g_autofree struct pack_group *alone = g_new(struct pack_group, nr_events + 1);
 	g_autofree struct bin *bins = g_new0(struct bin, nr_events + groups->len + 1);
 	g_autofree unsigned int *uses = g_new0(unsigned int, nr_events + 1);
 	g_autofree bool *grouped = g_new0(bool, nr_events + 1);
 	g_autoptr(GPtrArray) kept = g_ptr_array_new();
 	struct packer packer = {
 		.masks = masks,
+		.needs = needs,
 		.nr_events = nr_events,
 		.grouped = grouped,
 		.groups = kept,
@@ -326,6 +423,7 @@ GArray *pack(const uint32_t *masks, unsigned int nr_events, const GArray *groups
 	GArray *best;
 
 	adopt_groups(&packer, groups);
+	adopt_needy(&packer, alone);
 	pack_greedily(&packer);
 	best = harvest(&packer);
 	if (!kept->len)

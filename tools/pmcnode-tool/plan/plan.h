@@ -13,12 +13,14 @@
  * struct request - what to count, as the user typed it
  * @events: the arguments of -e, NULL-terminated, or NULL
  * @bundles: the arguments of -b, likewise
+ * @metrics: the arguments of -M, likewise
  * @event_tables: the argument of --event-tables, or NULL
  * @profile: the argument of --profile, "" if it had none, or NULL
  */
 struct request {
 	char **events;
 	char **bundles;
+	char **metrics;
 	char *event_tables;
 	char *profile;
 };
@@ -44,6 +46,7 @@ struct part {
  * @sets: as the module takes them, sorted by core type
  * @constraints: for each event of each set, the general counters that the
  *		 module may move it to while its own is taken
+ * @extras: for each event of each set, the value of its second MSR, or 0
  * @software: mask of the PMCNODE_SW_* events that are selected
  * @parts: of struct part, by event and then by set
  * @bundle_texts: of char *: what a result saves of each bundle
@@ -59,6 +62,7 @@ struct plan {
 	unsigned int nr_sets;
 	struct pmcnode_set *sets;
 	uint32_t (*constraints)[PMCNODE_MAX_COUNTERS];
+	uint64_t (*extras)[PMCNODE_MAX_COUNTERS];
 	uint32_t software;
 	GArray *parts;
 	GPtrArray *bundle_texts;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Turns -e and -b into events, and the groups that they form. */
 #include "bundle/lookup.h"
+#include "plan/chosen_metrics.h"
 #include "plan/selected.h"
 #include "util/parse.h"
 #include "util/ranges.h"
@@ -27,7 +28,8 @@ static bool same_event(const struct event *a, const struct event *b,
 	if (a->software != b->software)
 		return false;
 	return a->on[target].absence || b->on[target].absence ||
-	       (x->select == y->select && (x->select || x->fixed == y->fixed));
+	       (x->select == y->select && x->needs.value == y->needs.value &&
+		(x->select || x->fixed == y->fixed));
 }
 
 /* Adds @event, or what it has for further targets, and its place to @members. */
@@ -81,7 +83,7 @@ static void group_symbols(struct selected *selected, const struct resolved_core 
 }
 
 static void group_columns(struct selected *selected, const struct resolved_bundle *resolved,
-			  unsigned int target)
+			  unsigned int target, enum group_need whole)
 {
 	const struct resolved_core *core = &resolved->on[target];
 	uint64_t stack = 0;
@@ -96,13 +98,15 @@ static void group_columns(struct selected *selected, const struct resolved_bundl
 			stack |= core->columns[i][VIEW_PLAIN];
 	}
 	group_symbols(selected, core, target, stack, GROUP_IF_FITS);
-	group_symbols(selected, core, target, core->counted,
-		      resolved->file->ratio ? GROUP_ALWAYS : GROUP_IF_FREE);
+	group_symbols(selected, core, target, core->counted, whole);
 }
 
-/* Takes @resolved over. The places of its events go in @members, if given. */
+/*
+ * Takes @resolved over. All its events form a group of the need @whole, and their
+ * places go in @members, if given.
+ */
 static bool add_resolved(struct selected *selected, struct resolved_bundle *resolved,
-			 GArray *members, GError **error)
+			 enum group_need whole, GArray *members, GError **error)
 {
 	g_ptr_array_add(selected->bundles, resolved);
 	if (selected->bundles->len > MAX_BUNDLES)
@@ -114,7 +118,7 @@ static bool add_resolved(struct selected *selected, struct resolved_bundle *reso
 		if (!select_symbols(selected, core, core->counted | core->absent, members, error))
 			return false;
 		selected->metrics |= core->reads_metrics << t;
-		group_columns(selected, resolved, t);
+		group_columns(selected, resolved, t, whole);
 	}
 	/* A bundle or ratio that is asked for twice is shown once. */
 	for (unsigned int i = 0; i < selected->bundles->len - 1; i++) {
@@ -149,7 +153,7 @@ static bool select_ratio(struct selected *selected, const struct event_spec *spe
 	struct resolved_bundle *resolved;
 	struct bundle_file *file;
 
-	if (spec->fields || spec->core_type || spec->counters || spec->label)
+	if (spec->fields || spec->second_msr || spec->core_type || spec->counters || spec->label)
 		return fail_usage(error, "event '%s': a ratio takes no terms",
 				  spec->text);
 	if (!refuse_without_pmu(selected, spec, error))
@@ -160,7 +164,7 @@ static bool select_ratio(struct selected *selected, const struct event_spec *spe
 			ratio->heading, ratio->decimals);
 	file = bundle_file_parse(ratio->name, text, BUNDLE_SAVED, error);
 	resolved = file ? resolved_new(selected->names, file, spec->modes, error) : NULL;
-	return resolved && add_resolved(selected, resolved, members, error);
+	return resolved && add_resolved(selected, resolved, GROUP_ALWAYS, members, error);
 }
 
 static bool select_spec(struct selected *selected, const struct event_spec *spec,
@@ -223,7 +227,7 @@ static bool select_all(struct selected *selected, uint32_t modes, GError **error
 							*name, cause->message));
 		else if (!resolved->available || resolved->file->scopes == SCOPE_SYSTEM)
 			resolved_free(resolved);
-		else if (!add_resolved(selected, resolved, NULL, error))
+		else if (!add_resolved(selected, resolved, GROUP_IF_FREE, NULL, error))
 			return false;
 	}
 	return true;
@@ -238,7 +242,7 @@ static bool select_bundle(struct selected *selected, const char *name, uint32_t 
 	if (!resolved)
 		return false;
 	if (resolved->available)
-		return add_resolved(selected, resolved, NULL, error);
+		return add_resolved(selected, resolved, GROUP_IF_FREE, NULL, error);
 	if (!optional)
 		resolved_refuse(resolved, selected->names, error);
 	resolved_free(resolved);
@@ -266,6 +270,22 @@ static bool select_bundles(struct selected *selected, const char *list, GError *
 			return false;
 	}
 	return true;
+}
+
+static bool select_metrics(struct selected *selected, const struct request *request,
+			   GError **error)
+{
+	g_autoptr(GPtrArray) bundles = g_ptr_array_new();
+	bool good = choose_metrics(selected->names, request, bundles, selected->notices, error);
+
+	for (unsigned int i = 0; i < bundles->len; i++) {
+		if (good)
+			good = add_resolved(selected, bundles->pdata[i], GROUP_IF_FITS, NULL,
+					    error);
+		else
+			resolved_free(bundles->pdata[i]);
+	}
+	return good;
 }
 
 static void add_notices(struct selected *selected, const struct event *event)
@@ -318,7 +338,7 @@ bool selected_init(struct selected *selected, const struct machine *machine,
 		   const struct request *request, GError **error)
 {
 	bool empty = !(request->events && *request->events) &&
-		     !(request->bundles && *request->bundles);
+		     !(request->bundles && *request->bundles) && !request->metrics;
 
 	*selected = (struct selected) {
 		.events = g_ptr_array_new_with_free_func(free_event),
@@ -335,6 +355,8 @@ bool selected_init(struct selected *selected, const struct machine *machine,
 	for (char **list = request->bundles; list && *list; list++)
 		if (!select_bundles(selected, *list, error))
 			return false;
+	if (request->metrics && !select_metrics(selected, request, error))
+		return false;
 	if (empty && !select_bundle(selected, DEFAULT_BUNDLE, 0, true, error))
 		return false;
 

@@ -71,9 +71,9 @@ static void add_identity(GHashTable *events, const struct event_spec *spec, cons
 	else if (find_builtin(name) >= 0)
 		text = g_strdup(canonical_name(name));
 	else
-		text = g_strdup_printf("%s/%x/%" PRIx64 "/%" PRIx64 "%s", canonical_name(name),
-				       spec->core_type, spec->fields, spec->select,
-				       modes_suffix(spec->modes));
+		text = g_strdup_printf("%s/%x/%" PRIx64 "/%" PRIx64 "/%" PRIx64 "%s",
+				       canonical_name(name), spec->core_type, spec->fields,
+				       spec->select, spec->second_msr, modes_suffix(spec->modes));
 	g_hash_table_add(events, g_ascii_strup(text, -1));
 }
 

@@ -6,9 +6,9 @@
 
 static bool asks_for_anything(const struct selection *s)
 {
-	return s->request.events || s->request.bundles || s->request.profile ||
-	       s->profile_hz || s->cpus || s->threads ||
-	       s->rotate || s->sample || s->precise || s->histogram;
+	return s->request.events || s->request.bundles || s->request.metrics ||
+	       s->request.profile || s->profile_hz || s->cpus || s->threads || s->rotate ||
+	       s->sample || s->slower_than || s->precise || s->histogram;
 }
 
 bool watch_open(struct watch *watch, const struct selection *selection,
@@ -175,6 +175,7 @@ bool watch_switch(struct watch *watch, int step, GError **error)
 	/* Only the events change; where and how they are counted carries over. */
 	sample = g_strdup_printf("%u", MAX(watch->snapshot->selection.sample, 1));
 	selection.request.events = NULL;
+	selection.request.metrics = NULL;
 	selection.request.bundles = bundle;
 	selection.cpus = (char *)watch->snapshot->selection.cpus;
 	selection.threads = (char *)watch->snapshot->selection.threads;
