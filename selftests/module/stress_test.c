@@ -21,6 +21,8 @@
 /* From so many operations, there is time for perf to start and the watchdog to fire. */
 #define LONG_RUN	100000
 
+#define MSR_FIXED_CYCLES	0x30a
+
 enum activity { IDLE, RUNNING, HOLDING };
 
 static struct {
@@ -277,7 +279,6 @@ static void op_perf(void)
 	}
 }
 
-/* Turning it on begins its period afresh, so this is rare enough for it to fire. */
 static void op_watchdog(void)
 {
 	if (!world.has_watchdog)
@@ -286,6 +287,20 @@ static void op_watchdog(void)
 	op_start();
 	op_work();
 	write_number(WATCHDOG, 1);
+}
+
+/* The model takes minutes to count the watchdog's period, so wind its counter on. */
+static void op_watchdog_nmi(void)
+{
+	unsigned int cpu = below(nr_cpus());
+	struct pmcnode_pmu pmu;
+
+	if (!model() || world.offline & CPU(cpu))
+		return;
+	pmu = pmu_of(cpu);
+	if (pmu.out_watchdog == counter_bit(PMCNODE_FIXED | 1))
+		write_msr(cpu, MSR_FIXED_CYCLES,
+			  (UINT64_C(1) << pmu.out_width) - 1 - below(100000));
 }
 
 /* While "perf record" is not running, nothing else raises an NMI. */
@@ -377,6 +392,7 @@ static struct operation {
 	OPERATION(1200, clear),
 	OPERATION(1000, start),
 	OPERATION(500, rmmod),
+	OPERATION(400, watchdog_nmi),
 	OPERATION(300, second_operator),
 	OPERATION(250, stop),
 	OPERATION(200, replace),
@@ -433,6 +449,7 @@ TEST_F_TIMEOUT(module, every_count_is_exact_whatever_happens, 36000)
 	need_pmu();
 	need_hotplug(1);
 	need_suspend();
+	need_msrs();
 	world.has_watchdog = !access(WATCHDOG, W_OK);
 	if (world.has_watchdog)
 		hurry_watchdog();
@@ -460,10 +477,10 @@ TEST_F_TIMEOUT(module, every_count_is_exact_whatever_happens, 36000)
 	note("%lu operations: readings of %lu exact brackets and %lu dropped; %lu readings of a lost thread; %lu starts refused",
 	     count, world.checked, world.dropped, world.lost, world.refused);
 	EXPECT_GT(world.checked, count);
-	if (count < LONG_RUN)
-		return;
 	note("%lu runs of perf stat and %lu of perf record; %lu NMIs of the watchdog on CPU 0",
 	     world.perf_runs[false], world.perf_runs[true], world.watchdog_nmis);
+	if (count < LONG_RUN)
+		return;
 	EXPECT_TRUE(world.perf_runs[false] && world.perf_runs[true]);
 	EXPECT_TRUE(world.watchdog_nmis || !world.has_watchdog);
 }
