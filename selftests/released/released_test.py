@@ -77,6 +77,12 @@ class NewToolOldLibrary(OldToolOldLibrary):
                   self.program, 1, "run=10")
         self.assertIsNone(json.loads((self.dir / "run.json").read_text())["threads"][0]["spikes"])
 
+    def test_samples_are_said_to_have_no_node(self):
+        self.tool("stat", "--profile=cpu-clock", "--profile-hz", 10000, "-o", "run.json", "--",
+                  self.program, 1, "run=1000")
+        thread = json.loads((self.dir / "run.json").read_text())["threads"][0]
+        self.assertEqual(thread["samples_unclaimed"], thread["outside"]["samples"])
+
 
 class OldCallSitesNewLibrary(NewToolOldLibrary):
     program = HERE / "relinked-known"
