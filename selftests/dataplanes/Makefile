@@ -10,6 +10,10 @@ TEST_GEN_FILES += $(if $(VPP_PREFIX),meter_plugin.so)
 
 include ../lib.mk
 
+# The guest has no network to fetch it over.
+ports_test.py: FORCE
+	@../vm/cache openvswitch >/dev/null
+
 DPDK_LIBS = $(shell $(PKG_CONFIG) --libs libdpdk)
 # The graph library and what it needs, but none of the drivers.
 DPDK_ARCHIVES := $(patsubst %,-l:librte_%.a,graph eal telemetry kvargs) \

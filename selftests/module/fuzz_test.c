@@ -36,6 +36,7 @@ union argument {
 	struct pmcnode_list list;
 	struct pmcnode_measurement measurement;
 	struct pmcnode_map map;
+	struct pmcnode_open_object object;
 };
 
 struct fuzzer {
@@ -160,6 +161,9 @@ static void make_good(struct fuzzer *fuzzer, unsigned long request, union argume
 	case PMCNODE_MAP:
 		GOOD(map, .measurement = id, .window = ADDRESS(world.window));
 		break;
+	case PMCNODE_OPEN_OBJECT:
+		GOOD(open_object, .measurement = id, .object = below(fuzzer, 4));
+		break;
 	}
 }
 
@@ -179,6 +183,8 @@ static void fuzz_once(struct fuzzer *fuzzer)
 	/* The module would write wherever it was told to in this process. */
 	if (request == PMCNODE_LIST)
 		arg.list.entries = below(fuzzer, 8) ? ADDRESS(fuzzer->room) : -4096L;
+	if (request == PMCNODE_OPEN_OBJECT)
+		arg.object.path = below(fuzzer, 8) ? ADDRESS(fuzzer->room) : -4096L;
 
 	err = call(operator == !!below(fuzzer, 16) ? job_fd(&world.job) : world.raw.fd,
 		   request, &arg);
@@ -257,8 +263,10 @@ TEST_F_TIMEOUT(module, nearly_right_ioctls_do_no_harm, 7200)
 	for (uint64_t made = 0; made < calls; made += 2 * fuzzers->calls)
 		live_once(fuzzers);
 
+	/* An object is there to open only if a profile has lasted until a sample. */
 	for (unsigned int i = 0; i < NR_REQUESTS; i++)
-		insist(world.succeeded[i], "request %u never succeeded", i);
+		insist(world.succeeded[i] || PMCNODE_GET_INFO + i == PMCNODE_OPEN_OBJECT,
+		       "request %u never succeeded", i);
 	note("%lu calls; %u starts succeeded", calls,
 	     world.succeeded[PMCNODE_START - PMCNODE_GET_INFO]);
 	EXPECT_TRUE(module_is_idle());

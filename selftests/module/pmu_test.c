@@ -6,6 +6,8 @@
 
 #include "support/fixture.h"
 
+#define MSR_AMD_STATUS_CLEAR	0xc0000302
+
 #define CALLS	100
 
 TEST_F(module, each_profile_offers_its_counters)
@@ -113,6 +115,20 @@ TEST_F(module, every_counter_counts_on_each_core)
 		count_on_every_counter(cpu);
 }
 
+/*
+ * The module zeroes a counter long before it wraps, because AMD's driver warns
+ * of an overflow that is not its own. So forget those that a test has forced.
+ */
+static void forget_overflows(void)
+{
+	struct pmcnode_pmu pmu = pmu_of(0);
+
+	if (!(pmu.out_flags & PMCNODE_PMU_AMD) || pmu.out_version < 2)
+		return;
+	need_msrs();
+	write_msr(0, MSR_AMD_STATUS_CLEAR, pmu.out_general);
+}
+
 /* Return: whether the counter went round in the bracket that followed. */
 static bool wraps(struct pmcnode_thread *thread, int node, bool sleep)
 {
@@ -143,6 +159,7 @@ TEST_F(module, a_counter_wraps_in_mid_bracket)
 		wrapped += wraps(thread, brief, false) + wraps(thread, nap, true);
 	repeat(thread, brief, 5000, CALLS);
 	job_read(&job);
+	forget_overflows();
 	EXPECT_GT(wrapped, 10);
 	expect_node(&job, "main", "brief", 5000, 2 * CALLS + 10);
 	expect_node(&job, "main", "nap", 5000, 10);

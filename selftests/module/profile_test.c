@@ -140,7 +140,7 @@ TEST_F(module, garbage_claims_reach_no_node_that_is_not_there)
 		progress->nr_claims += random();
 		spin(100000);
 	}
-	EXPECT_EQ(0, samples_in(&job, 0) + samples_in(&job, 5));
+	EXPECT_EQ(0, samples_in(&job, 1) + samples_in(&job, 5));
 	EXPECT_GT(faults_of(&job).lost, 0);
 	/* So it is with a library from before profiles. */
 	EXPECT_EQ(0, faults_of(&job).flags);

@@ -24,8 +24,9 @@ static void expect_pinned_counts(int event, struct worker *worker)
 
 	worker_run(worker, 100);
 	count = perf_count(event) - count;
+	/* It also sees the brackets, and the calibration before the first. */
 	insist(count >= LENGTH(100, worker->loops) &&
-	       count < LENGTH(100, worker->loops + 200),
+	       count < LENGTH(100, worker->loops + 300),
 	       "perf counted %lu instructions", count);
 }
 

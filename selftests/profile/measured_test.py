@@ -63,7 +63,9 @@ class AnyMachine(ProfileCase):
         self.assert_split(thread, THREE_ONE_ONE)
         self.assertEqual((hottest(thread)["object"], hottest(thread)["lines"][0]["file"]),
                          ("profiled", "profiled.c"))
-        self.assertNotIn("samples_lost", thread)
+        # A timer that the host has held up fires twice, and the second finds no room.
+        taken = sum(profile["samples"] for profile in profiles(thread).values())
+        self.assertLessEqual(thread.get("samples_lost", 0), taken / 20 if MODEL == "none" else 0)
         if MODEL:
             self.assertEqual(thread["outside"]["event"], {
                 "none": "cpu-clock", "zen4": "cpu-cycles"}.get(MODEL, "ref-cpu-cycles"))

@@ -84,7 +84,8 @@ class NewToolOldLibrary(OldToolOldLibrary):
         self.assertEqual(thread["samples_unclaimed"], thread["outside"]["samples"])
 
 
-class OldCallSitesNewLibrary(NewToolOldLibrary):
+class OldCallSitesNewLibrary(OldToolOldLibrary):
+    executable = TOOL
     program = HERE / "relinked-known"
 
 

@@ -26,7 +26,7 @@ def drawn(name, counts):
 
 
 def table(text, title):
-    return text[text.index(title + ":"):]
+    return text[text.index(title + ":"):].split("\n\n")[0]
 
 
 class Nested(ReportCase):

@@ -64,7 +64,7 @@ class Command(ToolCase):
                 (1, *STREAM, "-e", "instructions", "--", "true"),
                 (1, *STREAM, "--", "/no/such/file"),
                 (1, *STREAM, "-p", 1),
-                (2, "stat", "-I", "1s", "--html", "--", "true"),
+                (2, "stat", "-I", "1ms", "--", "true"),
                 (1, "stat", "--", "/no/such/file"),
                 (1, "show"),
                 (1, "report", "absent.json")]:

@@ -10,7 +10,9 @@ from known import KNOWN, Case, nodes
 
 class WithPmu(Case):
     def test_self_test(self):
-        self.assertRegex(self.tool("doctor", "--self-test"), r"Passed: all \d+ rows")
+        report = self.tool("doctor", "--self-test")
+        self.assertRegex(report, r"Passed: all \d+ rows")
+        self.assertRegex(report, r"pmcnode_next.* takes [3-7]\d instructions")
 
     def test_every_bundle_at_once(self):
         """The model counts 0 on a counter that an event may not use."""

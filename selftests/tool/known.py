@@ -39,6 +39,7 @@ class Case(ToolCase):
         """Net instructions are within 3 a call, or 5 on silicon, which counts interrupts.
 
         Given the number of calls, each must have been read, unless they were sampled.
+        A thread that is preempted in the middle of a reading drops that one.
         """
         for name, (length, packets) in LENGTHS.items():
             figure = graph[name]["events"]["instructions"]
@@ -48,4 +49,5 @@ class Case(ToolCase):
             if calls is not None:
                 self.assertEqual(graph[name]["packets"], calls * packets)
                 if not sampled:
-                    self.assertEqual(figure["calls"], calls, name)
+                    self.assertEqual(figure["calls"] + graph[name]["dropped"], calls, name)
+                    self.assertLessEqual(graph[name]["dropped"], 2 + calls / 50, name)

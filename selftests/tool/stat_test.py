@@ -33,7 +33,7 @@ class Stat(Case):
         rows = [line.split()[0] for line in text.splitlines() if line]
         self.assertLess(rows.index("heavy"), rows.index("light"))
         self.assertLessEqual(max(map(len, text.splitlines())), 80)
-        for words in "all threads", "inst-and-clock:", "load-blocks:", "Calls are those that":
+        for words in "all threads", "inst-and-clock:", "load-blocks:", "Calls are busy":
             self.assertIn(words, text)
 
     def test_csv(self):

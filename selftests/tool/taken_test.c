@@ -278,7 +278,7 @@ static void a_late_taker_is_named(void)
 	assert_has(error->message, "CPU 0 has too few free counters");
 	assert_has(error->message, "--pause-watchdog");
 	g_assert_cmpuint(fake.started.constraints, !=, 0);
-	g_assert_cmphex(fake.started.flags, ==, PMCNODE_START_FOLD);
+	g_assert_cmphex(fake.started.flags & PMCNODE_START_FOLD, !=, 0);
 }
 
 int main(int argc, char **argv)

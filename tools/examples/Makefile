@@ -3,7 +3,8 @@ include ../common.mk
 
 OBJS := router.o graph.o nodes.o slow.o fib.o traffic.o
 
-override CFLAGS += -pthread $(shell $(PKG_CONFIG) --cflags libpcap)
+# The demo and the manual follow its profile to a line.
+override CFLAGS += -g -pthread $(shell $(PKG_CONFIG) --cflags libpcap)
 override LDLIBS += -pthread $(shell $(PKG_CONFIG) --libs libpcap)
 
 all: router

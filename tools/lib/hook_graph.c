@@ -198,10 +198,15 @@ static uint64_t attach_and_call(void *a, void *b, void *c, uintptr_t d, uintptr_
 	return enter_first_walk(a, b, c, d, (struct hook *)hook);
 }
 
-/* The hook is not in. If the node has run since the last check, it may have run so. */
+/*
+ * The hook is not in. If the node has run since the last check, it may have run
+ * so. One with no calls at all is of a new graph, in the memory of the old one.
+ */
 static void tell_missed(const struct node *node, const struct sight *now)
 {
-	if (node->graph->counts_calls ? now->calls != node->calls : node->graph->walked)
+	const struct graph *graph = node->graph;
+
+	if (graph->counts_calls ? now->calls && now->calls != node->calls : graph->walked)
 		pmcnode_missed(pmcnode_hooking.graph, node->id);
 }
 

@@ -19,7 +19,7 @@ int open_device(void)
 
 int call(int fd, unsigned long request, void *arg)
 {
-	return ioctl(fd, request, arg) ? -errno : 0;
+	return ioctl(fd, request, arg) < 0 ? -errno : 0;
 }
 
 static void ask(unsigned long request, void *arg)

@@ -25,8 +25,7 @@ const char *const node_names[NR_NODES] = {
 	[LOOP_SHORT] = "short",
 	[LOOP_LONG] = "long",
 	[LOOP_SLEEP] = "sleep",
-	[NODE_OUTER] = "outer",
-	[NODE_INNER] = "inner",
+	[NODE_EMPTY] = "empty",
 };
 
 void run_loops(struct pmcnode_thread *self)
@@ -53,17 +52,12 @@ void run_loops(struct pmcnode_thread *self)
 
 void run_empty_brackets(struct pmcnode_thread *self)
 {
-	struct pmcnode_mark outer, inner;
+	struct pmcnode_mark mark;
 
-	for (int call = 0; call < LOOP_CALLS; call++) {
-		pmcnode_begin(self, &outer);
-		for (int i = 0; i < INNER_BRACKETS; i++) {
-			pmcnode_begin(self, &inner);
-			pmcnode_barrier();
-			pmcnode_end(self, &inner, NODE_INNER, LOOP_PACKETS);
-		}
-		pmcnode_end(self, &outer, NODE_OUTER, LOOP_PACKETS);
-	}
+	pmcnode_begin(self, &mark);
+	for (int call = 0; call < EMPTY_CALLS; call++)
+		pmcnode_next(self, &mark, NODE_EMPTY, LOOP_PACKETS);
+	pmcnode_end(self, &mark, -1, 0);
 }
 
 double loop_expected(enum loop loop, enum quantity quantity)

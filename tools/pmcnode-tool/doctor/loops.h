@@ -14,14 +14,13 @@ enum loop {
 	NR_LOOPS,
 };
 
-/* Node ids: the loops, then a bracket around others, and one of those. */
-#define NODE_OUTER	NR_LOOPS
-#define NODE_INNER	(NR_LOOPS + 1)
-#define NR_NODES	(NR_LOOPS + 2)
+/* Node ids: the loops, then one that does nothing. */
+#define NODE_EMPTY	NR_LOOPS
+#define NR_NODES	(NR_LOOPS + 1)
 
 #define LOOP_CALLS	20
 #define LOOP_PACKETS	3
-#define INNER_BRACKETS	1000
+#define EMPTY_CALLS	5000
 
 /* The call site's own instructions may differ by so many from the calibration's. */
 #define CALL_SITE_SLACK	3
@@ -39,8 +38,9 @@ enum quantity {
 
 extern const char *const node_names[NR_NODES];
 
-/* Each makes LOOP_CALLS calls of its nodes. */
+/* Makes LOOP_CALLS calls of each loop. */
 void run_loops(struct pmcnode_thread *self);
+/* Makes a chain of EMPTY_CALLS. */
 void run_empty_brackets(struct pmcnode_thread *self);
 
 /* What one call should count; for CYCLES, only the order of magnitude. */
@@ -48,8 +48,5 @@ double loop_expected(enum loop loop, enum quantity quantity);
 
 /* Whether @counted, a call's net count or NAN, is near enough to that. */
 bool loop_is_right(enum loop loop, enum quantity quantity, double counted);
-
-/* What the outer node counts for each inner bracket, beyond the bracket. */
-#define INNER_LOOP_INSTRUCTIONS	2
 
 #endif /* DOCTOR_LOOPS_H */

@@ -103,13 +103,13 @@ static void print_expected(enum quantity quantity)
 	putchar('\n');
 }
 
-/* NAN unless every call was recorded and read. */
+/* NAN unless every call was recorded, and most were read: a preemption may drop one. */
 static double per_call(const struct node *node, const struct figure *figure)
 {
 	if (node->calls != LOOP_CALLS || node->packets != LOOP_CALLS * LOOP_PACKETS ||
-	    figure->calls != LOOP_CALLS)
+	    figure->calls + node->dropped != LOOP_CALLS || node->dropped > LOOP_CALLS / 4)
 		return NAN;
-	return figure_value(figure) / LOOP_CALLS;
+	return figure_value(figure) / figure->calls;
 }
 
 static void print_row(struct self_test *test, uint32_t index, const struct event *event,
@@ -203,13 +203,13 @@ static bool try_quantity(struct self_test *test, enum quantity quantity, GError 
 	return true;
 }
 
-/* An outer bracket counts all of the inner ones, not just what they see. */
+/* A chain has no gaps, so its raw counts are all that it costs. */
 static bool print_cost(struct subject *subject, GError **error)
 {
 	const struct pmcnode_pmu *pmu = &subject->pmu;
 	AUTO_RESULT struct result *result = NULL;
 	struct pmcnode_set set = { .core_type = pmu->out_core_type };
-	const struct node *outer;
+	const struct node *empty;
 
 	for (uint32_t rest = pmu->out_general;
 	     rest && set.nr_counters < COST_COUNTERS; rest &= rest - 1)
@@ -222,13 +222,12 @@ static bool print_cost(struct subject *subject, GError **error)
 	if (!result)
 		return false;
 
-	outer = subject_node(result, NODE_OUTER);
-	if (outer && !isnan(per_call(outer, &outer->busy.parts[0])))
-		printf("  A bracket of %u counter%s takes %.0f instructions and %.0f clocks.\n",
+	empty = subject_node(result, NODE_EMPTY);
+	if (empty && empty->busy.parts[0].calls)
+		printf("  A loop of pmcnode_next() on %u counter%s takes %.0f instructions and %.0f clocks a turn.\n",
 		       set.nr_counters, plural(set.nr_counters),
-		       per_call(outer, &outer->busy.parts[0]) / INNER_BRACKETS -
-		       INNER_LOOP_INSTRUCTIONS,
-		       per_call(outer, &outer->busy.clocks) / INNER_BRACKETS);
+		       (double)empty->busy.parts[0].count / empty->busy.parts[0].calls,
+		       (double)empty->busy.clocks.count / empty->busy.clocks.calls);
 	printf("  rdpmc takes %.0f clocks.\n",
 	       probe_rdpmc(subject->device, set.counters[0].index));
 	return true;

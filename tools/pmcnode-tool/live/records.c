@@ -152,16 +152,17 @@ struct tally {
 
 static struct tally copy_tally(struct record_reader *reader, uint32_t id, bool empty)
 {
-	const char *tallies = reader->buffer + pmcnode_tallies_offset(&reader->layout);
 	struct span spans[] = {
 		{ empty ? offsetof(struct pmcnode_tallies, empty) :
 			  offsetof(struct pmcnode_tallies, busy), sizeof(uint64_t) },
 		{ offsetof(struct pmcnode_tallies, packets), sizeof(uint64_t) },
 	};
 	struct pmcnode_tallies copy;
+	const char *tallies;
 
 	if (!(reader->flags & PMCNODE_START_TALLIES) || id >= PMCNODE_NR_TALLIES)
 		return (struct tally){};
+	tallies = reader->buffer + pmcnode_tallies_offset(&reader->layout);
 	copy_consistent(reader, tallies + id * sizeof(uint64_t), (char *)&copy, spans, 2);
 	return empty ? (struct tally){ copy.empty[0], 0 } :
 		       (struct tally){ copy.busy[0], copy.packets[0] };
