@@ -119,8 +119,8 @@ static __attribute__((noipa)) uint64_t count_call(struct event event, void *code
 /* As with a shared library, one page of code runs at two addresses. */
 static void test_page_faults(void)
 {
-	/* movb $1, (%rdi); nop; nop; ret */
-	static const uint8_t store[] = { 0xc6, 0x07, 0x01, 0x90, 0x90, 0xc3 };
+	/* nop; nop; movb $1, (%rdi); nop; ret */
+	static const uint8_t store[] = { 0x90, 0x90, 0xc6, 0x07, 0x01, 0x90, 0xc3 };
 	struct event event = open_event(PERF_COUNT_HW_INSTRUCTIONS, 0);
 	char *fresh = mmap(NULL, 2 * PAGE, PROT_READ | PROT_WRITE,
 			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

@@ -11,7 +11,6 @@
 QEMU_PLUGIN_EXPORT int qemu_plugin_version = QEMU_PLUGIN_VERSION;
 
 #define MAX_INSN_SIZE	15
-#define PAGE_SIZE	4096
 
 #define PAUSES_PER_NAP	64
 #define NAP_US		20
@@ -20,37 +19,11 @@ QEMU_PLUGIN_EXPORT int qemu_plugin_version = QEMU_PLUGIN_VERSION;
 #define CACHE_LINES	16384
 #define LINE_SHIFT	6
 
-/* The second byte of the two-byte opcodes that matter, and some other kinds. */
-enum opcode {
-	OP_NONE,
-	OP_SYSCALL = 0x05,
-	OP_WRMSR = 0x30,
-	OP_RDMSR = 0x32,
-	OP_RDPMC = 0x33,
-	OP_CPUID = 0xa2,
-	OP_BRANCH = 0x100,
-	OP_LIDT,
-	OP_PAUSE,
-};
-
-/* A block is counted whole as it begins; this says what a fault takes back. */
-struct block {
-	uint64_t start;
-	enum opcode last;
-	uint16_t count;
-	uint16_t offsets[];
-};
-
 struct qemu_plugin_scoreboard *vcpus;
 static const struct profile *profile;
 static bool with_cache;
 
 #define FIELD(member)	qemu_plugin_scoreboard_u64_in_struct(vcpus, struct vcpu, member)
-
-static enum mode mode_at(uint64_t address)
-{
-	return address >> 63 ? KERNEL : USER;
-}
 
 static void on_due(unsigned int index, void *data)
 {
@@ -65,32 +38,6 @@ static void on_due(unsigned int index, void *data)
 static void on_pending(unsigned int index, void *address)
 {
 	trap_finish(vcpu_of(index), (uintptr_t)address);
-}
-
-/*
- * Take back the instruction that faulted, and the rest of its block. QEMU runs
- * one block at every address where its page is mapped, so only the offset in
- * the page can be compared. An instruction that is not mapped was not begun.
- */
-static void on_exception(unsigned int index, enum qemu_plugin_discon_type type,
-			 uint64_t from, uint64_t to, void *unused)
-{
-	struct vcpu *vcpu = vcpu_of(index);
-	const struct block *block = (void *)(uintptr_t)vcpu->block;
-	uint64_t *counts = vcpu->pmu.seen[mode_at(from)];
-	uint64_t physical;
-
-	vcpu->block = 0;
-	/* An rdpmc did not really fault, and an MSR's block is in the counters. */
-	if (!block || vcpu->pending == PENDING_RDPMC || vcpu->pending == PENDING_BAD_MSR)
-		return;
-	for (unsigned int i = 0; i < block->count; i++) {
-		if ((block->start + block->offsets[i]) % PAGE_SIZE == from % PAGE_SIZE &&
-		    qemu_plugin_translate_vaddr(from, &physical)) {
-			counts[INSTRUCTIONS] -= block->count - i;
-			counts[BRANCHES] -= block->last == OP_BRANCH;
-		}
-	}
 }
 
 /* A plugin cannot read the IDT's address, but it can watch it being loaded. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The model's answers to cpuid, rdmsr, wrmsr and rdpmc.
+ * The model's answers to cpuid, rdmsr, wrmsr and rdpmc, and to faults.
  *
  * QEMU keeps its flags lazily, so an instruction cannot be skipped in the
  * middle of a block. Instead it runs, and its outcome is replaced before the
@@ -13,6 +13,7 @@
 #define CR4_PCE		BIT(8)
 #define RDPMC_SIZE	2
 #define IRETQ		0xcf48
+#define NMI_VECTOR	2
 #define UD_VECTOR	6
 #define GP_VECTOR	13
 #define GATE_SIZE	16
@@ -105,6 +106,49 @@ void on_rdpmc(unsigned int index, void *mode)
 	}
 }
 
+/*
+ * Take back the instruction that faulted, and the rest of its block. QEMU runs
+ * one block at every address where its page is mapped, so only the offset in
+ * the page can be compared. An instruction that is not mapped was not begun.
+ */
+static void take_back(struct vcpu *vcpu, const struct block *block, uint64_t from)
+{
+	uint64_t *counts = vcpu->pmu.seen[mode_at(from)];
+	uint64_t physical;
+
+	for (unsigned int i = 0; i < block->count; i++) {
+		if ((block->start + block->offsets[i]) % PAGE_SIZE == from % PAGE_SIZE &&
+		    qemu_plugin_translate_vaddr(from, &physical)) {
+			counts[INSTRUCTIONS] -= block->count - i;
+			counts[BRANCHES] -= block->last == OP_BRANCH;
+		}
+	}
+}
+
+/*
+ * For a page fault @from is only the start of the block, since QEMU has yet to
+ * find the instruction. That is near enough for the kernel's counts. User mode's
+ * wait for the handler, whose stack frame has the true address.
+ */
+void on_exception(unsigned int index, enum qemu_plugin_discon_type type, uint64_t from,
+		  uint64_t to, void *unused)
+{
+	struct vcpu *vcpu = vcpu_of(index);
+	const struct block *block = (void *)(uintptr_t)vcpu->block;
+
+	vcpu->block = 0;
+	/* An rdpmc did not really fault, and an MSR's block is in the counters. */
+	if (!block || vcpu->pending == PENDING_RDPMC || vcpu->pending == PENDING_BAD_MSR ||
+	    mode_at(block->start) != mode_at(from))
+		return;
+	if (mode_at(from) == KERNEL || vcpu->pending != PENDING_NONE) {
+		take_back(vcpu, block, from);
+		return;
+	}
+	vcpu->faulted = block;
+	defer(vcpu, PENDING_FAULT);
+}
+
 static void finish_cpuid(struct vcpu *vcpu)
 {
 	struct cpuid answer = {
@@ -173,6 +217,16 @@ static void finish_rdpmc(struct vcpu *vcpu, bool valid, uint64_t next)
 	qemu_plugin_set_pc(target);
 }
 
+/* A frame is aligned to 16 bytes if it has an error code, which comes before RIP. */
+static void finish_fault(struct vcpu *vcpu, uint64_t next)
+{
+	uint64_t frame = guest_get(vcpu, RSP);
+
+	if (next == find_handler(vcpu, NMI_VECTOR))
+		frame = guest_peek(vcpu, frame + FRAME_RSP);
+	take_back(vcpu, vcpu->faulted, guest_peek(vcpu, frame | sizeof(uint64_t)));
+}
+
 /* Call this before the instruction at @next. It may not return. */
 void trap_finish(struct vcpu *vcpu, uint64_t next)
 {
@@ -194,6 +248,9 @@ void trap_finish(struct vcpu *vcpu, uint64_t next)
 	case PENDING_RDPMC:
 	case PENDING_BAD_RDPMC:
 		finish_rdpmc(vcpu, pending == PENDING_RDPMC, next);
+		break;
+	case PENDING_FAULT:
+		finish_fault(vcpu, next);
 		break;
 	}
 }

@@ -10,6 +10,34 @@
 
 #include "model.h"
 
+#define PAGE_SIZE	4096
+
+/* The second byte of the two-byte opcodes that matter, and some other kinds. */
+enum opcode {
+	OP_NONE,
+	OP_SYSCALL = 0x05,
+	OP_WRMSR = 0x30,
+	OP_RDMSR = 0x32,
+	OP_RDPMC = 0x33,
+	OP_CPUID = 0xa2,
+	OP_BRANCH = 0x100,
+	OP_LIDT,
+	OP_PAUSE,
+};
+
+/* A block is counted whole as it begins; this says what a fault takes back. */
+struct block {
+	uint64_t start;
+	enum opcode last;
+	uint16_t count;
+	uint16_t offsets[];
+};
+
+static inline enum mode mode_at(uint64_t address)
+{
+	return address >> 63 ? KERNEL : USER;
+}
+
 enum reg { RAX, RBX, RCX, RDX, RSP, CR4, NR_REGS };
 
 /* An instruction that QEMU is running, and whose outcome is to be replaced. */
@@ -20,6 +48,7 @@ enum pending {
 	PENDING_BAD_MSR,
 	PENDING_RDPMC,
 	PENDING_BAD_RDPMC,
+	PENDING_FAULT,
 };
 
 /**
@@ -31,6 +60,7 @@ enum pending {
  * @unasked: kernel instructions in @progress that are the model's own
  * @pmu: its counters
  * @result: of the pending rdmsr or rdpmc
+ * @faulted: the block of the pending fault
  * @eax: as the pending instruction found it
  * @ecx: likewise
  * @idt: the address of the interrupt descriptor table
@@ -48,6 +78,7 @@ struct vcpu {
 	uint64_t unasked;
 	struct pmu pmu;
 	uint64_t result;
+	const struct block *faulted;
 	uint32_t eax;
 	uint32_t ecx;
 	uint64_t idt;
@@ -84,11 +115,13 @@ void clock_collect(struct vcpu *vcpu);
 void clock_expire(struct vcpu *vcpu);
 void clock_tick(struct vcpu *vcpu, bool may_interrupt);
 
-/* traps.c. Each on_ function runs just before its instruction. */
+/* traps.c. The first four run just before their instructions. */
 void on_cpuid(unsigned int index, void *unused);
 void on_rdmsr(unsigned int index, void *unused);
 void on_wrmsr(unsigned int index, void *unused);
 void on_rdpmc(unsigned int index, void *mode);
+void on_exception(unsigned int index, enum qemu_plugin_discon_type type, uint64_t from,
+		  uint64_t to, void *unused);
 void trap_finish(struct vcpu *vcpu, uint64_t next);
 
 #endif /* VCPU_H */
