@@ -3,17 +3,19 @@
 
 #include "config.h"
 
+#include <linux/glob.h>
 #include <linux/memcontrol.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
 #include <linux/security.h>
+#include <linux/string_helpers.h>
 
 #include "perf.h"
 #include "profile_request.h"
 #include "survey.h"
 
 #define START_FLAGS	(PMCNODE_START_PERSIST | PMCNODE_START_WATCH | \
-			 PMCNODE_START_PROFILE | \
+			 PMCNODE_START_PROFILE | PMCNODE_START_GLOB | \
 			 PMCNODE_START_PRECISE | PMCNODE_START_HISTOGRAM | \
 			 PMCNODE_START_FOLD | PMCNODE_START_KEEP | \
 			 PMCNODE_START_RECENT | PMCNODE_START_SECTIONS | \
@@ -272,6 +274,18 @@ static bool in_selector(const struct pmcnode_selector *selector, u32 number)
 	return number >= selector->first && number <= selector->last;
 }
 
+/* Both names have passed pmcnode_check_name(), so they fit. */
+static bool name_selects(const struct config *config, const char *selector,
+			 const char *name)
+{
+	char pattern[PMCNODE_NAME_SIZE], lower[PMCNODE_NAME_SIZE];
+
+	string_lower(pattern, selector);
+	string_lower(lower, name);
+	return !strcmp(pattern, lower) ||
+	       (config->flags & PMCNODE_START_GLOB && glob_match(pattern, lower));
+}
+
 /* Is the thread that attached as @index and @name to be measured? */
 bool config_selects(const struct config *config, u32 index, struct pid *pid,
 		    const char *name)
@@ -282,7 +296,7 @@ bool config_selects(const struct config *config, u32 index, struct pid *pid,
 	for (i = 0; i < config->nr_selectors; i++) {
 		const struct pmcnode_selector *selector = &config->selectors[i];
 
-		if (selector->name[0] ? !strcasecmp(selector->name, name) :
+		if (selector->name[0] ? name_selects(config, selector->name, name) :
 		    in_selector(selector, index) || in_selector(selector, tid))
 			return true;
 	}

@@ -880,6 +880,8 @@ struct pmcnode_selector {
 #define PMCNODE_START_RECENT	(1U << 6)
 /* Sample the instruction pointer, and give each sample to a node. */
 #define PMCNODE_START_PROFILE	(1U << 7)
+/* A selector's name is also a pattern, with *, ? and [...] as in the shell. */
+#define PMCNODE_START_GLOB	(1U << 12)
 
 #define PMCNODE_NO_CPU		0xffffffffU
 

@@ -179,6 +179,28 @@ TEST_F(module, threads_are_chosen_by_name_index_or_id)
 	}
 }
 
+TEST_F(module, a_name_is_a_pattern_only_if_that_is_asked_for)
+{
+	const struct pmcnode_selector selector = { .name = "W*[12]" };
+	struct job plain = { .threads = &selector };
+	struct job glob = { .threads = &selector, .flags = PMCNODE_START_GLOB };
+	struct worker *chosen = worker_thread("worker-1", 0, 100);
+	struct worker *other = worker_thread("worker-3", 0, 200);
+
+	job_start(&glob);
+	worker_run(chosen, 10);
+	worker_run(other, 20);
+	expect_worker(&glob, chosen, 10);
+	EXPECT_EQ(1, glob.result->threads->len);
+	job_close(&glob);
+
+	job_start(&plain);
+	worker_run(chosen, 10);
+	job_read(&plain);
+	EXPECT_EQ(0, plain.result->threads->len);
+	job_close(&plain);
+}
+
 TEST_F(module, a_thread_is_measured_only_on_the_chosen_cpus)
 {
 	struct job job = { .sets = "ib", .cpus = CPU(1) };

@@ -69,6 +69,10 @@ class Reading(ReportCase):
         for encoding in "utf-8", "utf-8-sig", "utf-16":
             self.assertEqual(self.report(text.replace("\n", "\r\n").encode(encoding)), plain)
 
+    def test_whole_numbers_may_have_been_rewritten_with_a_point(self):
+        text = json.dumps(result(node("n")))
+        self.assertEqual(self.report(json.loads(text, parse_int=float)), self.report(text))
+
     def test_unknown_members_are_ignored(self):
         later = result(dict(node("n"), later=[1]), later={"a": None})
         self.assertEqual(self.report(later), self.report(result(node("n"))))

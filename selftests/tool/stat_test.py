@@ -89,6 +89,13 @@ class Stat(Case):
         calls = {each["pid"]: by_name(each["nodes"])["light"]["calls"] for each in threads}
         self.assertEqual(calls, {programs[0].pid: 10, programs[1].pid: 20})
 
+    def test_threads_by_a_pattern(self):
+        result = self.json("stat", "-t", "Work*[02]", "--", KNOWN, 3, "run=1")
+        self.assertCountEqual(by_name(result["threads"]), ["worker-0", "worker-2"])
+        program = self.known()
+        result = self.json("stat", "-t", "Worker*", "-p", program.pid, "--for", "10ms")
+        self.assertCountEqual(by_name(result["threads"]), ["worker-0"])
+
     def test_a_delay_leaves_out_the_start(self):
         program = self.known()
         tool = self.background("stat", "-j", *COUNT, "-p", program.pid, "-D", "10m")

@@ -22,7 +22,7 @@ void selection_add_options(GOptionContext *context, struct selection *selection)
 		{ "cpus", 'C', 0, G_OPTION_ARG_FILENAME, &selection->cpus,
 		  "Only while on these CPUs, such as 0,2-3", "CPUS" },
 		{ "threads", 't', 0, G_OPTION_ARG_FILENAME, &selection->threads,
-		  "Only these threads, by name, index or thread id", "THREADS" },
+		  "Only these threads, by name, pattern, index or id", "THREADS" },
 		{ "rotate", 0, 0, G_OPTION_ARG_FILENAME, &selection->rotate,
 		  "Give each event set time slices of this length (100ms)", "TIME" },
 		{ "sample", 0, 0, G_OPTION_ARG_FILENAME, &selection->sample,
@@ -215,13 +215,18 @@ static bool in_range(const struct pmcnode_selector *selector, uint32_t number)
 	return number >= selector->first && number <= selector->last;
 }
 
+static bool name_selects(const char *selector, const char *name)
+{
+	return !g_ascii_strcasecmp(selector, name) || !fnmatch(selector, name, FNM_CASEFOLD);
+}
+
 bool scope_selects(const struct scope *scope,
 		   const struct pmcnode_thread_info *thread)
 {
 	const struct pmcnode_selector *all = (void *)scope->selectors->data;
 
 	for (unsigned int i = 0; i < scope->selectors->len; i++)
-		if (all[i].name[0] ? !g_ascii_strcasecmp(all[i].name, thread->name) :
+		if (all[i].name[0] ? name_selects(all[i].name, thread->name) :
 		    in_range(&all[i], thread->index) ||
 		    in_range(&all[i], thread->tid))
 			return true;

@@ -175,6 +175,7 @@ bool start_submit(const struct start *start, bool persist, uint64_t *measurement
 		.flags = PMCNODE_START_FOLD | PMCNODE_START_RECENT | section_flags(start) |
 			 (persist ? PMCNODE_START_PERSIST | PMCNODE_START_KEEP : 0) |
 			 (start->program ? 0 : PMCNODE_START_WATCH) |
+			 (scope->selectors->len ? PMCNODE_START_GLOB : 0) |
 			 (selection->precise ? PMCNODE_START_PRECISE : 0) |
 			 (selection->histogram ? PMCNODE_START_HISTOGRAM : 0),
 		.program = start->program,

@@ -395,7 +395,9 @@ static void read_document(struct reader *r, struct json_object *root)
 static bool check_version(struct json_object *root, GError **error)
 {
 	struct json_object *version = get_member(root, "version");
-	int64_t number = json_object_is_type(version, json_type_int) ?
+	/* Tools that hold every number as a double write 1.0. */
+	int64_t number = json_object_is_type(version, json_type_int) ||
+			 json_object_is_type(version, json_type_double) ?
 			 json_object_get_int64(version) : 0;
 
 	if (number > FORMAT_VERSION && get_member(root, "threads"))
@@ -405,7 +407,7 @@ static bool check_version(struct json_object *root, GError **error)
 	if (number < 1 ||
 	    !json_object_is_type(get_member(root, "threads"), json_type_array))
 		return fail(error,
-			    "this JSON is not a pmcnode result, which has \"version\" and \"threads\"; save one with 'stat --json -o FILE'");
+			    "this JSON is not a pmcnode result, which has a number as \"version\", and \"threads\"; save one with 'stat --json -o FILE'");
 	return true;
 }
 
