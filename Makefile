@@ -17,6 +17,8 @@ CORE_KERNELS ?=
 OPS ?= 1000000
 # And of "make cycles".
 CYCLES ?= 10000
+# And of "make soak".
+CALLS ?= 10000000
 
 # For a build that is only a step on the way: it prints warnings and errors.
 JOBS = -j$(shell nproc)
@@ -118,6 +120,10 @@ cycles:
 	@$(MAKE) -s test ONLY=dataplanes/cycles_test CORE_KERNELS= \
 		PMCNODE_CYCLES=$(CYCLES) PMCNODE_TEST_TIMEOUT=36000
 
+soak:
+	@$(MAKE) -s test ONLY=report/soak_test CORE_KERNELS= \
+		PMCNODE_SOAK_CALLS=$(CALLS) PMCNODE_TEST_TIMEOUT=36000
+
 lint:
 	@selftests/deps lint $(if $(FILES),,build guest dpdk)
 	@.ci/lint $(FILES)
@@ -125,7 +131,7 @@ lint:
 # With the module loaded here the counters are real; else they are the model's.
 # PAPI does not start under Debian's perf_event_paranoid of 3.
 BENCH := cd selftests/bench && ./bench_cost && echo && ./bench_switch && \
-	echo && cd ../dataplanes && ./cost.py
+	echo && cd ../dataplanes && ./cost.py && echo && ./vpp_bench.py
 BENCH_RUN = $(if $(wildcard /dev/pmcnode),sh -c '$(BENCH)', \
 	selftests/vm/run --cpu icelake -- \
 	sh -c 'sysctl -q kernel.perf_event_paranoid=2 && $(BENCH)')
@@ -143,4 +149,4 @@ bench-plan:
 	@$(MAKE) $(QUIETLY) -C selftests/events plan_bench
 	@cd selftests/events && ./plan_bench
 
-.PHONY: selftests test test-debug stress cycles lint bench bench-plan
+.PHONY: selftests test test-debug stress cycles soak lint bench bench-plan

@@ -43,7 +43,8 @@ def bench(workers, where):
 
 
 if not vpp.FOUND:
-    sys.exit(f"vpp_bench.py {vpp.NEEDS}")
+    print(f"Skipped: the cost in VPP {vpp.NEEDS}")
+    sys.exit()
 print("Instructions added to a dispatch in VPP, for 4 events" + (", modelled" if MODEL else ""))
 print(f"{'':32}", *(f"{title:>12}" for title in ("idle", "measuring", "--sample 16")))
 bench(1, "worker")
