@@ -14,7 +14,7 @@
 
 #include "perf.h"
 
-DEFINE_PER_CPU_READ_MOSTLY(struct cpu_info, pmcnode_cpus);
+DEFINE_PER_CPU(struct cpu_info, pmcnode_cpus);
 
 /* For each of perf's drivers, the anchor's config; changes under hotplug. */
 static u64 anchor_configs[PMCNODE_MAX_CORE_TYPES];

@@ -21,7 +21,7 @@ struct cpu_info {
 	struct perf_event_context *events;
 };
 
-DECLARE_PER_CPU_READ_MOSTLY(struct cpu_info, pmcnode_cpus);
+DECLARE_PER_CPU(struct cpu_info, pmcnode_cpus);
 
 int pmcnode_cpus_init(void);
 void pmcnode_cpus_exit(void);
