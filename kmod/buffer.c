@@ -121,7 +121,7 @@ static int add_page(struct record_buffer *buffer, unsigned long i, int numa_node
 
 	if (fatal_signal_pending(current))
 		return -EINTR;
-	page = alloc_pages_node(numa_node, GFP_PMCNODE | __GFP_ZERO, 0);
+	page = alloc_pages_node(numa_node, GFP_MAPPED, 0);
 	if (!page)
 		return -ENOMEM;
 	err = xa_insert(&buffer->pages, i, page, GFP_PMCNODE);

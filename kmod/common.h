@@ -18,6 +18,8 @@
 
 /* Charged to a memory cgroup, with an error rather than the OOM killer. */
 #define GFP_PMCNODE	(GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
+/* For a page that user space will see. */
+#define GFP_MAPPED	((GFP_PMCNODE & ~GFP_UNMAPPABLE) | __GFP_ZERO)
 
 /* Unbound, so that its work stays off isolated CPUs. */
 extern struct workqueue_struct *pmcnode_wq;

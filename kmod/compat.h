@@ -42,6 +42,13 @@
 #define may_split	split
 #endif
 
+/* Linux 5.10 marks a charged page in its map count, and so cannot map it. */
+#ifdef HAVE_KMEMCG_PAGE_TYPE
+#define GFP_UNMAPPABLE	__GFP_ACCOUNT
+#else
+#define GFP_UNMAPPABLE	((__force gfp_t)0)
+#endif
+
 /* The arguments of a sched_switch probe. */
 #ifdef HAVE_PREV_STATE
 #define SCHED_SWITCH_ARGS	bool preempt, struct task_struct *prev, \

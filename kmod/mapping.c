@@ -36,7 +36,7 @@ struct mapper *mapper_new(struct inode *inode)
 
 	if (!mapper)
 		return NULL;
-	mapper->scratch = alloc_page(GFP_PMCNODE | __GFP_ZERO);
+	mapper->scratch = alloc_page(GFP_MAPPED);
 	if (!mapper->scratch) {
 		kfree(mapper);
 		return NULL;

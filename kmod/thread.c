@@ -57,8 +57,8 @@ struct attached_thread *thread_new(struct mapper *mapper, struct task_struct *ta
 		.writable = true,
 	};
 
-	thread->state = (void *)get_zeroed_page(GFP_PMCNODE);
-	thread->progress = (void *)get_zeroed_page(GFP_PMCNODE);
+	thread->state = (void *)__get_free_page(GFP_MAPPED);
+	thread->progress = (void *)__get_free_page(GFP_MAPPED);
 	if (!thread->pid)
 		err = -ESRCH;
 	else if (thread->state && thread->progress)

@@ -22,6 +22,8 @@ static const char *join_limited(const char *max)
 {
 	const char *cgroup = limited("starter", max);
 
+	if (!records_are_charged())
+		skip_test("this kernel does not charge for mapped pages");
 	cgroup_join(cgroup, 0);
 	return cgroup;
 }

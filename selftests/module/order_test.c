@@ -260,7 +260,7 @@ TEST_F(orders, the_giver_pays_and_ended_programs_leave_room_for_the_next)
 	for (int i = 0; i < 5; i++)
 		run_once(own, &reader);
 	eventually(count_listed(job_fd(&reader), PMCNODE_LIST_ENDED, 0) == 3);
-	EXPECT_GT(cgroup_get(giver, "memory.current"), 7 * MIB);
+	EXPECT_EQ(records_are_charged(), cgroup_get(giver, "memory.current") > 7 * MIB);
 
 	/* The order may now have 12 MiB, and a quarter of that for ended programs. */
 	cgroup_set(giver, "memory.max", "48M");

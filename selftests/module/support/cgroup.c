@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <glob.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 
 #include "cgroup.h"
 #include "machine.h"
@@ -46,6 +47,14 @@ void cgroup_set(const char *cgroup, const char *file, const char *value)
 long cgroup_get(const char *cgroup, const char *file)
 {
 	return read_number(path_of(cgroup, file));
+}
+
+bool records_are_charged(void)
+{
+	struct utsname system;
+
+	check(!uname(&system));
+	return !g_str_has_prefix(system.release, "5.10.");
 }
 
 void remove_cgroups(void)
