@@ -116,7 +116,7 @@ void pmu_settle(struct pmu *pmu)
 
 /*
  * How many instructions can run before an interrupt is due, even if all are
- * branches. Misses are left out, so an event that counts them skids further.
+ * branches. Misses are left out, since each has the next block look again.
  */
 uint64_t pmu_headroom(struct pmu *pmu)
 {

@@ -63,8 +63,12 @@ static void on_access(unsigned int index, qemu_plugin_meminfo_t info,
 	struct vcpu *vcpu = vcpu_of(index);
 	uint64_t line = address >> LINE_SHIFT;
 
-	vcpu->pmu.seen[USER][MISSES] += vcpu->cache[line % CACHE_LINES] != line;
+	if (vcpu->cache[line % CACHE_LINES] == line)
+		return;
 	vcpu->cache[line % CACHE_LINES] = line;
+	vcpu->pmu.seen[USER][MISSES]++;
+	/* It may have made a counter overflow. */
+	clock_expire(vcpu);
 }
 
 static bool is_prefix(uint8_t byte)
