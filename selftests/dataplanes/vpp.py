@@ -4,6 +4,7 @@
 import contextlib
 import os
 import re
+import socket
 import tempfile
 from pathlib import Path
 
@@ -44,6 +45,10 @@ class Vpp:
     def __init__(self, process, work):
         self.process, self.work = process, work
 
+    def listens(self):
+        with socket.socket(socket.AF_UNIX) as probe:
+            return probe.connect_ex(str(self.work / "cli")) == 0
+
     def cli(self, command):
         return output(BIN / "vppctl", "-s", self.work / "cli", command).strip()
 
@@ -83,5 +88,5 @@ def launch(workers, under=(), plugin=True):
                                         use="enable" if plugin else "disable"))
         with background([*under, BIN / "vpp", "-c", config]) as process:
             vpp = Vpp(process, work)
-            vpp.wait_for((work / "cli").exists)
+            vpp.wait_for(vpp.listens)
             yield vpp

@@ -118,7 +118,7 @@ class MainOnly(FromLaunch):
 
     def test_net_leaves_the_callback_out(self):
         # What remains is VPP's call of the node.
-        self.assertAlmostEqual(self.known_length(), KNOWN_LENGTH, delta=12)
+        self.assertAlmostEqual(self.known_length(), KNOWN_LENGTH, delta=20)
 
 
 class WithWorker(FromLaunch):

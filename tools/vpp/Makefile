@@ -10,7 +10,7 @@ all: $(PLUGIN)
 
 $(OBJS): override CFLAGS += $(VPP_CFLAGS)
 plugin.o: override CPPFLAGS += -DPLUGIN_VERSION='"$(VERSION)"'
-# The wrapper needs its tail calls, whatever CFLAGS says.
+# These run at each dispatch, whatever CFLAGS says.
 brackets.o: override CFLAGS += -O2
 
 pmcnode_plugin.so: $(OBJS) $(LIBPMCNODE)

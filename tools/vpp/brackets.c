@@ -51,14 +51,14 @@ struct brackets {
 
 /*
  * The wrapper has no argument of its own, and each instruction in it counts.
- * @ids is a VPP vector with an entry for every node, which is negative until
- * the node's name has been checked.
+ * @to_id is a VPP vector of what to add to each node's index to get its id. That
+ * sum is negative until the node's name has been checked, so the add tests it too.
  */
 static __thread struct {
 	struct brackets *brackets;
 	struct pmcnode_thread *self;
-	int *ids;
-} local __attribute__((__tls_model__("initial-exec")));
+	u32 *to_id;
+} local __attribute__((__used__, __tls_model__("initial-exec")));
 
 /* For the main thread's probe: a VPP with one node, which has no id. */
 static struct {
@@ -100,37 +100,44 @@ static int node_id(struct brackets *brackets, const vlib_node_t *node)
 	return learn_node(brackets, node);
 }
 
-static_always_inline uword call_node(vlib_main_t *vm, vlib_node_runtime_t *node,
-				     vlib_frame_t *frame, int id)
+static __attribute__((__used__)) uword call_unchecked_node(vlib_main_t *vm,
+							   vlib_node_runtime_t *node,
+							   vlib_frame_t *frame)
 {
+	int id = node_id(local.brackets, vlib_get_node(vm, node->node_index));
+
+	local.to_id[node->node_index] = id - node->node_index;
 	return pmcnode_call(vm, node, frame, id, (pmcnode_node_fn *)(void *)node->function,
 			    local.self);
 }
 
-static __clib_noinline uword call_unchecked_node(vlib_main_t *vm, vlib_node_runtime_t *node,
-						 vlib_frame_t *frame)
+/* The same pmcnode_call(), once the id is known. A compiler needs more instructions. */
+__attribute__((__naked__)) uword brackets_wrapper(vlib_main_t *vm __clib_unused,
+						  vlib_node_runtime_t *node __clib_unused,
+						  vlib_frame_t *frame __clib_unused)
 {
-	int id = node_id(local.brackets, vlib_get_node(vm, node->node_index));
-
-	local.ids[node->node_index] = id;
-	return call_node(vm, node, frame, id);
-}
-
-uword brackets_wrapper(vlib_main_t *vm, vlib_node_runtime_t *node, vlib_frame_t *frame)
-{
-	int id = local.ids[node->node_index];
-
-	if (PREDICT_FALSE(id < 0))
-		return call_unchecked_node(vm, node, frame);
-	return call_node(vm, node, frame, id);
+	__asm__("movq	local@gottpoff(%%rip), %%rax\n\t"
+		"movq	%%fs:%c[to_id](%%rax), %%r8\n\t"
+		"movl	%c[index](%%rsi), %%ecx\n\t"
+		"addl	(%%r8, %%rcx, 4), %%ecx\n\t"
+		"js	call_unchecked_node\n\t"
+		"movq	%c[function](%%rsi), %%r8\n\t"
+		"movq	%%fs:%c[self](%%rax), %%r9\n\t"
+		"jmp	*%c[call](%%r9)"
+		: : [to_id] "i" (offsetof(typeof(local), to_id)),
+		    [self] "i" (offsetof(typeof(local), self)),
+		    [index] "i" (offsetof(vlib_node_runtime_t, node_index)),
+		    [function] "i" (offsetof(vlib_node_runtime_t, function)),
+		    [call] "i" (offsetof(struct pmcnode_thread, call)));
 }
 
 void brackets_prepare_wrapper(struct brackets *brackets, vlib_main_t *vm)
 {
 	local.brackets = brackets;
 	local.self = brackets->self;
-	vec_validate_aligned(local.ids, vec_len(vm->node_main.nodes) - 1, CLIB_CACHE_LINE_BYTES);
-	memset(local.ids, -1, vec_bytes(local.ids));
+	vec_validate_aligned(local.to_id, vec_len(vm->node_main.nodes) - 1, CLIB_CACHE_LINE_BYTES);
+	for (u32 i = 0; i < vec_len(local.to_id); i++)
+		local.to_id[i] = -1 - i;
 }
 
 /* Whether a process that gave the CPU back will resume, or has returned. */
