@@ -49,5 +49,12 @@ class Case(ToolCase):
             if calls is not None:
                 self.assertEqual(graph[name]["packets"], calls * packets)
                 if not sampled:
-                    self.assertEqual(figure["calls"] + graph[name]["dropped"], calls, name)
-                    self.assertLessEqual(graph[name]["dropped"], 2 + calls / 50, name)
+                    self.assert_read_or_dropped(graph[name], calls)
+
+    def assert_read_or_dropped(self, node, busy_calls):
+        """A node has one count of drops, for its busy and its empty calls together."""
+        sides = [node, node["empty"]] if node["empty_calls"] else [node]
+        read = sum(side["events"]["instructions"]["calls"] for side in sides)
+        self.assertEqual(node["calls"] - node["empty_calls"], busy_calls, node["name"])
+        self.assertEqual(read + node["dropped"], node["calls"], node["name"])
+        self.assertLessEqual(node["dropped"], 2 + node["calls"] / 50, node["name"])
