@@ -40,11 +40,13 @@ class Cycles(unittest.TestCase):
         return program
 
     def cycle(self, program):
+        def in_kernel():
+            return kib("/proc/meminfo", "SUnreclaim", "VmallocUsed")
+
         def memory_after(cycles):
             output(HERE / "cycle", program.pid, cycles)
             return (kib(f"/proc/{program.pid}/status", "VmData", "VmPTE"),
-                    kib(f"/proc/{program.pid}/status", "RssAnon"),
-                    kib("/proc/meminfo", "SUnreclaim", "VmallocUsed"))
+                    kib(f"/proc/{program.pid}/status", "RssAnon"), in_kernel())
 
         eventually(lambda: f"(pid {program.pid}):" in output(TOOL, "status"))
         before, after = memory_after(WARM_UP), memory_after(CYCLES)
@@ -52,7 +54,8 @@ class Cycles(unittest.TestCase):
         print(f"# {CYCLES} starts and stops added {mapped} KiB mapped, {resident} KiB resident,"
               f" and {kernel} KiB in the kernel")
         self.assertLessEqual(max(mapped, resident), 8)
-        self.assertLess(kernel, KERNEL_SLACK_KIB)
+        # What waits for an RCU grace period is freed a little later.
+        eventually(lambda: in_kernel() - before[-1], lambda added: added < KERNEL_SLACK_KIB)
 
     def test_a_program_that_does_not_subscribe_is_named(self):
         program = self.start_before_module([ROUTER, "--workers", "1"], "inert",

@@ -71,6 +71,25 @@ TEST_F_TIMEOUT(module, a_worker_is_replaced_a_thousand_times_in_flat_memory, 600
 	EXPECT_EQ(1000 * POOL_CALLS, calls);
 }
 
+TEST_F(module, a_thousand_programs_come_and_go)
+{
+	const char *both = join_limited("max");
+	struct job job = { .flags = PMCNODE_START_HISTOGRAM };
+	long before = used(both);
+	struct raw raw;
+
+	for (int i = 0; i < 1000; i++) {
+		raw_attach(&raw);
+		if (i % 50 == 0)
+			job_start(&job);
+		raw_close(&raw);
+	}
+	EXPECT_EQ(0, find_program(job_fd(&job), getpid()).id);
+	job_close(&job);
+	/* A page for each program would be 4 MiB. */
+	eventually(used(both) < before + 2 * MIB);
+}
+
 /* Threads that come later allocate their records in the program's own calls. */
 TEST_F_TIMEOUT(module, histograms_of_32_threads_cost_the_program_nothing, 600)
 {

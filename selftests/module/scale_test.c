@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // settings: core=
-/* Many nodes, threads and programs, and the limits on them. */
+/* Many nodes and threads, and the limits on them. */
 
 #include "support/fixture.h"
 
@@ -83,33 +83,6 @@ TEST_F(module, a_record_of_four_events_is_one_cache_line)
 	shape = job_info(&job).out_shape;
 	EXPECT_EQ(64, shape.record);
 	EXPECT_EQ(0, (shape.nodes | shape.side | shape.records) % 64);
-}
-
-static long free_kib(void)
-{
-	g_autofree char *text = NULL;
-
-	check(g_file_get_contents("/proc/meminfo", &text, NULL, NULL));
-	return atol(strchr(strstr(text, "MemAvailable"), ':') + 1);
-}
-
-TEST_F(module, a_thousand_programs_come_and_go)
-{
-	struct job job = { .flags = PMCNODE_START_HISTOGRAM };
-	long before = free_kib();
-	struct raw raw;
-
-	for (int i = 0; i < 1000; i++) {
-		raw_attach(&raw);
-		if (i % 50 == 0)
-			job_start(&job);
-		raw_close(&raw);
-	}
-	EXPECT_EQ(0, find_program(job_fd(&job), getpid()).id);
-	job_close(&job);
-	/* KASAN holds freed memory back, and there kmemleak has the last word. */
-	if (model() && access("/sys/kernel/debug/kmemleak", F_OK))
-		eventually(free_kib() > before - 3000);
 }
 
 TEST_HARNESS_MAIN

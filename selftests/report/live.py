@@ -1,12 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0
 """Programs that run beside a test which has the module."""
 
+import os
+import pathlib
 import re
 import socket
 import subprocess
 
-from harness import PATIENCE, TOOL
+from harness import PATIENCE, TOOL, eventually
 from results import HERE, ReportCase
+
+CGROUPS = pathlib.Path("/sys/fs/cgroup")
 
 
 def fetch(port, path, method="GET"):
@@ -17,7 +21,40 @@ def fetch(port, path, method="GET"):
     return int(head.split()[1]), body.decode()
 
 
+class Cgroup:
+    """For whoever starts a measurement, and so pays for its records.
+
+    The machine's free memory cannot show what they take: it leaves out the pages on
+    each CPU's own free list, which come and go by tens of megabytes.
+    """
+
+    def __init__(self):
+        (CGROUPS / "cgroup.subtree_control").write_text("+memory")
+        self.path = CGROUPS / "pmcnode-selftest"
+        self.path.mkdir()
+
+    def join(self):
+        (self.path / "cgroup.procs").write_text("0")
+
+    def kernel_kib(self):
+        kernel = re.search(r"^kernel (\d+)", (self.path / "memory.stat").read_text(), re.M)
+        return int(kernel[1] if kernel else (self.path / "memory.current").read_text()) >> 10
+
+    def remove(self):
+        eventually(lambda: "populated 0" in (self.path / "cgroup.events").read_text())
+        self.path.rmdir()
+
+
 class LiveCase(ReportCase):
+    def new_cgroup(self):
+        if not (CGROUPS / "cgroup.controllers").exists():
+            self.skipTest("this machine has no control groups of version 2")
+        if os.uname().release.startswith("5.10."):
+            self.skipTest("this kernel does not charge for mapped pages")
+        cgroup = Cgroup()
+        self.addCleanup(cgroup.remove)
+        return cgroup
+
     def start_subject(self, *nodes, name="subject"):
         self.subject = self.spawn(HERE / "subject", name, *nodes, stdin=subprocess.PIPE,
                                   stdout=subprocess.PIPE)

@@ -25,20 +25,8 @@ SPIKE_US = 100
 FIRST_SPIKE = 1000
 RING = 1024
 
-CGROUPS = pathlib.Path("/sys/fs/cgroup")
-
 
 class Soak(LiveCase):
-    def new_cgroup(self):
-        """For the order's giver, who pays for the records."""
-        if not (CGROUPS / "cgroup.controllers").exists():
-            self.skipTest("this machine has no control groups of version 2")
-        (CGROUPS / "cgroup.subtree_control").write_text("+memory")
-        cgroup = CGROUPS / "pmcnode-soak"
-        cgroup.mkdir()
-        self.addCleanup(cgroup.rmdir)
-        return cgroup
-
     def exported(self, family):
         pattern = rf'^pmcnode_{family}{{program="planter",pid="{self.pid}",.*}} (\d+)$'
         return sum(map(int, re.findall(pattern, self.scrape(), re.M)))
@@ -75,9 +63,7 @@ class Soak(LiveCase):
     def memory(self, cgroup):
         """The KiB of the order, and of the server."""
         status = pathlib.Path(f"/proc/{self.server.pid}/status").read_text()
-        kernel = re.search(r"^kernel (\d+)", (cgroup / "memory.stat").read_text(), re.M)
-        return (int(kernel[1] if kernel else (cgroup / "memory.current").read_text()) >> 10,
-                int(re.search(r"RssAnon:\s*(\d+)", status)[1]))
+        return cgroup.kernel_kib(), int(re.search(r"RssAnon:\s*(\d+)", status)[1])
 
     def test_every_planted_spike_is_listed_or_lost_and_memory_is_flat(self):
         cgroup = self.new_cgroup()
@@ -86,8 +72,7 @@ class Soak(LiveCase):
             # Memory is flat only once the oldest ended programs are being dropped.
             ENDED_LIMIT.write_text("1")
         self.place_order("-e", "instructions", "--histogram", "--slower-than", f"{LIMIT_US}us",
-                         name="planter",
-                         preexec_fn=lambda: (cgroup / "cgroup.procs").write_text("0"))
+                         name="planter", preexec_fn=cgroup.join)
         self.start_server()
 
         listed = lost = 0

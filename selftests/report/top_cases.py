@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """top, in a real terminal of 80 columns under tmux."""
 
-import pathlib
 import re
 import shlex
 import subprocess
@@ -10,7 +9,6 @@ from harness import ROUTER, TOOL, eventually, row_of
 from live import LiveCase
 
 NODES = ["drop", "ethernet-input", "ip4-input", "ip4-lookup", "ip4-rewrite", "output", "pcap-input"]
-MEMINFO = pathlib.Path("/proc/meminfo")
 
 # Which one comes next depends on the CPU.
 OTHER_BUNDLE = r"-b (?!inst-and-clock)[\w-]+"
@@ -21,14 +19,15 @@ def names(screen):
 
 
 class Top(LiveCase):
-    def tmux(self, *args):
+    def tmux(self, *args, **options):
         return subprocess.run(["tmux", "-S", self.dir / "tmux", "-f", "/dev/null", *args],
                               env=dict(self.env, SHELL="/bin/sh"), capture_output=True,
-                              encoding="utf-8", check=True).stdout
+                              encoding="utf-8", check=True, **options).stdout
 
-    def open_top(self, *args):
+    def open_top(self, *args, **options):
         command = shlex.join([str(TOOL), "top", "-I", "300ms", "-p", self.pid, *args])
-        self.tmux("new", "-d", "-x", "80", "-y", "24", command + "; echo status $?; exec cat")
+        self.tmux("new", "-d", "-x", "80", "-y", "24", command + "; echo status $?; exec cat",
+                  **options)
         self.addCleanup(self.tmux, "kill-server")
 
     def see(self, pattern, *keys, where=bool):
@@ -115,20 +114,22 @@ class Top(LiveCase):
         self.see("rows 1-3 of 3", "Enter")
 
     def test_switching_bundles_keeps_no_old_records(self):
+        cgroup = self.new_cgroup()
         self.start_subject()
         self.tell("wide 1 4000 1")
-        self.open_top("-b", "inst-and-clock", "--histogram")
+        self.open_top("-b", "inst-and-clock", "--histogram", preexec_fn=cgroup.join)
 
         def switch(times):
-            """The megabytes that are free afterwards."""
+            """The megabytes that the kernel holds for top afterwards."""
             for _ in range(times):
                 self.see(OTHER_BUNDLE, "b")
                 self.see("-b inst-and-clock", "B")
-            return int(re.search(r"MemAvailable: *(\d+)", MEMINFO.read_text())[1]) / 1024
+            return cgroup.kernel_kib() / 1024
 
         # Each measurement has over 30 MB of records, so a leak would be 180 MB.
         before = switch(1)
-        self.assertLess(before - switch(3), 60)
+        self.assertGreater(before, 30)
+        self.assertLess(switch(3) - before, 60)
 
     def test_top_leaves_a_stat_alone_and_ends_with_its_program(self):
         self.start_subject("n")
