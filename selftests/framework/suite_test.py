@@ -47,6 +47,16 @@ class Suite(ToolCase):
                 self.assertIn("# FAILED area/a_test.sh", output)
                 self.assertTrue(output.endswith(f"\n{passed} passed, 1 failed, 0 skipped\n"))
 
+    def test_the_summary_repeats_why_a_test_failed(self):
+        self.script("area/a_test.sh", "echo 1..3; seq -f '# step %g' 100; echo ok 1 fine\n"
+                    "echo '# 11 is not 10'; echo not ok 2 sum; seq -f '# more %g' 100; echo ok 3")
+        self.script("area/b_test.sh", "# settings: guest=skylake")
+        self.script("vm/run", "echo 'rig: the guest hung'; exit 1")
+        summary = self.suite(status=1).split("# FAILED ", 1)[1]
+        self.assertIn("#     # 11 is not 10\n#     not ok 2 sum\n", summary)
+        self.assertIn("it did not finish\n#     rig: the guest hung\n", summary)
+        self.assertNotRegex(summary, r"fine|more|step 1\n")
+
     def test_a_hang_fails_at_the_time_limit_of_its_area(self):
         self.save("area/settings", "timeout=1\n")
         self.script("area/a_test.sh", "exec sleep 600")
