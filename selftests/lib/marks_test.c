@@ -213,11 +213,11 @@ TEST(of_two_that_overlap_the_later_is_tangled)
 	}
 }
 
-static int nr_steps, signal_at;
+static int nr_steps, event_at;
 
 static void bracket_once(void)
 {
-	if (nr_steps++ == signal_at) {
+	if (nr_steps++ == event_at) {
 		sim_stop_stepping();
 		call(INNER, 1000);
 	}
@@ -239,12 +239,106 @@ TEST(a_signal_handlers_bracket_is_an_inner_one)
 	do {
 		nr_steps = 0;
 		sim_single_step(empty_outer, bracket_once);
-		ASSERT_TRUE(self_ticks(OUTER) == 0) TH_LOG("at step %d", signal_at);
+		ASSERT_TRUE(self_ticks(OUTER) == 0) TH_LOG("at step %d", event_at);
 		ASSERT_LT(sim_summary(OUTER)->dropped_clocks, 1000);
-		ASSERT_EQ(signal_at + 2, calls(OUTER));
-	} while (nr_steps > signal_at++);
-	EXPECT_GT(signal_at, 50);
+		ASSERT_EQ(event_at + 2, calls(OUTER));
+	} while (nr_steps > event_at++);
+	EXPECT_GT(event_at, 50);
 	EXPECT_TRUE(closes_fast());
+}
+
+/* Fewer instructions than any reading of two counters takes. */
+#define STRIDE	9
+
+static int inner_node;
+
+static void switch_once(void)
+{
+	if (nr_steps++ == event_at) {
+		sim_stop_stepping();
+		sim_switch();
+	}
+}
+
+static void call_inner(void)
+{
+	begin(INNER);
+	sim_work(3000);
+	pmcnode_end(sim.thread, &marks[INNER], inner_node, 1);
+}
+
+/* The outer call is worth 5,000 ticks, and 3,000 more if the inner one is thrown away. */
+static bool outer_is_right_or_dropped(void)
+{
+	double excess = self_ticks(OUTER) - (inner_node < 0 ? 8000 : 5000);
+
+	if (sim_summary(OUTER)->dropped)
+		return inner_node < 0;
+	/* A begin that starts again has read the clock once more. */
+	return excess >= 0 && excess <= 1;
+}
+
+/* One that follows a switch begins slowly, and one that follows another call quickly. */
+TEST(a_switch_anywhere_in_an_inner_bracket_leaves_self_right)
+{
+	start(1, 0);
+	for (int way = 0; way < 4; way++) {
+		int nr_dropped = 0;
+
+		inner_node = way & 1 ? -1 : INNER;
+		event_at = 0;
+		do {
+			memset(sim_summary(OUTER), 0, sim.state->shape.side);
+			begin(OUTER);
+			call(MIDDLE, 30);
+			if (way & 2)
+				sim_switch();
+			sim_work(5000);
+			nr_steps = 0;
+			sim_single_step(call_inner, switch_once);
+			end(OUTER);
+			ASSERT_TRUE(outer_is_right_or_dropped())
+				TH_LOG("%.0f in way %d, at step %d", self_ticks(OUTER), way,
+				       event_at);
+			nr_dropped += sim_summary(OUTER)->dropped;
+			event_at += STRIDE;
+		} while (nr_steps > event_at - STRIDE);
+		EXPECT_GT(event_at, 200);
+		EXPECT_LT(nr_dropped * STRIDE, event_at / 3);
+	}
+}
+
+static void switch_before_the_opening(void)
+{
+	if ((uint64_t)marks[INNER].gate == sim.state->generation) {
+		sim_stop_stepping();
+		sim_switch();
+	}
+}
+
+/* The first inner begin calibrates, which is long. */
+TEST(a_begin_that_starts_again_leaves_its_first_try_out)
+{
+	start(1, 0);
+	inner_node = INNER;
+	begin(OUTER);
+	sim_work(5000);
+	sim_single_step(call_inner, switch_before_the_opening);
+	end(OUTER);
+	EXPECT_EQ(1, sim_summary(OUTER)->software[SWITCHES]);
+	EXPECT_TRUE(self_ticks(OUTER) == 5000);
+}
+
+TEST(a_rotation_request_hides_no_work_that_is_thrown_away)
+{
+	start(1, 0);
+	inner_node = -1;
+	begin(OUTER);
+	call(MIDDLE, 30);
+	sim_request_rotation();
+	call_inner();
+	end(OUTER);
+	EXPECT_TRUE(self_ticks(OUTER) == 3000);
 }
 
 FIXTURE(mark) {

@@ -51,8 +51,11 @@ static void expect_near(struct figure figure, double truth, double slack)
 	check(fabs(figure_per_unit(&figure) - truth) <= 5 * figure_error(&figure) + slack);
 }
 
+/* The most instructions that a switch leaves in an outer call, by restarting an inner begin. */
+#define RESTART		500
+
 /* The loop that makes the inner calls is the outer node's own: 2 instructions each, or 3. */
-TEST_F(module, self_is_exact_however_many_brackets_are_inside)
+TEST_F(module, self_is_right_however_many_brackets_are_inside)
 {
 	struct pmcnode_thread *thread = attach();
 
@@ -60,13 +63,16 @@ TEST_F(module, self_is_exact_however_many_brackets_are_inside)
 	for (uint32_t sample = 1; sample <= 4; sample += 3) {
 		struct job job = { .sets = "ib", .sample = sample, .flags = SAMPLED };
 		struct figure figure;
+		double switches;
 
 		job_start(&job);
 		for (int i = 0; i < 100; i++)
 			nest(thread, 1000, 10);
 		figure = total(&job, "outer", INSTRUCTIONS);
 		figure.draws.count = 0;
-		expect_near(figure, 1000 * LOOP_INSTRUCTIONS + 10 * 3, 10 * NET_TOLERANCE + 10);
+		switches = thread_named(&job, "main")->software[PMCNODE_SW_CONTEXT_SWITCHES];
+		expect_near(figure, 1000 * LOOP_INSTRUCTIONS + 10 * 3,
+			    10 * NET_TOLERANCE + 10 + switches * RESTART / figure.calls);
 		EXPECT_GT(figure.net, figure.self + figure.calls * 10 * 500 * LOOP_INSTRUCTIONS);
 		figure = total(&job, "inner", INSTRUCTIONS);
 		expect_near(figure, 500 * LOOP_INSTRUCTIONS, NET_TOLERANCE);

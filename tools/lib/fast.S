@@ -117,7 +117,7 @@
 FUNCTION \name
 	CHECK_FLAT \n, %rdi, pmcnode_begin_again
 	movq	%rdx, MARK_GATE(%rsi)
-	OPEN	\n, \precise, %rdi, %rsi, .L\name\()_read, pmcnode_begin_again
+	OPEN	\n, \precise, %rdi, %rsi, .L\name\()_read, pmcnode_begin_disturbed
 	ret
 ENDFUNCTION \name
 .endm
@@ -346,6 +346,12 @@ ENDFUNCTION \name
 	popq	%rdi
 	.cfi_adjust_cfa_offset -8
 .endm
+
+/* The generation moved during the opening reading; see &mark.gate. */
+FUNCTION pmcnode_begin_disturbed
+	notq	MARK_GATE(%rsi)
+	jmp	pmcnode_begin_again
+ENDFUNCTION pmcnode_begin_disturbed
 
 /*
  * Whatever comes before a bracket's opening reading jumps to it, so that the

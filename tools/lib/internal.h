@@ -96,7 +96,8 @@ struct tracking {
 
 /**
  * struct mark - a &struct pmcnode_mark from the inside
- * @gate: the generation in which it was opened
+ * @gate: the generation in which it was opened. A begin that must start again,
+ *	  because that has moved, inverts its bits.
  * @node: from the call that closes it
  * @offsets: of the records that it belongs in
  * @packets: from the call that closes it
@@ -259,7 +260,8 @@ struct software_then {
  * @stack: just below the frame of the function that last began on the slow path
  * @turn: the time slice that @touched is for
  * @touched: the head of a list of the records that have had brackets in it
- * @moved_at: the generation in which @fast.index last changed
+ * @drop_before: a bracket that opened before this generation is dropped, as when
+ *		 @fast.index has changed since
  * @slots: the module's, by CPU
  * @graph: that it is attached to
  * @calibration: see there
@@ -279,7 +281,7 @@ struct handle {
 	uintptr_t stack;
 	uint64_t turn;
 	uint64_t touched;
-	uint64_t moved_at;
+	uint64_t drop_before;
 	const struct pmcnode_slot *slots;
 	const struct pmcnode *graph;
 	struct calibration calibration;

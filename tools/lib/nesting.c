@@ -206,14 +206,17 @@ __bracket void pmcnode_find_inner(struct handle *self, const struct snapshot *no
 }
 
 /* The work in a bracket that is thrown away is still that of the one around it. */
-static __bracket void keep_work(const struct snapshot *now, const struct closed *bracket,
-				struct totals *sum)
+static __bracket void keep_work(struct handle *self, const struct snapshot *now,
+				const struct closed *bracket, struct totals *sum)
 {
 	const struct pmcnode_call *call = &bracket->call;
 	const __u32 *cost = cost_of(now)->typical[PMCNODE_FORM_BEGIN];
 	const struct totals *inner = &bracket->inner;
 	bool nested = bracket->nested;
 
+	/* That work is not known, and so neither is the self of any bracket around it. */
+	if (call->set == PMCNODE_NO_SET)
+		WRITE_ONCE(self->drop_before, now->state.generation);
 	sum->clocks -= call->clocks - cost[PMCNODE_CLOCK_LANE] - (nested ? inner->clocks : 0);
 	for (uint32_t i = 0; call->set != PMCNODE_NO_SET && i < now->slot.nr_counters; i++)
 		sum->counts[i] -= call->counts[i] - cost[i] - (nested ? inner->counts[i] : 0);
@@ -245,7 +248,7 @@ static __bracket void sum_but_exit(struct handle *self, const struct snapshot *n
 		sum->counts[i] += cost->counts[i] + (quick ? 0 : opening - tracking->entry[i]);
 	}
 	if ((int32_t)mark->node < 0 && !is_calibration(self, mark))
-		keep_work(now, bracket, sum);
+		keep_work(self, now, bracket, sum);
 }
 
 /* From the reading on, every inner close runs the same instructions. */

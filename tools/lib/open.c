@@ -72,6 +72,34 @@ static __bracket bool catch_up(struct handle *self, struct snapshot *now, const 
 	}
 }
 
+/* Is this a begin's second try, after a first that read the counters as it was entered? */
+static __bracket bool has_entry(const struct snapshot *now, const struct mark *mark, int64_t gate)
+{
+	uint64_t first = now->state.first;
+
+	/* One comparison, so that a first try runs the same instructions whatever @gate is. */
+	if (~(uint64_t)gate - first >= now->state.generation - first)
+		return false;
+	return is_tracked(mark) && !(mark->tracking.flags & TRACK_QUICK);
+}
+
+/* Take @now, and an inner begin's entry reading in its generation. Return: false if off. */
+static __bracket bool enter(struct handle *self, struct snapshot *now, struct mark *mark)
+{
+	int64_t gate = mark->gate;
+
+	mark->gate = (intptr_t)self;
+	do {
+		if (!pmcnode_snapshot(self, now))
+			return false;
+		if (!READ_ONCE(progress_of(self)->open) || has_entry(now, mark, gate))
+			break;
+		/* Up to here every inner begin that is not disturbed runs the same instructions. */
+		pmcnode_read_entry(now, mark);
+	} while (!is_current(self, now));
+	return true;
+}
+
 __bracket enum opening pmcnode_begin_slow(struct handle *self, struct mark *mark)
 {
 	struct pmcnode_progress *progress = progress_of(self);
@@ -79,12 +107,8 @@ __bracket enum opening pmcnode_begin_slow(struct handle *self, struct mark *mark
 	struct snapshot now;
 	uint32_t flags = 0;
 
-	mark->gate = (intptr_t)self;
-	if (!pmcnode_snapshot(self, &now))
+	if (!enter(self, &now, mark))
 		goto off;
-	/* Up to here every inner begin runs the same instructions. */
-	if (READ_ONCE(progress->open))
-		pmcnode_read_entry(&now, mark);
 	if (!calibrating) {
 		pmcnode_take_countdown(self);
 		if (READ_ONCE(progress->open))

@@ -33,8 +33,10 @@ static bool read_opening(struct handle *self, struct mark *mark)
 	for (uint32_t i = 0; i < fast->nr_counters; i++)
 		mark->opening[i] = __rdpmc((int)fast->index[i]);
 	mark->tsc = __rdtsc();
-	if (mark->gate != current_generation(self))
+	if (mark->gate != current_generation(self)) {
+		mark->gate = ~mark->gate;
 		return false;
+	}
 	fence(fast);
 	return true;
 }

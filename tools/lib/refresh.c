@@ -166,7 +166,7 @@ __bracket bool pmcnode_refresh(struct handle *self, struct snapshot *now)
 		if (!pmcnode_snapshot(self, now))
 			return false;
 		if (!reads_right_counters(self, now))
-			self->moved_at = now->state.generation;
+			self->drop_before = now->state.generation;
 		pmcnode_end_turn(self, now);
 		WRITE_ONCE(progress_of(self)->seen, now->state.generation);
 		if (now->state.spike_clocks)

@@ -104,15 +104,17 @@ static __bracket bool readings_hold(const struct handle *self, const struct snap
 {
 	uint64_t opened = (uint64_t)mark->gate;
 
+	/* A bracket that is thrown away is in no sample, and its outer one needs its counts. */
+	if (track_flags(mark) & TRACK_DROPPED && (int32_t)mark->node >= 0)
+		return false;
 	/* One event set must have counted throughout, */
-	if (now->state.set == PMCNODE_NO_SET || opened < now->state.counting_since ||
-	    track_flags(mark) & TRACK_DROPPED)
+	if (now->state.set == PMCNODE_NO_SET || opened < now->state.counting_since)
 		return false;
 	if (!now->slot.nr_counters)
 		return true;
 	/* kept still during the closing reading, and been where that looked. */
 	return kept_still(&now->state, mark) && reads_right_counters(self, now) &&
-	       opened >= READ_ONCE(self->moved_at);
+	       opened >= READ_ONCE(self->drop_before);
 }
 
 /*

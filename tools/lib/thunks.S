@@ -72,7 +72,7 @@ FUNCTION \name
 	.endif
 	CHECK_FLAT \n, %r9, \prefix\()_ungated
 	PUSH	%rdx
-	OPEN	\n, \precise, %r9, %rsp, .L\name\()_read, \prefix\()_again
+	OPEN	\n, \precise, %r9, %rsp, .L\name\()_read, \prefix\()_disturbed
 	RESTORE_ARGUMENTS \way
 	CALL_NODE \way
 	END_CALL \way, MARK_SIZE(%rsp), %rsp
@@ -134,6 +134,12 @@ FUNCTION \prefix\()_ungated
 .L\prefix\()_read:
 	jmp	*SELF_THUNK + THUNK_SIZE * \way(%r9)
 ENDFUNCTION \prefix\()_ungated
+
+FUNCTION \prefix\()_disturbed
+	.cfi_adjust_cfa_offset MARK_SIZE + 8
+	notq	MARK_GATE(%rsp)
+	jmp	\prefix\()_again
+ENDFUNCTION \prefix\()_disturbed
 
 /* While sampling, or off: pmcnode_count_down(), the node, and pmcnode_tally(). */
 EXPORT \prefix\()_sampling
