@@ -143,6 +143,8 @@ static __bracket bool subtract_counters(const struct handle *self, const struct 
 	bool wide = mark->offsets.wide != (is_tracked(mark) ? TRACKED_WIDE : 0);
 	const struct pmcnode_state *state = state_of(self);
 
+	if (!now->slot.nr_counters)
+		return true;
 	for (uint32_t i = 0; i < now->slot.nr_counters; i++) {
 		call->counts[i] = ((now->state.base[i] + closing_reading(now, mark, i, wide)) -
 				   (base[i] + mark->opening[i])) & mask_of(now, i);
@@ -152,8 +154,7 @@ static __bracket bool subtract_counters(const struct handle *self, const struct 
 	pmcnode_barrier();
 	if (wide && !kept_still(state, mark))
 		return false;
-	return is_tracked(mark) || !now->slot.nr_counters ||
-	       READ_ONCE(self->fast.base_generation) == (uint64_t)mark->gate;
+	return is_tracked(mark) || READ_ONCE(self->fast.base_generation) == (uint64_t)mark->gate;
 }
 
 static __bracket void subtract(const struct handle *self, const struct snapshot *now,
