@@ -427,6 +427,8 @@ static uint64_t last_claim(void)
 TEST_F(mark, claims_only_the_profile_samples_inside_it)
 {
 	start(variant->sample, PMCNODE_START_PROFILE);
+	for (int i = 0; i < NR_FIRST_READ; i++)
+		call(OTHER, 10);
 	for (uint64_t i = 1; i <= 20; i++) {
 		uint64_t outside;
 
@@ -440,6 +442,32 @@ TEST_F(mark, claims_only_the_profile_samples_inside_it)
 		ASSERT_EQ(i, sim.progress->nr_claims);
 		ASSERT_EQ(pmcnode_claim(outside, INNER), last_claim());
 	}
+}
+
+TEST_F(mark, claims_the_profile_samples_before_its_first_inner_one)
+{
+	uint64_t before;
+
+	start(variant->sample, PMCNODE_START_PROFILE);
+	call(OTHER, 10);
+	begin(OUTER);
+	before = sim.state->generation;
+	sim_profile_sample();
+	call(INNER, 10);
+	end(OUTER);
+	EXPECT_GE(pmcnode_claim(before, OUTER), last_claim());
+	EXPECT_EQ(OUTER, last_claim() % PMCNODE_MAX_NODES);
+}
+
+TEST(a_profile_of_flat_brackets_soon_leaves_them_unread)
+{
+	start(1000000, PMCNODE_START_PROFILE);
+	for (int i = 0; i <= NR_FIRST_READ; i++)
+		call(INNER, 10);
+	sim.trace[0] = 0;
+	call(INNER, 10);
+	EXPECT_STREQ("", sim.trace);
+	EXPECT_EQ(NR_FIRST_READ + 2, calls(INNER));
 }
 
 TEST_HARNESS_MAIN

@@ -208,6 +208,7 @@ struct fast_path {
  * @held_in: the generation in which that was opened
  * @tree: changes whenever the outermost bracket is closed or forgotten
  * @seen: the thread has nested brackets in this measurement
+ * @nr_first: how many are left of its first NR_FIRST_READ outermost brackets
  */
 struct nesting {
 	struct totals inner;
@@ -218,7 +219,8 @@ struct nesting {
 	const struct mark *holder;
 	uint64_t held_in;
 	uint32_t tree;
-	uint32_t seen;
+	uint16_t seen;
+	uint16_t nr_first;
 };
 
 /**
@@ -511,14 +513,17 @@ PMCNODE_INLINE bool is_current(const struct handle *self, const struct snapshot 
 	return READ_ONCE(state_of(self)->generation) == now->state.generation;
 }
 
+#define NR_FIRST_READ	64
+
 /*
  * An unsampled outer bracket cannot tell which samples of a profile are its own.
  * So a thread that nests then reads every bracket, and keeps only its sample.
+ * Unread brackets do not show that they nest, so the first few are all read too.
  */
 PMCNODE_INLINE bool reads_all(const struct handle *self, const struct snapshot *now)
 {
 	return now->state.sample > 1 && now->state.flags & PMCNODE_START_PROFILE &&
-	       self->nesting.seen;
+	       (self->nesting.seen || self->nesting.nr_first);
 }
 
 /*

@@ -32,6 +32,7 @@ static __bracket void join_measurement(struct handle *self, const struct snapsho
 	pmcnode_forget_marks(self);
 	pmcnode_start_countdown(self, now);
 	self->nesting.seen = false;
+	self->nesting.nr_first = NR_FIRST_READ;
 	self->touched = 0;
 	self->handed_in = now->state.generation;
 }
@@ -113,6 +114,8 @@ __bracket enum opening pmcnode_begin_slow(struct handle *self, struct mark *mark
 		pmcnode_take_countdown(self);
 		if (READ_ONCE(progress->open))
 			pmcnode_forget_abandoned(self, &now, mark);
+		else if (self->nesting.nr_first)
+			self->nesting.nr_first--;
 	}
 	if (!catch_up(self, &now, mark))
 		goto off;
