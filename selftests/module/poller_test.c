@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-// settings: core= debug=
-/*
- * A SCHED_FIFO poller that never yields lets no kernel thread run on its CPU. The
- * debug kernel cannot show that: it has no switch for the scheduler's fair server.
- */
+// settings: core=
+/* A SCHED_FIFO poller that never yields lets no kernel thread run on its CPU. */
 #include "support/fixture.h"
 
 #define FAIR_SERVER	"/sys/kernel/debug/sched/fair_server/cpu1/runtime"
