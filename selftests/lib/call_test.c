@@ -95,25 +95,14 @@ TEST(a_node_runs_once_whether_sampled_or_stopped)
 	EXPECT_EQ(0, nr_wrong);
 }
 
-static int nr_steps, switch_at;
-
-static void switch_once(void)
-{
-	if (nr_steps++ == switch_at) {
-		sim_switch();
-		sim_stop_stepping();
-	}
-}
-
 TEST(a_switch_at_any_instruction_keeps_the_arguments)
 {
 	for (way = 0; way < NR_CALL_WAYS; way++) {
-		for (switch_at = 0; switch_at < 60; switch_at++) {
+		for (unsigned int at = 0; at < 60; at++) {
 			sim_start(&(struct sim_config){ .nr_counters = { 2 }, .calibrated = true });
 			call_node();
-			nr_steps = 0;
 			nr_calls = 0;
-			sim_single_step(call_node, switch_once);
+			sim_interrupt(call_node, at, sim_switch);
 			ASSERT_EQ(1, nr_calls);
 		}
 	}

@@ -7,8 +7,6 @@
 #define OUTER		1
 #define INNER		2
 
-static unsigned int steps_left;
-
 /* After these calls, a bracket of up to WORK ticks takes the fast path. */
 static void start(void)
 {
@@ -46,27 +44,19 @@ static void one_call(void)
 	sim_call(INNER, WORK);
 }
 
-static void sample_when_due(void)
-{
-	if (--steps_left)
-		return;
-	sim_profile_sample();
-	sim_stop_stepping();
-}
-
 TEST(a_sample_between_any_two_instructions_costs_no_count)
 {
 	unsigned int claimed = 0;
+	bool came = true;
 
-	for (unsigned int at = 1; !steps_left; at++) {
+	for (unsigned int at = 0; came; at++) {
 		struct pmcnode_record *record;
 		uint64_t before;
 
 		start();
 		record = sim_record(INNER, 0, PMCNODE_FORM_BEGIN);
 		before = sim_counts(record)[1];
-		steps_left = at;
-		sim_single_step(one_call, sample_when_due);
+		came = sim_interrupt(one_call, at, sim_profile_sample);
 
 		ASSERT_EQ(0, sim_summary(INNER)->dropped) TH_LOG("at instruction %u", at);
 		ASSERT_EQ(2 * (WORK + SIM_BEGIN_TICKS), sim_counts(record)[1] - before);

@@ -120,29 +120,17 @@ TEST(a_disturbed_reading_is_dropped)
 	EXPECT_EQ(2, sim_summary(NODE)->dropped);
 }
 
-static int steps_left;
-
 /* It is the slowest yet, so it leaves the fast path at the last test. */
 static void slow_call(void)
 {
 	sim_call(NODE, 20 * TICKS);
 }
 
-static void switch_when_due(void)
-{
-	if (--steps_left)
-		return;
-	sim_switch();
-	sim_stop_stepping();
-}
-
 TEST(with_no_counter_no_switch_drops_a_bracket)
 {
-	for (int at = 1; at < 200; at++) {
+	for (int at = 0; at < 200; at++) {
 		start(0);
-		steps_left = at;
-		sim_single_step(slow_call, switch_when_due);
-		ASSERT_EQ(0, steps_left);
+		ASSERT_TRUE(sim_interrupt(slow_call, at, sim_switch));
 		ASSERT_EQ(0, sim_summary(NODE)->dropped) TH_LOG("at instruction %d", at);
 	}
 }

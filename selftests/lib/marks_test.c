@@ -213,14 +213,9 @@ TEST(of_two_that_overlap_the_later_is_tangled)
 	}
 }
 
-static int nr_steps, event_at;
-
-static void bracket_once(void)
+static void long_inner(void)
 {
-	if (nr_steps++ == event_at) {
-		sim_stop_stepping();
-		call(INNER, 1000);
-	}
+	call(INNER, 1000);
 }
 
 static void empty_outer(void)
@@ -232,18 +227,21 @@ static void empty_outer(void)
 /* Wherever the signal comes, none of the handler's 1,000 ticks is the other's own. */
 TEST(a_signal_handlers_bracket_is_an_inner_one)
 {
+	int at = 0;
+	bool came;
+
 	start(1, 0);
 	begin(OUTER);
 	call(INNER, 100000);
 	end(OUTER);
 	do {
-		nr_steps = 0;
-		sim_single_step(empty_outer, bracket_once);
-		ASSERT_TRUE(self_ticks(OUTER) == 0) TH_LOG("at step %d", event_at);
+		came = sim_interrupt(empty_outer, at, long_inner);
+		ASSERT_TRUE(self_ticks(OUTER) == 0) TH_LOG("at step %d", at);
 		ASSERT_LT(sim_summary(OUTER)->dropped_clocks, 1000);
-		ASSERT_EQ(event_at + 2, calls(OUTER));
-	} while (nr_steps > event_at++);
-	EXPECT_GT(event_at, 50);
+		ASSERT_EQ(at + 2, calls(OUTER));
+		at++;
+	} while (came);
+	EXPECT_GT(at, 50);
 	EXPECT_TRUE(closes_fast());
 }
 
@@ -251,14 +249,6 @@ TEST(a_signal_handlers_bracket_is_an_inner_one)
 #define STRIDE	9
 
 static int inner_node;
-
-static void switch_once(void)
-{
-	if (nr_steps++ == event_at) {
-		sim_stop_stepping();
-		sim_switch();
-	}
-}
 
 static void call_inner(void)
 {
@@ -283,10 +273,10 @@ TEST(a_switch_anywhere_in_an_inner_bracket_leaves_self_right)
 {
 	start(1, 0);
 	for (int way = 0; way < 4; way++) {
-		int nr_dropped = 0;
+		int nr_dropped = 0, at = 0;
+		bool came;
 
 		inner_node = way & 1 ? -1 : INNER;
-		event_at = 0;
 		do {
 			memset(sim_summary(OUTER), 0, sim.state->shape.side);
 			begin(OUTER);
@@ -294,17 +284,15 @@ TEST(a_switch_anywhere_in_an_inner_bracket_leaves_self_right)
 			if (way & 2)
 				sim_switch();
 			sim_work(5000);
-			nr_steps = 0;
-			sim_single_step(call_inner, switch_once);
+			came = sim_interrupt(call_inner, at, sim_switch);
 			end(OUTER);
 			ASSERT_TRUE(outer_is_right_or_dropped())
-				TH_LOG("%.0f in way %d, at step %d", self_ticks(OUTER), way,
-				       event_at);
+				TH_LOG("%.0f in way %d, at step %d", self_ticks(OUTER), way, at);
 			nr_dropped += sim_summary(OUTER)->dropped;
-			event_at += STRIDE;
-		} while (nr_steps > event_at - STRIDE);
-		EXPECT_GT(event_at, 200);
-		EXPECT_LT(nr_dropped * STRIDE, event_at / 3);
+			at += STRIDE;
+		} while (came);
+		EXPECT_GT(at, 200);
+		EXPECT_LT(nr_dropped * STRIDE, at / 3);
 	}
 }
 

@@ -233,13 +233,8 @@ TEST(a_scribbled_ring_gives_no_spike_of_a_node_that_is_not_there)
 	EXPECT_EQ(thread_of(result)->spikes_lost, 2);
 }
 
-static unsigned long steps_left;
-
 static void interrupt(void)
 {
-	if (steps_left--)
-		return;
-	sim_stop_stepping();
 	sim_call(INNER, 3 * LIMIT);
 }
 
@@ -252,17 +247,18 @@ static void close_spike(void)
 
 TEST(a_signal_handlers_spike_spoils_neither)
 {
-	for (unsigned long step = 0; !step || (long)steps_left < 0; step += 13) {
+	bool came = true;
+
+	for (unsigned int at = 0; came; at += 13) {
 		AUTO_RESULT struct result *result = NULL;
 
 		start(LIMIT, 0);
 		pmcnode_begin(sim.thread, &open_mark);
 		sim_work(2 * LIMIT);
-		steps_left = step;
-		sim_single_step(close_spike, interrupt);
+		came = sim_interrupt(close_spike, at, interrupt);
 
 		result = take(SINCE_CLEAR);
-		ASSERT_EQ(thread_of(result)->spikes->len, 1 + ((long)steps_left < 0));
+		ASSERT_EQ(thread_of(result)->spikes->len, 1 + came);
 		for (unsigned int i = 0; i < thread_of(result)->spikes->len; i++)
 			ASSERT_EQ(spike_at(result, i)->call->packets,
 				  strcmp(spike_at(result, i)->node, "node-1") ? 1 : 7);

@@ -289,6 +289,26 @@ void sim_stop_stepping(void)
 	on_step = NULL;
 }
 
+static volatile unsigned int steps_left;
+static void (*volatile pending_event)(void);
+
+static void count_down(void)
+{
+	if (steps_left--)
+		return;
+	sim_stop_stepping();
+	pending_event();
+	pending_event = NULL;
+}
+
+bool sim_interrupt(void (*code)(void), unsigned int at, void (*event)(void))
+{
+	steps_left = at;
+	pending_event = event;
+	sim_single_step(code, count_down);
+	return !pending_event;
+}
+
 char *sim_buffer(void)
 {
 	return (char *)sim.state + BUFFERS_AT;

@@ -100,6 +100,8 @@ void sim_call(int node, uint64_t ticks);
 void sim_single_step(void (*code)(void), void (*step)(void));
 /* From @step: let the rest of the code run freely. */
 void sim_stop_stepping(void);
+/* Calls @event likewise, once, at step @at from 0. Return: false if @code ended first. */
+bool sim_interrupt(void (*code)(void), unsigned int at, void (*event)(void));
 
 char *sim_buffer(void);
 size_t sim_buffer_size(void);
