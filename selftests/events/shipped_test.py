@@ -23,16 +23,16 @@ AVAILABLE = {
     planning.SAPPHIRE_RAPIDS: BIG_CORE | SERVER,
     planning.EMERALD_RAPIDS: BIG_CORE | SERVER,
     planning.GRANITE_RAPIDS: BIG_CORE | SERVER,
-    planning.DIAMOND_RAPIDS: LION_COVE | MEMORY,
+    planning.DIAMOND_RAPIDS: LION_COVE,
     planning.SIERRA_FOREST: TOPDOWN | SERVER,
     planning.SNOW_RIDGE: TOPDOWN | SERVER - NUMA,
     planning.CLEARWATER_FOREST: TOPDOWN | SERVER,
-    planning.ALDER_LAKE: BIG_CORE | MEMORY,
-    planning.RAPTOR_LAKE: BIG_CORE | MEMORY,
-    planning.BARTLETT_LAKE: BIG_CORE | MEMORY,
-    planning.PANTHER_LAKE: LION_COVE | MEMORY,
-    planning.NOVA_LAKE: LION_COVE | MEMORY,
-    planning.UNKNOWN_INTEL: THREAD | MEMORY | {"inst-and-clock", "branch-mispred"},
+    planning.ALDER_LAKE: BIG_CORE,
+    planning.RAPTOR_LAKE: BIG_CORE,
+    planning.BARTLETT_LAKE: BIG_CORE,
+    planning.PANTHER_LAKE: LION_COVE,
+    planning.NOVA_LAKE: LION_COVE,
+    planning.UNKNOWN_INTEL: THREAD | {"inst-and-clock", "branch-mispred"},
     planning.ZEN2: BASIC | NUMA | MISSES - {"sharing"},
     planning.ZEN3: BASIC | NUMA | MISSES,
     planning.ZEN4: TOPDOWN | MEMORY | NUMA,
@@ -90,7 +90,8 @@ class Shipped(planning.ToolTest):
                               for title in self.plan(cpu, "-b", "topdown").titles}, {has}, cpu)
 
     def test_a_system_bundle_names_its_pmus(self):
-        for cpu, unit in ((planning.ICE_LAKE, "uncore_imc"), (planning.ZEN4, "amd_umc")):
+        for cpu, unit in ((planning.ICE_LAKE, "uncore_imc"), (planning.HASWELL, "uncore_imc"),
+                          (planning.GRANITE_RAPIDS, "uncore_imc"), (planning.ZEN4, "amd_umc")):
             plan = self.plan(cpu, "-b", "memory-bandwidth")
             self.assertIn(f"system-wide: memory-bandwidth, on perf's {unit}\n", plan.text)
             self.assertEqual(plan.sets, [])
@@ -98,6 +99,11 @@ class Shipped(planning.ToolTest):
     def test_a_bundle_that_the_cpu_lacks_is_refused(self):
         self.assertIn("power-licensing has no events that this CPU",
                       self.refusal(planning.SAPPHIRE_RAPIDS, "-b", "power-licensing", status=1))
+
+    def test_a_system_bundle_is_refused_where_its_events_are_not_known(self):
+        for cpu in planning.DIAMOND_RAPIDS, planning.UNKNOWN_INTEL, "skylake-client", "haswell":
+            self.assertIn("memory-bandwidth has no events that this CPU",
+                          self.refusal(cpu, "-b", "memory-bandwidth", status=1))
 
     def test_a_misspelt_bundle_gets_the_nearest(self):
         self.assertIn("did you mean 'load-blocks'",
