@@ -5,7 +5,7 @@
 
 static void assert_findings(const struct run *run, const char *expected)
 {
-	g_autoptr(GPtrArray) findings = bundles_findings(run->bundles, run->result, NULL);
+	g_autoptr(GPtrArray) findings = run_findings(run);
 	g_autofree char *text = NULL;
 
 	g_ptr_array_add(findings, NULL);
@@ -78,7 +78,7 @@ static void the_next_bundle_follows_from_the_counts(void)
 
 		run_count(&run, node, "instructions", cases[i].instructions);
 		run_count(&run, node, "cpu-cycles", cases[i].cycles);
-		findings = bundles_findings(run.bundles, run.result, NULL);
+		findings = run_findings(&run);
 		g_assert_cmpstr(strstr(findings->pdata[0], "Next:"), ==, cases[i].next);
 	}
 }
@@ -103,7 +103,7 @@ static void misses_of_each_kind_are_named(void)
 		run_count(&run, node, cases[i].event, 1);
 		assert_findings(&run, COST);
 		run_count(&run, node, cases[i].event, 50);
-		findings = bundles_findings(run.bundles, run.result, NULL);
+		findings = run_findings(&run);
 		g_assert_nonnull(strstr(findings->pdata[0], cases[i].finding));
 	}
 }

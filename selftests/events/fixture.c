@@ -125,6 +125,13 @@ void run_count(struct run *run, struct node *node, const char *event,
 	run_count_in(run, node, EVERY_SET, event, count, 1);
 }
 
+GPtrArray *run_findings(const struct run *run)
+{
+	AUTO_RESULT struct result *totals = result_totals(run->result);
+
+	return findings_with_totals(run->bundles, run->result, totals, NULL);
+}
+
 static uint64_t extreme(GRand *rand)
 {
 	static const uint64_t counts[] = { 0, 0, 1, 100, 103, 1000000, UINT64_MAX };
@@ -193,7 +200,7 @@ unsigned int run_try_extremes(struct run *run, uint32_t seed)
 		bundle_thread_values(run->bundles->pdata[i], thread, values);
 		known += check_values(run->bundles->pdata[i], values);
 	}
-	findings = bundles_findings(run->bundles, run->result, NULL);
+	findings = run_findings(run);
 	for (unsigned int i = 0; i < findings->len; i++)
 		g_assert_true(g_utf8_validate(findings->pdata[i], -1, NULL));
 	return known;

@@ -57,6 +57,9 @@ void run_count_in(struct run *run, struct node *node, int set, const char *event
 void run_count(struct run *run, struct node *node, const char *event,
 	       uint64_t count);
 
+/* The sentences that end its report. */
+GPtrArray *run_findings(const struct run *run);
+
 /*
  * Gives the thread one node of random counts, many of them 0 or 2^64 - 1. Aborts
  * unless each value is null, or finite and not negative, and each finding text.

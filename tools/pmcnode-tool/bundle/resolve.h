@@ -54,6 +54,12 @@ struct resolved_bundle *resolved_new(struct names *names, struct bundle_file *fi
 struct resolved_bundle *resolved_open(struct names *names, const char *name,
 				      uint32_t modes, GError **error);
 
+struct json_object;
+
+/* Makes a bundle of one column from a vendor's metric, after metrics_load(). */
+struct resolved_bundle *resolved_metric(struct names *names, struct json_object *metric,
+					GError **error);
+
 /* An array of every bundle that is available. A broken file is only a notice. */
 GPtrArray *resolved_open_all(struct names *names, uint32_t modes);
 

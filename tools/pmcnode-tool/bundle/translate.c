@@ -1,22 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
+ * A vendor's metric, put into the language of bundles.
+ *
  * The vendors' arithmetic is ours, but for its names and "A if C else B". Each
  * name becomes a term, vN, and a condition that is constant picks its branch.
  * Only the terms that are then left are defined, so the other branch may name
  * what cannot be counted.
  */
-#include "bundle/bundle_file.h"
-#include "bundle/translate.h"
+#include "bundle/resolve.h"
+#include "events/vendor.h"
 
 #define MAX_DEPTH	64
 #define MAX_TERMS	1024
 #define PERCENT_DECIMALS 1
 #define OTHER_DECIMALS	4
 
+#define ALONE_NOTICE \
+	"some metrics are those for SMT off, and hold only while the core's other thread is idle"
+
 /**
  * struct translator - the work on one metric
  * @metric: which
- * @metrics: those that it may name
  * @names: the machine's events
  * @target: its kind of core
  * @smt: formulas are taken as for SMT on
@@ -28,7 +32,6 @@
  */
 struct translator {
 	struct json_object *metric;
-	const GPtrArray *metrics;
 	struct names *names;
 	unsigned int target;
 	bool smt;
@@ -241,6 +244,7 @@ static char put_expression(struct translator *work, GString *out)
 /* The vendor's formula for a name, or NULL for an event. Free it with g_free(). */
 static char *formula_of(const struct translator *work, const char *name)
 {
+	const GPtrArray *metrics = work->names->targets[work->target].metrics;
 	const struct named_event *starved =
 		find_event(work, "IDQ_UOPS_NOT_DELIVERED.CYCLES_0_UOPS_DELIV.CORE") ?:
 		find_event(work, "IDQ_BUBBLES.CYCLES_0_UOPS_DELIV.CORE");
@@ -254,9 +258,9 @@ static char *formula_of(const struct translator *work, const char *name)
 				       (int)field_get(starved->encoding.select, SELECT_CMASK));
 
 	/* Only perf's formulas name other metrics. */
-	for (unsigned int i = 0; i < work->metrics->len; i++)
-		if (!strcmp(metric_name(work->metrics->pdata[i]), name))
-			return g_strdup(entry_text(work->metrics->pdata[i], "MetricExpr", NULL));
+	for (unsigned int i = 0; i < metrics->len; i++)
+		if (!strcmp(metric_name(metrics->pdata[i]), name))
+			return g_strdup(entry_text(metrics->pdata[i], "MetricExpr", NULL));
 	return NULL;
 }
 
@@ -301,12 +305,13 @@ static char *translate(struct translator *work, const char *formula)
 	return g_string_free(out, FALSE);
 }
 
-char *translate_metric(struct json_object *metric, const GPtrArray *metrics, struct names *names,
-		       unsigned int target, bool smt, GError **error)
+/* The statements for one target, up to the column; NULL if it needs what a node lacks. */
+static char *translate_metric(struct json_object *metric, struct names *names, unsigned int target,
+			      bool smt, GError **error)
 {
 	g_autoptr(GPtrArray) terms = g_ptr_array_new_with_free_func(g_free);
 	struct translator work = {
-		metric, metrics, names, target, smt, .terms = terms, .text = g_string_new(NULL),
+		metric, names, target, smt, .terms = terms, .text = g_string_new(NULL),
 	};
 	g_autofree char *formula = translate(&work, metric_formula(metric));
 	char number[G_ASCII_DTOSTR_BUF_SIZE], *unit;
@@ -318,4 +323,52 @@ char *translate_metric(struct json_object *metric, const GPtrArray *metrics, str
 			       percent ? PERCENT_DECIMALS : OTHER_DECIMALS,
 			       g_ascii_dtostr(number, sizeof(number), scale), formula);
 	return g_string_free(work.text, !scan_finish(&work.scan, error));
+}
+
+/* Adds a section for target @t, if that has the metric. */
+static bool write_section(GString *text, struct names *names, unsigned int t, const char *name,
+			  GError **error)
+{
+	struct json_object *metric = find_metric(names->targets[t].metrics, name);
+	const struct core *core = names->targets[t].core;
+	bool smt = names->machine.traits & TRAIT_SMT;
+	g_autofree char *section = NULL;
+
+	if (!metric)
+		return true;
+	if (names->nr_targets > 1 && !core->core_type)
+		return fail(error, "this CPU's kinds of core are not known");
+	section = translate_metric(metric, names, t, smt, smt ? NULL : error);
+	if (!section && smt) {
+		section = translate_metric(metric, names, t, false, error);
+		if (section && !g_ptr_array_find_with_equal_func(names->notices, ALONE_NOTICE,
+								 g_str_equal, NULL))
+			add_printf(names->notices, ALONE_NOTICE);
+	}
+	if (section)
+		g_string_append_printf(text, "on %.*s\n%s", (int)strcspn(core->names, " "),
+				       core->names, section);
+	return section;
+}
+
+struct resolved_bundle *resolved_metric(struct names *names, struct json_object *metric,
+					GError **error)
+{
+	g_autofree char *description = excerpt(entry_text(metric, "BriefDescription", ""));
+	g_autofree char *name = g_strdelimit(g_strdup(metric_name(metric)), ".", '_');
+	g_autoptr(GString) text = g_string_new(NULL);
+	struct bundle_file *file;
+
+	g_string_printf(text, "name %s\ndescription %s\n", name,
+			g_strdelimit(description, "\\", ' '));
+	for (unsigned int t = 0; t < names->nr_targets; t++)
+		if (!write_section(text, names, t, metric_name(metric), error))
+			return NULL;
+	file = bundle_file_parse(metric_name(metric), text, BUNDLE_WRITTEN, NULL);
+	/* It is shown as a ratio is: as a column beside the events. */
+	if (file)
+		file->ratio = true;
+	else
+		fail(error, "its formula cannot be put in a bundle: it is too long, or has a mistake");
+	return resolved_new(names, file, 0, error);
 }

@@ -26,6 +26,7 @@ void target_clear(struct target *target)
 	g_hash_table_unref(target->events);
 	g_hash_table_unref(target->errata);
 	g_string_chunk_free(target->strings);
+	g_clear_pointer(&target->metrics, g_ptr_array_unref);
 }
 
 void target_add(const struct target *target, struct named_event event, const char *errata)

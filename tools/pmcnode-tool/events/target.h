@@ -30,6 +30,7 @@ struct named_event {
  * @strings: the texts of both
  * @libpfm_pmu: libpfm4's name for it, or NULL
  * @has_tables: --event-tables had events for it
+ * @metrics: of struct json_object *: those of --event-tables; NULL until metrics_load()
  */
 struct target {
 	const char *cpu;
@@ -40,6 +41,7 @@ struct target {
 	GStringChunk *strings;
 	const char *libpfm_pmu;
 	bool has_tables;
+	GPtrArray *metrics;
 };
 
 /* @target has its CPU and its PMU, and the rest is zero. Clear it even on failure. */

@@ -4,6 +4,7 @@
 
 #define MAPFILE_LIMIT	(1 << 20)
 #define TABLE_LIMIT	(32 << 20)
+#define PERF_PREFIX	"tma_"
 
 /* The columns of mapfile.csv. */
 enum {
@@ -168,11 +169,6 @@ GPtrArray *vendor_read(const struct target *target, const char *path, bool metri
 {
 	struct query query = { .target = target, .metrics = metrics };
 
-	if (!path) {
-		fail_usage(error,
-			   "metrics come from the vendor's files; give --event-tables with a checkout of github.com/intel/perfmon, or Linux's tools/perf/pmu-events/arch/x86. The bundles of -b need none");
-		return NULL;
-	}
 	query.entries = g_ptr_array_new_with_free_func(put_entry);
 	if (!read_path(&query, path, error)) {
 		g_prefix_error(error, "--event-tables: ");
@@ -180,6 +176,42 @@ GPtrArray *vendor_read(const struct target *target, const char *path, bool metri
 	}
 	g_free(query.mapped);
 	return query.entries;
+}
+
+bool metrics_load(struct names *names, GError **error)
+{
+	if (!names->tables)
+		return fail_usage(error,
+				  "metrics come from the vendor's files; give --event-tables with a checkout of github.com/intel/perfmon, or Linux's tools/perf/pmu-events/arch/x86. The bundles of -b need none");
+	for (unsigned int t = 0; t < names->nr_targets; t++) {
+		struct target *target = &names->targets[t];
+
+		if (!target->metrics)
+			target->metrics = vendor_read(target, names->tables, true, error);
+		if (!target->metrics)
+			return false;
+	}
+	return true;
+}
+
+static const char *bare(const char *name)
+{
+	size_t length = strlen(PERF_PREFIX);
+
+	return g_ascii_strncasecmp(name, PERF_PREFIX, length) ? name : name + length;
+}
+
+struct json_object *find_metric(const GPtrArray *metrics, const char *name)
+{
+	struct json_object *found = NULL;
+
+	for (unsigned int i = 0; i < metrics->len; i++) {
+		if (!g_ascii_strcasecmp(metric_name(metrics->pdata[i]), name))
+			return metrics->pdata[i];
+		if (!g_ascii_strcasecmp(bare(metric_name(metrics->pdata[i])), bare(name)))
+			found = metrics->pdata[i];
+	}
+	return found;
 }
 
 /* Intel gives a top-down metric a level, where perf has a group for each. */

@@ -5,7 +5,7 @@
 
 #include <json.h>
 
-#include "events/target.h"
+#include "events/names.h"
 
 /*
  * An array of struct json_object *: the events, or else the @metrics, of @target.
@@ -14,6 +14,12 @@
  */
 GPtrArray *vendor_read(const struct target *target, const char *path, bool metrics,
 		       GError **error);
+
+/* Gives each target its metrics, unless it has them. */
+bool metrics_load(struct names *names, GError **error);
+
+/* Letter case does not matter, nor the "tma_" that perf puts before Intel's names. */
+struct json_object *find_metric(const GPtrArray *metrics, const char *name);
 
 /* A member of an event or a metric, or @otherwise if it has none. */
 static inline const char *entry_text(struct json_object *entry, const char *key,

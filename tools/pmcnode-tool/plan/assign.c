@@ -152,7 +152,7 @@ static char *find_shortage(const struct assignment *work, const unsigned int *me
 static GArray *pack_groups(const struct assignment *work, enum group_need need, GError **error)
 {
 	g_autoptr(GArray) kept = g_array_new(FALSE, FALSE, sizeof(struct pack_group));
-	const GArray *groups = work->plan->selected->groups;
+	const GArray *groups = work->plan->groups;
 	unsigned int members[MAX_EVENTS];
 
 	for (const struct event_group *group = NULL; (group = array_next(groups, group));) {
@@ -184,7 +184,7 @@ static GArray *pack_general(const struct assignment *work, GError **error)
 	g_autoptr(GArray) split = pack_groups(work, GROUP_IF_FITS, error);
 	g_autoptr(GArray) whole = NULL;
 
-	if (!split || !work->plan->selected->bundles->len)
+	if (!split || !work->plan->bundles->len)
 		return g_steal_pointer(&split);
 	whole = pack_groups(work, GROUP_IF_FREE, NULL);
 	return g_array_ref(whole->len <= split->len ? whole : split);
@@ -228,7 +228,7 @@ static void add_set(const struct assignment *work, const struct packed_set *pack
 	plan->sets = g_renew(struct pmcnode_set, plan->sets, plan->nr_sets + 1);
 	plan->sets[plan->nr_sets++] = (struct pmcnode_set){
 		.core_type = work->pmu->core_type,
-		.flags = plan->selected->metrics >> work->target & 1 ? PMCNODE_SET_METRICS : 0,
+		.flags = plan->metrics >> work->target & 1 ? PMCNODE_SET_METRICS : 0,
 	};
 	for (unsigned int i = 0; i < work->dedicated.size; i++)
 		add_counter(work, work->dedicated.events[i],
@@ -240,8 +240,8 @@ static void add_set(const struct assignment *work, const struct packed_set *pack
 
 bool assign_counters(struct plan *plan, unsigned int target, uint64_t taken, GError **error)
 {
-	const struct core_pmu *pmu = &plan->selected->names->targets[target].pmu;
-	const GPtrArray *events = plan->selected->events;
+	const struct core_pmu *pmu = &plan->names->targets[target].pmu;
+	const GPtrArray *events = plan->events;
 	g_autofree struct pack_event *packing = g_new0(struct pack_event, events->len);
 	g_autofree int *first = g_new(int, events->len);
 	struct assignment work = {

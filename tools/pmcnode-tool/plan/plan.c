@@ -12,7 +12,7 @@ static int by_event_and_set(const void *a, const void *b)
 /* @first_set gets the number of each target's first set, and then their count. */
 static bool add_sets(struct plan *plan, unsigned int *first_set, GError **error)
 {
-	const struct machine *machine = &plan->selected->names->machine;
+	const struct machine *machine = &plan->names->machine;
 
 	for (unsigned int t = 0; t < machine->nr_pmus; t++) {
 		if (!assign_counters(plan, t, machine_taken(machine), error)) {
@@ -31,14 +31,14 @@ static bool add_sets(struct plan *plan, unsigned int *first_set, GError **error)
 			    plan->nr_sets, PMCNODE_MAX_SETS);
 
 	/* With nothing to count, the PMU is left to others. */
-	if (!plan->parts->len && !plan->selected->metrics)
+	if (!plan->parts->len && !plan->metrics)
 		plan->nr_sets = 0;
 	return true;
 }
 
 static void add_software(struct plan *plan)
 {
-	const GPtrArray *events = plan->selected->events;
+	const GPtrArray *events = plan->events;
 
 	for (unsigned int i = 0; i < events->len; i++) {
 		const struct event *event = events->pdata[i];
@@ -51,32 +51,34 @@ static void add_software(struct plan *plan)
 	}
 }
 
-struct plan *plan_new(const struct machine *machine, const struct request *request, GError **error)
+static bool fill_plan(struct plan *plan, const struct request *request, GError **error)
 {
-	struct selected *selected = selected_new(machine, request, error);
 	unsigned int first_set[PMCNODE_MAX_CORE_TYPES + 1] = {};
-	struct plan *plan;
 
-	if (!selected)
-		return NULL;
-	plan = g_new0(struct plan, 1);
-	plan->selected = selected;
-	plan->parts = g_array_new(FALSE, FALSE, sizeof(struct part));
-	if (!choose_sampled_event(plan, request, error) || !add_sets(plan, first_set, error)) {
-		plan_free(plan);
-		return NULL;
-	}
+	if (!select_request(plan, request, error) || !choose_sampled_event(plan, request, error) ||
+	    !add_sets(plan, first_set, error))
+		return false;
 	add_software(plan);
 	g_array_sort(plan->parts, by_event_and_set);
-	plan->bundle_texts = resolved_save(selected->names, selected->bundles, first_set);
-	for (unsigned int i = 0; i < selected->bundles->len && !plan->system_bundle; i++) {
-		const struct resolved_bundle *bundle = selected->bundles->pdata[i];
+	plan->bundle_texts = resolved_save(plan->names, plan->bundles, first_set);
+	g_ptr_array_add(plan->names->notices, NULL);
+	plan->notices = (const char *const *)plan->names->notices->pdata;
+	return true;
+}
 
-		if (bundle->file->scopes == SCOPE_SYSTEM)
-			plan->system_bundle = bundle->name;
-	}
-	g_ptr_array_add(selected->names->notices, NULL);
-	plan->notices = (const char *const *)selected->names->notices->pdata;
+struct plan *plan_new(const struct machine *machine, const struct request *request, GError **error)
+{
+	struct plan *plan = g_new0(struct plan, 1);
+
+	plan->selected = plan;
+	plan->events = g_ptr_array_new();
+	plan->by_key = g_hash_table_new(g_str_hash, g_str_equal);
+	plan->groups = g_array_new(FALSE, FALSE, sizeof(struct event_group));
+	plan->bundles = g_ptr_array_new();
+	plan->parts = g_array_new(FALSE, FALSE, sizeof(struct part));
+	plan->names = names_new(machine, request->event_tables, error);
+	if (!plan->names || !fill_plan(plan, request, error))
+		g_clear_pointer(&plan, plan_free);
 	return plan;
 }
 
@@ -84,9 +86,15 @@ void plan_free(struct plan *plan)
 {
 	if (!plan)
 		return;
-	selected_free(plan->selected);
-	g_free(plan->sets);
+	for (const struct event_group *group = NULL; (group = array_next(plan->groups, group));)
+		g_ptr_array_unref(group->events);
+	g_ptr_array_unref(plan->events);
+	g_hash_table_unref(plan->by_key);
+	g_array_unref(plan->groups);
+	g_ptr_array_unref(plan->bundles);
 	g_array_unref(plan->parts);
 	g_clear_pointer(&plan->bundle_texts, g_ptr_array_unref);
+	g_clear_pointer(&plan->names, names_free);
+	g_free(plan->sets);
 	g_free(plan);
 }

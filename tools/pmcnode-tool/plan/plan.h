@@ -69,9 +69,15 @@ struct sampled_events {
  *		   count only while the tool runs; see live/uncore.h.
  * @notices: lines to tell the user before measuring, NULL-terminated: what
  *	     will not be measured, and why
- * @selected: its events and bundles
  * @profile_event: the name of the event that --profile samples, or NULL
  * @profile: its codes
+ * @names: of the machine; the events and bundles belong to them
+ * @events: of struct event *, in the order to show them; no key is there twice
+ * @by_key: from an event's key to that event
+ * @groups: of struct event_group
+ * @bundles: of struct resolved_bundle *; ratios too
+ * @metrics: mask of the targets that read PERF_METRICS
+ * @selected: the plan itself
  */
 struct plan {
 	unsigned int nr_sets;
@@ -81,9 +87,15 @@ struct plan {
 	GPtrArray *bundle_texts;
 	const char *system_bundle;
 	const char *const *notices;
-	struct selected *selected;
 	const char *profile_event;
 	struct sampled_events profile;
+	struct names *names;
+	GPtrArray *events;
+	GHashTable *by_key;
+	GArray *groups;
+	GPtrArray *bundles;
+	unsigned int metrics;
+	struct plan *selected;
 };
 
 /* An empty request gives the default selection, which suits any machine. */

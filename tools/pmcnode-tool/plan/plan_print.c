@@ -12,7 +12,7 @@ static void print_events(const struct plan *plan, int set, unsigned int position
 
 	for (unsigned int i = 0; i < plan->parts->len; i++) {
 		const struct part *part = &g_array_index(plan->parts, struct part, i);
-		const struct event *event = plan->selected->events->pdata[part->event];
+		const struct event *event = plan->events->pdata[part->event];
 
 		if (part->set == set && part->position == position) {
 			fprintf(out, "%s%s", separator, event->key);
@@ -38,7 +38,7 @@ static void print_set(const struct plan *plan, unsigned int number, FILE *out)
 			snprintf(select, sizeof(select), "r%04" PRIx64,
 				 (uint64_t)counter->select);
 		/* Only the anchor can have the index of a taken counter. */
-		if (machine_taken(&plan->selected->names->machine) & counter_bit(counter->index))
+		if (machine_taken(&plan->names->machine) & counter_bit(counter->index))
 			strcpy(select, "(moved)");
 		fprintf(out, "  %-7s %-2u %-11s ",
 			counter->index & PMCNODE_FIXED ? "fixed" : "general",
@@ -62,29 +62,27 @@ static bool is_absent(const struct event *event, const struct names *names)
 
 void plan_print(const struct plan *plan, FILE *out)
 {
-	const struct selected *selected = plan->selected;
-
-	fprintf(out, "%s: ", selected->names->machine.cpu);
+	fprintf(out, "%s: ", plan->names->machine.cpu);
 	if (plan->nr_sets)
 		fprintf(out, "%u set%s\n", plan->nr_sets, plural(plan->nr_sets));
 	else
 		fputs("no hardware counters\n", out);
-	taken_print(&selected->names->machine, "taken:", out);
+	taken_print(&plan->names->machine, "taken:", out);
 	for (unsigned int i = 0; i < plan->nr_sets; i++)
 		print_set(plan, i, out);
 	if (plan->profile_event)
 		fprintf(out, "profile: %s\n", plan->profile_event);
 
-	for (unsigned int i = 0; i < selected->events->len; i++) {
-		const struct event *event = selected->events->pdata[i];
+	for (unsigned int i = 0; i < plan->events->len; i++) {
+		const struct event *event = plan->events->pdata[i];
 
 		if (event->software != NOT_SOFTWARE)
 			fprintf(out, "software: %s\n", event->key);
-		else if (is_absent(event, selected->names))
+		else if (is_absent(event, plan->names))
 			fprintf(out, "not measured: %s\n", event->key);
 	}
-	for (unsigned int i = 0; i < selected->bundles->len; i++) {
-		const struct resolved_bundle *resolved = selected->bundles->pdata[i];
+	for (unsigned int i = 0; i < plan->bundles->len; i++) {
+		const struct resolved_bundle *resolved = plan->bundles->pdata[i];
 
 		if (resolved->file->scopes == SCOPE_SYSTEM)
 			fprintf(out, "system-wide: %s, on perf's %s\n", resolved->name,

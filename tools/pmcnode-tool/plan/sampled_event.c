@@ -14,7 +14,7 @@ static uint64_t counter_for(const struct placement *on, uint64_t taken)
 
 static bool use_hardware(struct plan *plan, const struct event *event, GError **error)
 {
-	struct machine *machine = &plan->selected->names->machine;
+	struct machine *machine = &plan->names->machine;
 	const char *absence = "it has no counter of the kind that can sample";
 	struct sampled_events *profile = &plan->profile;
 	uint64_t taken = machine_taken(machine);
@@ -35,7 +35,7 @@ static bool use_hardware(struct plan *plan, const struct event *event, GError **
 		};
 	}
 	if (profile->nr_events && profile->nr_events < machine->nr_pmus)
-		add_printf(plan->selected->names->notices,
+		add_printf(plan->names->notices,
 			   "--profile: only %ss have %s, so no other core is sampled",
 			   core_type_name(profile->events[0].core_type), event->key);
 	return profile->nr_events ||
@@ -53,7 +53,7 @@ static bool use_named(struct plan *plan, char *text, GError **error)
 	if (specs->len != 1 || find_ratio(specs->pdata[0]))
 		return fail_usage(error, "'%s' is not one event", text);
 	plan->profile.precise = ((struct event_spec *)specs->pdata[0])->precise;
-	event = names_resolve(plan->selected->names, specs->pdata[0], ALL_TARGETS, error);
+	event = names_resolve(plan->names, specs->pdata[0], ALL_TARGETS, error);
 	if (!event || builtin_is_clock(event->software))
 		return event;
 	if (event->software != NOT_SOFTWARE || event->modes != PMCNODE_COUNT_USER)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A request once its names are resolved, before anything has a counter. */
+/* The steps that make a plan: selecting what to count, and then giving it counters. */
 #ifndef PLAN_SELECTED_H
 #define PLAN_SELECTED_H
 
@@ -19,7 +19,7 @@ enum group_need {
  * struct event_group - events that should be counted together
  * @targets: mask of the kinds of core on which
  * @need: how badly
- * @events: of struct event *, each one of &selected.events
+ * @events: of struct event *, each one of &plan.events
  */
 struct event_group {
 	unsigned int targets;
@@ -27,34 +27,15 @@ struct event_group {
 	GPtrArray *events;
 };
 
-/**
- * struct selected - all that is to be counted
- * @names: of the machine, and the notices for the user
- * @events: of struct event *, in the order to show them; no key is there twice
- * @by_key: from an event's key to that event
- * @groups: of struct event_group
- * @bundles: of struct resolved_bundle *; ratios too
- * @metrics: mask of the targets that read PERF_METRICS
- */
-struct selected {
-	struct names *names;
-	GPtrArray *events;
-	GHashTable *by_key;
-	GArray *groups;
-	GPtrArray *bundles;
-	unsigned int metrics;
-};
-
-struct selected *selected_new(const struct machine *machine, const struct request *request,
-			      GError **error);
-void selected_free(struct selected *selected);
+/* Gives @plan the events and bundles of @request, and the groups that they form. */
+bool select_request(struct plan *plan, const struct request *request, GError **error);
 
 /* All the events of @resolved form a group of the need @whole, and go in @group if it is given. */
-bool select_bundle(struct selected *selected, struct resolved_bundle *resolved,
-		   enum group_need whole, GPtrArray *group, GError **error);
+bool select_bundle(struct plan *plan, struct resolved_bundle *resolved, enum group_need whole,
+		   GPtrArray *group, GError **error);
 
-/* Adds a bundle of one column for each metric in the arguments of -M. */
-bool select_metrics(struct selected *selected, char *const *lists, GError **error);
+/* Adds a bundle of one column for the metric @name, or for each one in that group. */
+bool select_metric(struct plan *plan, char *name, GError **error);
 
 /* Gives @plan the event that @request samples, and takes a counter for it from the machine. */
 bool choose_sampled_event(struct plan *plan, const struct request *request, GError **error);
