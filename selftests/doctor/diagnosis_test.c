@@ -275,7 +275,6 @@ static char *report_on(const struct machine_case *test, unsigned int *nr_problem
 	out = open_memstream(&report, &size);
 	*nr_problems = diagnose(&survey, out);
 	fclose(out);
-	survey_clear(&survey);
 	g_assert_no_errno(nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS));
 	return report;
 }

@@ -17,10 +17,8 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
+#include "adapter.h"
 #include "dpdk/hooking.h"
-#include "exports.h"
-#include "graph_list.h"
-#include "redirect.h"
 
 /* DPDK's function, of that @type. */
 #define CALL(type, symbol)	((type)symbols[symbol].address)

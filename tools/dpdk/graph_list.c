@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: MIT
+/* Finding a program's graphs, and describing them to the library. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "adapter.h"
 #include "dpdk/hooking.h"
-#include "graph_list.h"
 
 /* Bounds on what memory that has been freed may claim. */
 #define MAX_GRAPHS	4096

@@ -2,13 +2,11 @@
 /* Rewriting an entry of each object's global offset table (GOT). */
 
 #include <link.h>
-#include <stdbool.h>
-#include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "redirect.h"
+#include "adapter.h"
 
 #ifdef __aarch64__
 #define FILLS_GOT(type)	((type) == R_AARCH64_JUMP_SLOT || (type) == R_AARCH64_GLOB_DAT)

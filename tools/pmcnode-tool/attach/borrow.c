@@ -10,7 +10,6 @@
 
 #include "attach/arch.h"
 #include "attach/inspect.h"
-#include "attach/seccomp_filter.h"
 
 #define PATIENCE_S	5
 #define NAP_US		20

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What can be learnt of another process without stopping it. None of it is trusted. */
+/* What can be learnt of another process without changing it. None of it is trusted. */
 #ifndef ATTACH_INSPECT_H
 #define ATTACH_INSPECT_H
 
@@ -17,5 +17,8 @@ char *inspect_string(pid_t pid, uintptr_t address, size_t size);
 
 /* Sets @error to say why the tool may not trace @pid, and returns false. */
 bool fail_to_trace(pid_t pid, GError **error);
+
+/* Whether its filters would let it live with the adapter. The caller has stopped @tid. */
+bool check_seccomp(pid_t pid, pid_t tid, GError **error);
 
 #endif /* ATTACH_INSPECT_H */

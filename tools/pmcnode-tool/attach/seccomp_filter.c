@@ -11,8 +11,7 @@
 #include <sys/syscall.h>
 
 #include "attach/arch.h"
-#include "attach/seccomp_filter.h"
-#include "measure/process.h"
+#include "attach/inspect.h"
 #include "util/each.h"
 
 /* The accumulator: one of 32 bits, or these. */

@@ -21,7 +21,7 @@ int cmd_doctor(int argc, char **argv)
 		  "Switch the NMI watchdog off, to test its counter too", NULL },
 		{}
 	};
-	struct survey survey = { .root = "/" };
+	static struct survey survey = { .root = "/" };
 	GError *error = NULL;
 	bool well;
 
@@ -37,7 +37,6 @@ int cmd_doctor(int argc, char **argv)
 		survey_live(&survey);
 		well = !diagnose(&survey, stdout);
 	}
-	survey_clear(&survey);
 	fflush(stdout);
 	return exit_status(error) ?: !well;
 }

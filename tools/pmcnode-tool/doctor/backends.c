@@ -30,34 +30,33 @@ static const char *signature_demand(const struct survey *survey)
 }
 
 /* @file is the installed module, or NULL. A compressed one is not looked into. */
-static void check_signing(struct diagnosis *d, const char *modules, const char *file,
+static void check_signing(const struct survey *survey, const char *modules, const char *file,
 			  enum verdict verdict)
 {
-	const char *demand = signature_demand(d->survey);
+	const char *demand = signature_demand(survey);
 	size_t size, length = strlen(SIGNATURE_END);
 	g_autofree char *bytes = NULL;
 
 	if (!demand)
 		return;
 	if (file && g_str_has_suffix(file, ".ko"))
-		bytes = survey_read(d->survey, file, &size);
+		bytes = survey_read(survey, file, &size);
 	if (bytes && (size < length || memcmp(bytes + size - length, SIGNATURE_END, length))) {
-		tell(d, verdict, "signing",
+		tell(verdict, "signing",
 		     "%s admits only signed modules, and %s has no signature. Sign it, here with DKMS's key; enrol the key, and confirm that at the next boot:",
 		     demand, file);
-		remedy(d, "sudo %s/build/scripts/sign-file sha256 %s.key %s.pub %s", modules,
+		remedy("sudo %s/build/scripts/sign-file sha256 %s.key %s.pub %s", modules,
 		       DKMS_KEY, DKMS_KEY, file);
 	} else {
-		tell(d, VERDICT_NOTE, "signing",
+		tell(VERDICT_NOTE, "signing",
 		     "%s admits only signed modules. DKMS signs what it builds. If modprobe says that the key was rejected, enrol the key, and confirm that at the next boot:",
 		     demand);
 	}
-	remedy(d, "sudo mokutil --import %s.pub", DKMS_KEY);
+	remedy("sudo mokutil --import %s.pub", DKMS_KEY);
 }
 
-static void tell_how_to_load(struct diagnosis *d, const char *release, enum verdict verdict)
+static void tell_how_to_load(const struct survey *survey, const char *release, enum verdict verdict)
 {
-	const struct survey *survey = d->survey;
 	bool disabled = survey_has(survey, "/proc/sys/kernel/modules_disabled", "^(1)");
 	g_autofree char *modules = g_build_filename("/lib/modules", release, NULL);
 	g_autofree char *headers = g_build_filename(modules, "build", NULL);
@@ -65,82 +64,81 @@ static void tell_how_to_load(struct diagnosis *d, const char *release, enum verd
 	g_autofree char *entry = survey_find(survey, index, "^((?:\\S*/)?pmcnode\\.ko[.a-z]*):");
 	g_autofree char *file = entry ? g_build_filename(modules, entry, NULL) : NULL;
 
-	tell(d, verdict, "module", "It is not %s. It makes brackets cheaper than perf's. To have it%s:",
+	tell(verdict, "module", "It is not %s. It makes brackets cheaper than perf's. To have it%s:",
 	     file ? "loaded" : "installed for this kernel",
 	     disabled ? " at the next boot, as kernel.modules_disabled is set" : "");
 	if (!file && !survey_has(survey, headers, NULL))
-		remedy(d, "sudo apt install linux-headers-%s", release);
+		remedy("sudo apt install linux-headers-%s", release);
 	if (!file)
-		remedy(d, "%s", survey_has(survey, "/var/lib/dkms/pmcnode", NULL) ?
+		remedy("%s", survey_has(survey, "/var/lib/dkms/pmcnode", NULL) ?
 		       "sudo dkms autoinstall" : "make && sudo make install    # in pmcnode's source");
-	remedy(d, "%s", disabled ? "echo pmcnode | sudo tee /etc/modules-load.d/pmcnode.conf" :
+	remedy("%s", disabled ? "echo pmcnode | sudo tee /etc/modules-load.d/pmcnode.conf" :
 				   "sudo modprobe pmcnode");
-	check_signing(d, modules, file, verdict);
+	check_signing(survey, modules, file, verdict);
 }
 
-static void tell_trial(struct diagnosis *d, const struct trial *trial, enum verdict verdict,
+static void tell_trial(const struct trial *trial, enum verdict verdict,
 		       const char *topic, const char *success)
 {
 	if (trial->works)
-		tell(d, VERDICT_OK, topic, "%s", success);
+		tell(VERDICT_OK, topic, "%s", success);
 	else if (trial->failure)
-		tell(d, verdict, topic, "It does not work: %s.", trial->failure);
+		tell(verdict, topic, "It does not work: %s.", trial->failure);
 }
 
-static void check_module(struct diagnosis *d, enum verdict verdict)
+static void check_module(const struct survey *survey, enum verdict verdict)
 {
-	const struct trial *trial = &d->survey->backends[BACKEND_MODULE];
-	g_autofree char *release = survey_find(d->survey, "/proc/sys/kernel/osrelease", "^(.+)$") ?:
+	const struct trial *trial = &survey->backends[BACKEND_MODULE];
+	g_autofree char *release = survey_find(survey, "/proc/sys/kernel/osrelease", "^(.+)$") ?:
 				   g_strdup("unknown");
 
-	if (!trial->failure || survey_has(d->survey, PMCNODE_DEVICE, NULL)) {
-		tell_trial(d, trial, verdict, "module", "It counts hardware events.");
-	} else if (survey_has(d->survey, "/sys/module/pmcnode", NULL)) {
-		tell(d, verdict, "module",
+	if (!trial->failure || survey_has(survey, PMCNODE_DEVICE, NULL)) {
+		tell_trial(trial, verdict, "module", "It counts hardware events.");
+	} else if (survey_has(survey, "/sys/module/pmcnode", NULL)) {
+		tell(verdict, "module",
 		     "It is loaded, but there is no %s. Give a container the device, as with docker's --device; elsewhere, make it:",
 		     PMCNODE_DEVICE);
-		remedy(d, "sudo mknod -m 600 %s c $(tr : ' ' </sys/class/misc/pmcnode/dev)",
+		remedy("sudo mknod -m 600 %s c $(tr : ' ' </sys/class/misc/pmcnode/dev)",
 		       PMCNODE_DEVICE);
 	} else if (g_ascii_isdigit(*release) && strverscmp(release, OLDEST_KERNEL) < 0) {
-		tell(d, verdict, "module", "Linux %s is too old for it. Boot %s or later.", release,
+		tell(verdict, "module", "Linux %s is too old for it. Boot %s or later.", release,
 		     OLDEST_KERNEL);
-	} else if (!survey_has(d->survey, "/proc/modules", NULL)) {
-		tell(d, verdict, "module", "Linux %s cannot load it. Boot one with CONFIG_MODULES.",
+	} else if (!survey_has(survey, "/proc/modules", NULL)) {
+		tell(verdict, "module", "Linux %s cannot load it. Boot one with CONFIG_MODULES.",
 		     release);
 	} else {
-		tell_how_to_load(d, release, verdict);
+		tell_how_to_load(survey, release, verdict);
 	}
 }
 
-static void tell_no_pmu(struct diagnosis *d)
+static void tell_no_pmu(const struct survey *survey)
 {
-	if (survey_in_guest(d->survey)) {
-		tell(d, VERDICT_PROBLEM, "counters",
+	if (survey_in_guest(survey)) {
+		tell(VERDICT_PROBLEM, "counters",
 		     "The hypervisor hides the PMU, so neither perf nor the module can count hardware events. Have it expose one (QEMU: -cpu host,pmu=on; libvirt: <pmu state='on'/>; VMware: vpmc.enable; a cloud: a metal or PMU-enabled instance).");
 		return;
 	}
-	tell(d, VERDICT_PROBLEM, "counters",
+	tell(VERDICT_PROBLEM, "counters",
 	     "Linux has found no PMU, so neither perf nor the module can count hardware events. Its log says why:");
-	remedy(d, "sudo dmesg | grep -A3 '%s'", HOST_IS_ARM ? "perfevents" : "Performance Events");
+	remedy("sudo dmesg | grep -A3 '%s'", HOST_IS_ARM ? "perfevents" : "Performance Events");
 }
 
-void check_backends(struct diagnosis *d)
+void check_backends(const struct survey *survey)
 {
-	const struct survey *survey = d->survey;
 	/* Either of the two will do. */
 	enum verdict lack = counts_hardware(survey) ? VERDICT_NOTE : VERDICT_PROBLEM;
 
-	tell_trial(d, &survey->backends[BACKEND_CLOCKS], VERDICT_PROBLEM, "clocks",
+	tell_trial(&survey->backends[BACKEND_CLOCKS], VERDICT_PROBLEM, "clocks",
 		   "It measures calls, packets and time.");
-	tell_trial(d, &survey->profile, VERDICT_NOTE, "profile",
+	tell_trial(&survey->profile, VERDICT_NOTE, "profile",
 		   "--profile works, and so do software events.");
 	if (survey->wanted == BACKEND_CLOCKS)
 		return;
 	if (!survey_has_pmu(survey) && !counts_hardware(survey)) {
-		tell_no_pmu(d);
+		tell_no_pmu(survey);
 		return;
 	}
-	tell_trial(d, &survey->backends[BACKEND_PERF], lack, "perf", "It counts hardware events.");
+	tell_trial(&survey->backends[BACKEND_PERF], lack, "perf", "It counts hardware events.");
 	if (!HOST_IS_ARM)
-		check_module(d, lack);
+		check_module(survey, lack);
 }

@@ -8,6 +8,10 @@
 #define MARGIN		(VERDICT_WIDTH + TOPIC_WIDTH)
 #define WIDTH		80
 
+/* Of the report that is on its way out. */
+static FILE *report;
+static unsigned int nr_problems;
+
 G_GNUC_PRINTF(1, 0)
 static char *printable(const char *format, va_list args)
 {
@@ -16,8 +20,7 @@ static char *printable(const char *format, va_list args)
 	return text_printable(text);
 }
 
-void tell(struct diagnosis *diagnosis, enum verdict verdict, const char *topic,
-	  const char *format, ...)
+void tell(enum verdict verdict, const char *topic, const char *format, ...)
 {
 	static const char *const words[] = {
 		[VERDICT_OK] = "ok",
@@ -32,13 +35,13 @@ void tell(struct diagnosis *diagnosis, enum verdict verdict, const char *topic,
 	text = printable(format, args);
 	va_end(args);
 	text_wrap_at(wrapped, text, WIDTH, MARGIN, MARGIN);
-	fprintf(diagnosis->out, "%-*s%-*s%s", VERDICT_WIDTH, words[verdict], TOPIC_WIDTH, topic,
+	fprintf(report, "%-*s%-*s%s", VERDICT_WIDTH, words[verdict], TOPIC_WIDTH, topic,
 		wrapped->str + MARGIN);
-	diagnosis->nr_problems += verdict == VERDICT_PROBLEM;
+	nr_problems += verdict == VERDICT_PROBLEM;
 }
 
 /* A command stays on one line however long it is, so that it can be pasted. */
-void remedy(struct diagnosis *diagnosis, const char *format, ...)
+void remedy(const char *format, ...)
 {
 	g_autofree char *command = NULL;
 	va_list args;
@@ -46,38 +49,37 @@ void remedy(struct diagnosis *diagnosis, const char *format, ...)
 	va_start(args, format);
 	command = printable(format, args);
 	va_end(args);
-	fprintf(diagnosis->out, "%*s$ %s\n", MARGIN, "", command);
+	fprintf(report, "%*s$ %s\n", MARGIN, "", command);
 }
 
-static void check_programs(struct diagnosis *d)
+static void check_programs(const struct survey *survey)
 {
-	const struct survey *survey = d->survey;
-
 	if (!survey->in_group) {
-		tell(d, VERDICT_NOTE, "group",
+		tell(VERDICT_NOTE, "group",
 		     "This session is not in the " GROUP " group. Root's standing orders reach only its members' programs, and 'serve' needs it to read root's daemon. For those, join it and log in again:");
-		remedy(d, "sudo groupadd -fr %s && sudo usermod -aG %s %s", GROUP, GROUP,
+		remedy("sudo groupadd -fr %s && sudo usermod -aG %s %s", GROUP, GROUP,
 		       survey->user);
 	}
 	if (survey->switched_off) {
-		tell(d, VERDICT_PROBLEM, "program", "None that inherits PMCNODE=off can be measured.");
-		remedy(d, "unset PMCNODE");
+		tell(VERDICT_PROBLEM, "program", "None that inherits PMCNODE=off can be measured.");
+		remedy("unset PMCNODE");
 	}
 	for (unsigned int i = 0; survey->outsiders && i < survey->outsiders->len; i++) {
 		g_autofree char *advice = outsider_advice(outsider_at(survey->outsiders, i));
 
-		tell(d, VERDICT_PROBLEM, "program", "%s.", advice);
+		tell(VERDICT_PROBLEM, "program", "%s.", advice);
 	}
 }
 
 unsigned int diagnose(const struct survey *survey, FILE *out)
 {
-	struct diagnosis diagnosis = { .survey = survey, .out = out };
 	enum backend_kind best = 0;
 
-	check_backends(&diagnosis);
-	check_counters(&diagnosis);
-	check_programs(&diagnosis);
+	report = out;
+	nr_problems = 0;
+	check_backends(survey);
+	check_counters(survey);
+	check_programs(survey);
 
 	while (best < NR_BACKENDS && !survey->backends[best].works)
 		best++;
@@ -85,13 +87,13 @@ unsigned int diagnose(const struct survey *survey, FILE *out)
 	if (best < NR_BACKENDS)
 		fprintf(out, "Measurements can use the back end %s%s.\n", backend_names[best],
 			best == BACKEND_CLOCKS ? ", which counts no hardware event" : "");
-	if (diagnosis.nr_problems)
-		fprintf(out, "%u problem%s in the way%s.\n", diagnosis.nr_problems,
-			diagnosis.nr_problems == 1 ? " stands" : "s stand",
+	if (nr_problems)
+		fprintf(out, "%u problem%s in the way%s.\n", nr_problems,
+			nr_problems == 1 ? " stands" : "s stand",
 			best < NR_BACKENDS ? " of the rest" : "");
 	else
 		fprintf(out,
 			"Nothing stands in the way. To check the counts:\n$ pmcnode-tool doctor --self-test --backend %s\n",
 			backend_names[best]);
-	return diagnosis.nr_problems;
+	return nr_problems;
 }

@@ -11,25 +11,11 @@ enum verdict {
 	VERDICT_PROBLEM,	/* it stops hardware events, or the wanted back end */
 };
 
-/**
- * struct diagnosis - a report on its way out
- * @survey: what it is about
- * @out: where it goes
- * @nr_problems: so far
- */
-struct diagnosis {
-	const struct survey *survey;
-	FILE *out;
-	unsigned int nr_problems;
-};
-
 /* Prints a verdict on @topic. */
-void tell(struct diagnosis *diagnosis, enum verdict verdict, const char *topic,
-	  const char *format, ...) G_GNUC_PRINTF(4, 5);
+void tell(enum verdict verdict, const char *topic, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 /* Prints, under that verdict, a command that mends it. */
-void remedy(struct diagnosis *diagnosis, const char *format, ...)
-	G_GNUC_PRINTF(2, 3);
+void remedy(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 static inline bool counts_hardware(const struct survey *survey)
 {
@@ -37,10 +23,10 @@ static inline bool counts_hardware(const struct survey *survey)
 }
 
 /* Which work, and how to get the others. */
-void check_backends(struct diagnosis *diagnosis);
+void check_backends(const struct survey *survey);
 
 /* The CPU's counters, and their other users. */
-void check_counters(struct diagnosis *diagnosis);
+void check_counters(const struct survey *survey);
 
 /* Prints the whole report. Return: how many problems it has. */
 unsigned int diagnose(const struct survey *survey, FILE *out);

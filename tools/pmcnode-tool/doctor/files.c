@@ -48,12 +48,3 @@ bool survey_has_pmu(const struct survey *survey)
 {
 	return survey_has(survey, HOST_IS_ARM ? ARM_DRIVERS : RDPMC_SYSFS, NULL);
 }
-
-void survey_clear(struct survey *survey)
-{
-	for (enum backend_kind kind = 0; kind < NR_BACKENDS; kind++)
-		g_free(survey->backends[kind].failure);
-	g_free(survey->profile.failure);
-	g_free(survey->perf_users);
-	g_clear_pointer(&survey->outsiders, g_array_unref);
-}

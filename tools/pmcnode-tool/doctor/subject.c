@@ -1,12 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <sched.h>
-#include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "doctor/subject.h"
-#include "live/config.h"
-#include "live/refusal.h"
-#include "live/snapshot.h"
+
+#define SHORT_SPINS	1000
+#define LONG_SPINS	100000
+#define EMPTY_CALLS	5000
+
+/* The loops are in assembly, so that no compiler can change their length. */
+#ifdef __aarch64__
+#define SPIN(spins)	"ldr w9, =" G_STRINGIFY(spins) "\n 1: subs w9, w9, 1\n b.ne 1b\n"
+#define SLEEP		"mov x0, %[nap]\n mov x1, 0\n mov x8, " G_STRINGIFY(SYS_nanosleep) "\n svc 0\n"
+#define SPIN_CHANGES	"x9", "cc", "memory"
+#define SLEEP_CHANGES	"x0", "x1", "x8"
+#else
+#define SPIN(spins)	"movl $" G_STRINGIFY(spins) ", %%ecx\n 1: decl %%ecx\n jnz 1b\n"
+#define SLEEP		"leaq %a[nap], %%rdi\n xorl %%esi, %%esi\n"	\
+			"movl $" G_STRINGIFY(SYS_nanosleep) ", %%eax\n syscall\n"
+#define SPIN_CHANGES	"rcx", "cc", "memory"
+#define SLEEP_CHANGES	"rax", "rsi", "rdi", "r11"
+#endif
+
+#define SPIN_INSTRUCTIONS(spins)	(1 + 2 * (spins))
+#define SLEEP_INSTRUCTIONS		4
+
+const struct known_node known_nodes[NR_NODES] = {
+	[LOOP_SHORT] = { "short", SHORT_SPINS, SPIN_INSTRUCTIONS(SHORT_SPINS) },
+	[LOOP_LONG] = { "long", LONG_SPINS, SPIN_INSTRUCTIONS(LONG_SPINS) },
+	[LOOP_SLEEP] = { "sleep", 2 * SHORT_SPINS,
+			 2 * SPIN_INSTRUCTIONS(SHORT_SPINS) + SLEEP_INSTRUCTIONS },
+	[NODE_EMPTY] = { .name = "empty" },
+};
 
 bool subject_open(struct subject *subject, GError **error)
 {
@@ -17,7 +42,7 @@ bool subject_open(struct subject *subject, GError **error)
 	subject->client = client_new();
 	subject->graph = pmcnode_open("self-test");
 	for (unsigned int id = 0; id < NR_NODES; id++)
-		pmcnode_node(subject->graph, node_names[id]);
+		pmcnode_node(subject->graph, known_nodes[id].name);
 	subject->self = pmcnode_attach(subject->graph, "self-test");
 	err = pmcnode_error(subject->graph);
 	if (err)
@@ -48,74 +73,45 @@ void subject_close(struct subject *subject)
 	client_free(subject->client);
 }
 
-/* The last CPU is tried first, as the least likely to be taking interrupts. */
-bool subject_move(struct subject *subject, uint32_t core_type)
+void run_loops(struct pmcnode_thread *self)
 {
-	struct pmcnode_pmu *pmu = &subject->pmu;
+	static const struct timespec nap = { .tv_nsec = NAP_NS };
+	struct pmcnode_mark mark;
 
-	for (uint32_t cpu = subject->backend.nr_cpus; cpu--;) {
-		struct cpu_mask only = {};
+	for (int call = 0; call < LOOP_CALLS; call++) {
+		pmcnode_begin(self, &mark);
+		asm volatile(SPIN(SHORT_SPINS) : : : SPIN_CHANGES);
+		pmcnode_end(self, &mark, LOOP_SHORT, LOOP_PACKETS);
 
-		*pmu = (struct pmcnode_pmu){ .size = sizeof(*pmu), .cpu = cpu };
-		if (subject->backend.ops->get_pmu(&subject->backend, pmu) ||
-		    pmu->out_core_type != core_type)
-			continue;
-		cpu_mask_add(&only, cpu);
-		if (!sched_setaffinity(0, sizeof(only), (cpu_set_t *)&only))
-			return true;
+		pmcnode_begin(self, &mark);
+		asm volatile(SPIN(LONG_SPINS) : : : SPIN_CHANGES);
+		pmcnode_end(self, &mark, LOOP_LONG, LOOP_PACKETS);
+
+		pmcnode_begin(self, &mark);
+		asm volatile(SPIN(SHORT_SPINS) SLEEP SPIN(SHORT_SPINS)
+			     : : [nap] "p" (&nap) : SLEEP_CHANGES, SPIN_CHANGES);
+		pmcnode_end(self, &mark, LOOP_SLEEP, LOOP_PACKETS);
 	}
-	return false;
 }
 
-static struct result *describe(const struct pmcnode_set *set)
+void run_empty_brackets(struct pmcnode_thread *self)
 {
-	struct result *result = result_new();
+	struct pmcnode_mark mark;
 
-	for (unsigned int i = 0; i < set->nr_counters; i++) {
-		struct part part = { .event = i, .position = i };
-
-		result_add_string(result, result->events, "counter");
-		g_array_append_val(result->parts, part);
-	}
-	return result;
-}
-
-struct result *subject_measure(struct subject *subject, const struct pmcnode_set *set,
-			       uint32_t flags, void (*work)(struct pmcnode_thread *self),
-			       GError **error)
-{
-	AUTO_RESULT struct result *result = describe(set);
-	g_autofree struct config *config = config_new(&subject->backend, set, !!set->nr_counters);
-	struct client *client = subject->client;
-	uint64_t id;
-	int err;
-
-	config->program = subject->program.id;
-	config->pid = getpid();
-	config->settings.flags |= flags;
-	err = client_start(client, config, false, &id, error);
-	if (err && err != -ECHILD)
-		fail(error, "cannot start measuring: %s", why_unmeasured(-err));
-	if (err)
-		return NULL;
-	work(subject->self);
-	if (!client_stop(client, ASK_STOP, id, error) ||
-	    !snapshot_add(result, client, id, SINCE_START, error))
-		return NULL;
-	return g_steal_pointer(&result);
+	pmcnode_begin(self, &mark);
+	for (int call = 0; call < EMPTY_CALLS; call++)
+		pmcnode_next(self, &mark, NODE_EMPTY, LOOP_PACKETS);
+	pmcnode_end(self, &mark, -1, 0);
 }
 
 const struct node *subject_node(const struct result *result, unsigned int id)
 {
-	const struct thread *thread;
+	const struct thread *thread = result->threads->len ? result->threads->pdata[0] : NULL;
 
-	if (!result->threads->len)
-		return NULL;
-	thread = result->threads->pdata[0];
-	for (unsigned int i = 0; i < thread->nodes->len; i++) {
+	for (unsigned int i = 0; thread && i < thread->nodes->len; i++) {
 		const struct node *node = thread->nodes->pdata[i];
 
-		if (!strcmp(node->name, node_names[id]))
+		if (!strcmp(node->name, known_nodes[id].name))
 			return node;
 	}
 	return NULL;

@@ -1,11 +1,27 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The tool as a program that it measures itself, on counters of its choice. */
+/* The tool as a program that it measures itself, with nodes of known length. */
 #ifndef DOCTOR_SUBJECT_H
 #define DOCTOR_SUBJECT_H
 
-#include "doctor/loops.h"
+#include <pmcnode.h>
+
 #include "live/programs.h"
 #include "measure/backend.h"
+#include "result/result.h"
+
+#define LOOP_CALLS	20
+#define LOOP_PACKETS	3
+#define NAP_NS		200000
+
+/* The nodes' ids. LOOP_SLEEP is two short loops, with the thread switched out between. */
+enum { LOOP_SHORT, LOOP_LONG, LOOP_SLEEP, NR_LOOPS, NODE_EMPTY = NR_LOOPS, NR_NODES };
+
+/* What one call of each node does. A spin has one branch, and takes a cycle or so. */
+extern const struct known_node {
+	const char *name;
+	unsigned int spins;
+	unsigned int instructions;
+} known_nodes[NR_NODES];
 
 /**
  * struct subject - this process; begins as all zero
@@ -15,7 +31,6 @@
  * @graph: the program's side
  * @self: its one thread
  * @program: as an operator sees it
- * @pmu: of the CPU that the thread is bound to
  */
 struct subject {
 	struct client *client;
@@ -24,7 +39,6 @@ struct subject {
 	struct pmcnode *graph;
 	struct pmcnode_thread *self;
 	struct program_info program;
-	struct pmcnode_pmu pmu;
 };
 
 /* Call subject_close() whether this succeeds or not. */
@@ -34,15 +48,11 @@ void subject_close(struct subject *subject);
 /* Opens that back end. Unless it is clocks, it must have counters. */
 bool subject_choose(struct subject *subject, enum backend_kind kind, GError **error);
 
-/* Binds the thread to a core of this type. False if it may run on none. */
-bool subject_move(struct subject *subject, uint32_t core_type);
+/* Makes LOOP_CALLS calls of each loop, or a long chain of calls of NODE_EMPTY. */
+void run_loops(struct pmcnode_thread *self);
+void run_empty_brackets(struct pmcnode_thread *self);
 
-/* Runs @work under @set, if it has counters, and PMCNODE_WITH_* @flags. Part n is counter n. */
-struct result *subject_measure(struct subject *subject, const struct pmcnode_set *set,
-			       uint32_t flags, void (*work)(struct pmcnode_thread *self),
-			       GError **error);
-
-/* A node of that result by its id, or NULL if it was not recorded. */
+/* A node of their result by its id, or NULL if it was not recorded. */
 const struct node *subject_node(const struct result *result, unsigned int id);
 
 #endif /* DOCTOR_SUBJECT_H */

@@ -19,7 +19,7 @@ struct trial {
 };
 
 /**
- * struct survey - one machine; begins as all zero
+ * struct survey - one machine; begins as all zero, and is never freed
  * @root: what /proc, /sys, /dev, /lib/modules and /var are under
  * @wanted: the only back end to judge, or NR_BACKENDS
  * @backends: a trial of the default events on each
@@ -64,7 +64,6 @@ bool survey_has_pmu(const struct survey *survey);
 
 /* Fills in what only trying will tell. */
 void survey_live(struct survey *survey);
-void survey_clear(struct survey *survey);
 
 /* The clocks that rdpmc takes for counter @index; 0 if it faults, -1 if unknown. */
 double probe_rdpmc(const struct backend *backend, uint32_t index);

@@ -1,14 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
 #include <unistd.h>
 #include <elfutils/libdwelf.h>
-#include <libiberty/libiberty.h>
 
 #include "symbols/confine.h"
-#include "symbols/debug_info.h"
-#include "symbols/dwarf_units.h"
-#include "symbols/function_name.h"
-#include "symbols/symbol_table.h"
+#include "symbols/reading.h"
 
 #define SYSTEM_DIRECTORY	"/usr/lib/debug"
 #define COMPRESSED_WITH_ZSTD	2	/* ELFCOMPRESS_ZSTD, from glibc 2.37 on */
@@ -144,7 +139,7 @@ void debug_info_open(int fd, const char *path, const char *root, const char *dir
 
 	give_up_root();
 	info.symbols = read_symbol_table(module, info.elf);
-	info.units = read_dwarf_units(dwarf, find_section(dwarf_getelf(dwarf), "debug_line"));
+	info.units = read_dwarf_units(dwarf);
 }
 
 static bool find_address(uint64_t *offset)

@@ -4,13 +4,7 @@
  * position-independent object a long one then lies over the real code, so both
  * its ranges and its lines have to be passed over.
  */
-#include <dwarf.h>
-#include <stdbool.h>
-#include <string.h>
-#include <libiberty/libiberty.h>
-
-#include "symbols/dwarf_units.h"
-#include "symbols/function_name.h"
+#include "symbols/reading.h"
 
 #define HALVED \
 	"its inlined functions are in .dwo files that are missing, or in a .dwp file, which needs elfutils 0.191 or later"
@@ -63,9 +57,9 @@ static void move_discarded_lines(Elf_Data *lines)
  * From the units themselves, since clang writes no .debug_aranges. Several may
  * claim one copy of an inline function; the linker kept the first one's.
  */
-struct ranges read_dwarf_units(Dwarf *dwarf, Elf_Scn *lines)
+struct ranges read_dwarf_units(Dwarf *dwarf)
 {
-	Elf_Data *data = elf_getdata(lines, NULL);
+	Elf_Data *data = elf_getdata(find_section(dwarf_getelf(dwarf), "debug_line"), NULL);
 	struct ranges units = {};
 	struct unit unit = {};
 	Dwarf_CU *next = NULL;
@@ -79,7 +73,6 @@ struct ranges read_dwarf_units(Dwarf *dwarf, Elf_Scn *lines)
 			unit.code = unit.die;
 		add_ranges(&units, &unit.die, &unit, sizeof(unit));
 	}
-	ranges_sort(&units);
 	return units;
 }
 
@@ -104,16 +97,6 @@ static void index_functions(struct ranges *functions, Dwarf_Die *parent)
 			break;
 		}
 	}
-}
-
-static Dwarf_Die *find_function(struct unit *unit, uint64_t address)
-{
-	if (!unit->indexed) {
-		index_functions(&unit->functions, &unit->code);
-		ranges_sort(&unit->functions);
-		unit->indexed = true;
-	}
-	return ranges_find(&unit->functions, address);
 }
 
 /* Steps from *@die into the function that is inlined in it at @address, if there is one. */
@@ -191,7 +174,10 @@ const char *dwarf_units_locate(const struct ranges *units, uint64_t address, con
 	dwarf_lineno(row, (int *)&location->line);
 	location->file = dwarf_linesrc(row, NULL, NULL);
 
-	function = find_function(unit, address);
+	if (!unit->indexed)
+		index_functions(&unit->functions, &unit->code);
+	unit->indexed = true;
+	function = ranges_find(&unit->functions, address);
 	if (function)
 		name_inlined(location, &unit->die, *function, address);
 	if (location->function)

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <dwarf.h>
-#include <stdbool.h>
-#include <string.h>
 #include <libiberty/demangle.h>
 
-#include "symbols/function_name.h"
+#include "symbols/reading.h"
 
 /* What compilers add to the name of a part or a copy of a function. */
 static const char *const clone_suffixes[] = {

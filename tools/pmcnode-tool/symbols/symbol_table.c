@@ -3,27 +3,23 @@
  * dwfl_module_addrinfo() would read the whole table for each address, and knows
  * neither where a symbol with no size ends nor the stubs of the PLT.
  */
-#include <dwarf.h>
-#include <stdbool.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
-#include <libiberty/libiberty.h>
 
-#include "symbols/symbol_table.h"
+#include "symbols/reading.h"
 
 #define PLT_STUB_ALIGNMENT	8
 
-/* With no @name, it only marks where a function begins. */
+/* Unless it is @sized, its @end is that of its section. */
 struct symbol {
 	const char *name;
 	uint64_t start;
-	uint64_t size;
+	uint64_t end;
 	unsigned int rank;
+	bool sized;
 };
 
 /**
- * struct symbols - an object's, as they are gathered
+ * struct symbols - those of an object's code, as they are gathered
  * @all: of them
  * @count: how many
  * @has_locals: so it has not been stripped of its static functions' names
@@ -54,35 +50,40 @@ static void read_symbols(struct symbols *symbols, Dwfl_Module *module)
 
 	symbols->all = XNEWVEC(struct symbol, count);
 	for (int i = 0; i < count; i++) {
-		GElf_Word section;
-		GElf_Addr start;
+		GElf_Addr start, bias;
+		GElf_Shdr section;
+		GElf_Word number;
 		GElf_Sym entry;
-		const char *name = dwfl_module_getsym_info(module, i, &entry, &start, &section,
-							   NULL, NULL);
+		Elf *elf;
+		const char *name = dwfl_module_getsym_info(module, i, &entry, &start, &number,
+							   &elf, &bias);
 		int type, binding;
 
-		if (!name || !*name || section == SHN_UNDEF || section == SHN_ABS ||
-		    section == (GElf_Word)-1)
+		if (!name || !*name || !gelf_getshdr(elf_getscn(elf, number), &section) ||
+		    !(section.sh_flags & SHF_EXECINSTR))
 			continue;
 		type = GELF_ST_TYPE(entry.st_info);
 		binding = GELF_ST_BIND(entry.st_info);
 		/* On arm64, "$x" and "$d" only say where code and data begin. */
-		if (type == STT_TLS || type == STT_SECTION || (type == STT_NOTYPE && *name == '$'))
+		if (type == STT_SECTION || (type == STT_NOTYPE && *name == '$'))
 			continue;
 		symbols->has_locals |= type == STT_FUNC && binding == STB_LOCAL;
 		symbols->all[symbols->count++] = (struct symbol){
-			name, start, entry.st_size,
+			name, start, entry.st_size ? start + entry.st_size :
+						     bias + section.sh_addr + section.sh_size,
 			.rank = 8 * !!entry.st_size + 4 * (type == STT_FUNC) +
 				(binding != STB_LOCAL) + (binding == STB_GLOBAL),
+			.sized = entry.st_size,
 		};
 	}
 }
 
-/* A function that has lost its symbol is still in the unwinder's index. */
-static void read_function_starts(struct symbols *symbols, Elf *elf)
+/* A function that has lost its symbol is still in this. Its entries count from *@base. */
+static const struct unwind_index *read_unwind_index(Elf *elf, uint64_t *base)
 {
+	static const struct unwind_index empty;
 	const struct unwind_index *index;
-	GElf_Phdr segment;
+	GElf_Phdr segment = {};
 	Elf_Data *data = NULL;
 
 	for (int i = 0; !data && gelf_getphdr(elf, i, &segment); i++)
@@ -90,41 +91,25 @@ static void read_function_starts(struct symbols *symbols, Elf *elf)
 			data = elf_getdata_rawchunk(elf, segment.p_offset, segment.p_filesz,
 						    ELF_T_WORD);
 	index = data ? data->d_buf : NULL;
+	*base = segment.p_vaddr;
 	if (!index || index->entry_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4) ||
 	    index->count > (data->d_size - sizeof(*index)) / sizeof(*index->entries))
-		return;
-	symbols->all = XRESIZEVEC(struct symbol, symbols->all, symbols->count + index->count);
-	for (uint32_t i = 0; i < index->count; i++)
-		symbols->all[symbols->count++] = (struct symbol){
-			.start = segment.p_vaddr + index->entries[i].function,
-		};
+		return &empty;
+	return index;
 }
 
-/* Of several names for one address, objdump's choice comes first. */
+/* From the end, so that a symbol comes before one that it lies in; and objdump's choice first. */
 static int by_start_and_rank(const void *left, const void *right)
 {
 	const struct symbol *a = left, *b = right;
 
 	if (a->start != b->start)
-		return a->start < b->start ? -1 : 1;
-	if (!a->name || !b->name)
-		return !a->name - !b->name;
+		return a->start > b->start ? -1 : 1;
 	if (a->rank != b->rank)
 		return a->rank > b->rank ? -1 : 1;
-	if (a->size != b->size)
-		return a->size > b->size ? -1 : 1;
+	if (a->end != b->end)
+		return a->end > b->end ? -1 : 1;
 	return strcmp(a->name, b->name);
-}
-
-static uint64_t end_of_section(Elf *elf, uint64_t address)
-{
-	GElf_Shdr header;
-
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR &&
-		    address - header.sh_addr < header.sh_size)
-			return header.sh_addr + header.sh_size;
-	return address;
 }
 
 /* Where the code from @address on, up to @limit, stops having unwinding rules. */
@@ -144,28 +129,27 @@ static uint64_t end_of_frames(Dwarf_CFI *cfi, uint64_t address, uint64_t limit)
  * function, unless it is a label inside one. In a stripped object anything may
  * follow it, so it gets only what its own unwinding rules cover.
  */
-static void add_symbols(struct ranges *table, const struct symbols *symbols, Elf *elf)
+static void add_labels(struct ranges *table, const struct symbols *symbols, Elf *elf)
 {
-	const struct symbol *last = symbols->all + symbols->count, *next;
+	uint64_t base, limit = UINT64_MAX, end;
+	const struct unwind_index *index = read_unwind_index(elf, &base);
 	Dwarf_CFI *cfi = dwarf_getcfi_elf(elf);
-	uint64_t covered = 0;
+	uint32_t below = index->count;
 
-	for (const struct symbol *symbol = symbols->all; symbol < last; symbol = next) {
-		uint64_t end = symbol->start + symbol->size;
+	for (size_t i = 0; i < symbols->count; i++) {
+		const struct symbol *each = &symbols->all[i];
+		bool has_rules;
 
-		for (next = symbol; next < last && next->start == symbol->start;)
-			next++;
-		if (!symbol->name || (!symbol->size && symbol->start < covered))
-			continue;
-		if (!symbol->size) {
-			end = end_of_section(elf, symbol->start);
-			if (next < last)
-				end = MIN(end, next->start);
+		for (; below && base + index->entries[below - 1].function > each->start; below--)
+			limit = MIN(limit, base + index->entries[below - 1].function);
+		has_rules = below && base + index->entries[below - 1].function == each->start;
+		if (!each->sized && !ranges_find(table, each->start)) {
+			end = MIN(each->end, limit);
 			if (!symbols->has_locals)
-				end = end_of_frames(next[-1].name ? NULL : cfi, symbol->start, end);
+				end = end_of_frames(has_rules ? cfi : NULL, each->start, end);
+			ranges_add(table, each->start, end, (void *)each->name);
 		}
-		ranges_add(table, symbol->start, end, (void *)symbol->name);
-		covered = MAX(covered, end);
+		limit = each->start;
 	}
 }
 
@@ -229,8 +213,8 @@ static void add_stubs(struct ranges *table, Elf_Scn *section, const struct range
 
 	if (!data || !data->d_buf || !gelf_getshdr(section, &header))
 		return;
-	for (size_t at = 0; at < data->d_size; at += PLT_STUB_ALIGNMENT) {
-		size_t size = MIN(data->d_size - at, PLT_STUB_SIZE);
+	for (size_t n = data->d_size / PLT_STUB_ALIGNMENT; n--;) {
+		size_t at = n * PLT_STUB_ALIGNMENT, size = MIN(data->d_size - at, PLT_STUB_SIZE);
 		uint64_t address = header.sh_addr + at;
 		uint32_t stub[PLT_STUB_SIZE / sizeof(uint32_t)] = {};
 		const char *name;
@@ -269,7 +253,6 @@ static void add_plt(struct ranges *table, Elf *elf)
 		if (gelf_getshdr(section, &header) && header.sh_type == SHT_RELA &&
 		    header.sh_flags & SHF_ALLOC)
 			add_slots(&slots, elf, section, &header, table);
-	ranges_sort(&slots);
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
 		add_stubs(table, find_section(elf, parts[i]), &slots);
 }
@@ -280,11 +263,11 @@ struct ranges read_symbol_table(Dwfl_Module *module, Elf *elf)
 	struct ranges table = {};
 
 	read_symbols(&symbols, module);
-	read_function_starts(&symbols, elf);
 	qsort(symbols.all, symbols.count, sizeof(*symbols.all), by_start_and_rank);
-	add_symbols(&table, &symbols, elf);
-	ranges_sort(&table);
+	for (const struct symbol *each = symbols.all; each < symbols.all + symbols.count; each++)
+		if (each->sized)
+			ranges_add(&table, each->start, each->end, (void *)each->name);
 	add_plt(&table, elf);
-	ranges_sort(&table);
+	add_labels(&table, &symbols, elf);
 	return table;
 }

@@ -3,7 +3,7 @@
 #ifndef SYMBOLS_SYMBOLIZER_H
 #define SYMBOLS_SYMBOLIZER_H
 
-#include "symbols/location.h"
+#include "symbols/debug_info.h"
 #include "util/util.h"
 
 /* A longer name loses its middle. */
