@@ -16,6 +16,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "../dataplanes/interrupt_thread.h"
+
 /* Round toward zero, which no one else asks for. */
 #define FPCR	0xc00000
 
@@ -57,25 +59,13 @@ static long wait_with_state(long epoll)
 
 static void *await_interrupts(void *unused)
 {
-	static char room[1 << 16];
-	stack_t alternate = { .ss_sp = room, .ss_size = sizeof(room) };
-	int epoll = epoll_create1(0);
-	sigset_t mask;
+	int epoll = become_interrupt_thread(STDIN_FILENO);
 
-	pthread_setname_np(pthread_self(), "eal-intr-thread");
-	epoll_ctl(epoll, EPOLL_CTL_ADD, STDIN_FILENO, &(struct epoll_event){ .events = EPOLLIN });
-	sigemptyset(&mask);
-	sigaddset(&mask, SIGUSR2);
-	pthread_sigmask(SIG_SETMASK, &mask, NULL);
-	sigaltstack(&alternate, NULL);
 	pthread_barrier_wait(&started);
 
 	while (wait_with_state(epoll) == -EINTR)
 		;
-	pthread_sigmask(SIG_SETMASK, NULL, &mask);
-	sigaltstack(NULL, &alternate);
-	if (!sigismember(&mask, SIGUSR2) || sigismember(&mask, SIGUSR1) || alternate.ss_sp != room)
-		errx(1, "the signal mask or the signal stack has changed");
+	check_interrupt_thread();
 	return unused;
 }
 

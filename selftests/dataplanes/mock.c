@@ -30,6 +30,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "interrupt_thread.h"
+
 #define NR_PORTS	1024
 #define PORT		1000
 #define BURSTS		100
@@ -109,17 +111,8 @@ static void count_signal(int number)
 
 static void *await_interrupts(void *unused)
 {
-	static char room[1 << 16];
-	stack_t alternate = { .ss_sp = room, .ss_size = sizeof(room) };
-	int epoll = epoll_create1(0);
-	sigset_t mask;
+	int epoll = become_interrupt_thread(wake);
 
-	pthread_setname_np(pthread_self(), "eal-intr-thread");
-	epoll_ctl(epoll, EPOLL_CTL_ADD, wake, &(struct epoll_event){ .events = EPOLLIN });
-	sigemptyset(&mask);
-	sigaddset(&mask, SIGUSR2);
-	pthread_sigmask(SIG_SETMASK, &mask, NULL);
-	sigaltstack(&alternate, NULL);
 	pthread_barrier_wait(&started);
 
 	if (busy && read(wake, &(uint64_t){ 0 }, sizeof(uint64_t)) > 0)
@@ -127,10 +120,7 @@ static void *await_interrupts(void *unused)
 	while (wait_with_state(epoll) == -EINTR)
 		__atomic_add_fetch(&nr_interrupted, 1, __ATOMIC_RELAXED);
 
-	pthread_sigmask(SIG_SETMASK, NULL, &mask);
-	sigaltstack(NULL, &alternate);
-	if (!sigismember(&mask, SIGUSR2) || sigismember(&mask, SIGUSR1) || alternate.ss_sp != room)
-		errx(1, "the signal mask or the signal stack has changed");
+	check_interrupt_thread();
 	return unused;
 }
 
