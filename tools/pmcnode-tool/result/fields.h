@@ -29,8 +29,6 @@ enum field_type {
  * @offset: where it is
  * @flags: FIELD_SUM and the others
  * @known: the offset of a bool without which it is null; 0 if there is none
- * @opening: @key as it stands before a value, in an array that can be copied whole
- * @opening_length: of that
  */
 struct field {
 	const char *key;
@@ -38,8 +36,6 @@ struct field {
 	size_t offset;
 	unsigned int flags;
 	size_t known;
-	char opening[32];
-	size_t opening_length;
 };
 
 #define TYPE_OF(type, ...) \
@@ -48,8 +44,7 @@ struct field {
 
 /* FIELD(key, structure, member) gives a field its key, type and offset. */
 #define FIELD(name, ...) \
-	.key = (name), .opening = #name ":", .opening_length = sizeof(#name), \
-	.type = TYPE_OF(__VA_ARGS__), .offset = offsetof(__VA_ARGS__)
+	.key = (name), .type = TYPE_OF(__VA_ARGS__), .offset = offsetof(__VA_ARGS__)
 
 /*
  * Each table is in the order of the document. A large result has millions of

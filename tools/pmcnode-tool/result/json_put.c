@@ -4,7 +4,6 @@
 #include "result/json_put.h"
 
 #define FLUSH_SIZE	(64 << 10)
-#define MEMBER_SIZE	(sizeof(figure_fields->opening) + NUMBER_SIZE + 1)
 
 /* Down to this depth, each object in an array has a line of its own. */
 #define LINE_DEPTH	4
@@ -137,73 +136,35 @@ void put_node_names(struct writer *w, const char *key, const GPtrArray *nodes)
 	put_end(w);
 }
 
-/* Each of these writes at @to, which has room for one MEMBER_SIZE, and returns the end. */
-static __always_inline char *write_opening(char *to, const struct field *field)
+static __always_inline void put_field(struct writer *w, const struct field *field,
+				      const void *object)
 {
-	memcpy(to, field->opening, sizeof(field->opening));
-	return to + field->opening_length;
-}
+	size_t at = field->offset;
+	uint64_t value = field->type == FIELD_U64 ? MEMBER(uint64_t, object, at) :
+			 field->type == FIELD_U32 ? MEMBER(uint32_t, object, at) :
+			 field->type == FIELD_BOOL ? MEMBER(bool, object, at) :
+						     !!MEMBER(const char *, object, at);
+	bool known = field_is_known(field, object) && (value || !(field->flags & FIELD_ZERO_NULL));
 
-static __always_inline char *write_number(char *to, const struct field *field, uint64_t value,
-					  bool known)
-{
 	if (!value && field->flags & FIELD_OPTIONAL)
-		return to;
-	to = write_opening(to, field);
-	if (known && (value || !(field->flags & FIELD_ZERO_NULL)))
-		to += format_count(to, value);
+		return;
+	if (field->type == FIELD_STRING)
+		put_string(w, field->key, MEMBER(const char *, object, at));
+	else if (field->type == FIELD_BOOL)
+		put_flag(w, field->key, value);
 	else
-		to = mempcpy(to, "null", 4);
-	*to = ',';
-	return to + 1;
-}
-
-static char *write_flag(char *to, const struct field *field, bool value)
-{
-	if (!value && field->flags & FIELD_OPTIONAL)
-		return to;
-	return stpcpy(write_opening(to, field), value ? "true," : "false,");
-}
-
-static void write_done(struct writer *w, const char *end)
-{
-	append_done(w->text, end - (w->text->str + w->text->len));
+		put_known(w, field->key, value, known);
 }
 
 void put_figure_fields(struct writer *w, const struct figure *figure)
 {
-	char *to = append_room(w->text, NR_FIGURE_FIELDS * MEMBER_SIZE);
-
 #pragma GCC unroll 16
 	for (size_t i = 0; i < NR_FIGURE_FIELDS; i++)
-		to = write_number(to, &figure_fields[i],
-				  MEMBER(uint64_t, figure, figure_fields[i].offset),
-				  field_is_known(&figure_fields[i], figure));
-	write_done(w, to);
+		put_field(w, &figure_fields[i], figure);
 }
 
 void put_fields(struct writer *w, const struct field *table, const void *object)
 {
-	for (const struct field *field = table; field->key; field++) {
-		char *to = append_room(w->text, MEMBER_SIZE);
-		size_t at = field->offset;
-
-		switch (field->type) {
-		case FIELD_U64:
-			to = write_number(to, field, MEMBER(uint64_t, object, at),
-					  field_is_known(field, object));
-			break;
-		case FIELD_U32:
-			to = write_number(to, field, MEMBER(uint32_t, object, at), true);
-			break;
-		case FIELD_BOOL:
-			to = write_flag(to, field, MEMBER(bool, object, at));
-			break;
-		case FIELD_STRING:
-			if (MEMBER(const char *, object, at) || !(field->flags & FIELD_OPTIONAL))
-				put_string(w, field->key, MEMBER(const char *, object, at));
-			continue;
-		}
-		write_done(w, to);
-	}
+	for (const struct field *field = table; field->key; field++)
+		put_field(w, field, object);
 }

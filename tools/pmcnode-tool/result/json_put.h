@@ -35,16 +35,18 @@ char *writer_end(struct writer *w);
 /* Passes on all that is final. */
 void writer_flush(struct writer *w);
 
-static __always_inline void put_key(struct writer *w, const char *key)
+/* Return: where its value goes, with room for a number and a comma. */
+static __always_inline char *put_key(struct writer *w, const char *key)
 {
-	size_t length = key ? strlen(key) : 0;
-	char *to = append_room(w->text, length + 3);
+	size_t length = key ? strlen(key) + 3 : 0;
+	char *to = append_room(w->text, length + NUMBER_SIZE + 1);
 
-	if (!key)
-		return;
-	*to = '"';
-	memcpy(mempcpy(to + 1, key, length), "\":", 2);
-	append_done(w->text, length + 3);
+	if (key) {
+		*to = '"';
+		stpcpy(mempcpy(to + 1, key, length - 3), "\":");
+	}
+	w->text->len += length;
+	return to + length;
 }
 
 /* A key that may be any bytes. */
@@ -65,15 +67,20 @@ static __always_inline void put_array(struct writer *w, const char *key)
 	put_opening(w, '[', ']');
 }
 
+/* It is null unless @known. */
+static __always_inline void put_known(struct writer *w, const char *key, uint64_t count, bool known)
+{
+	char *to = put_key(w, key);
+	size_t length = known ? format_count(to, count) : (size_t)(stpcpy(to, "null") - to);
+
+	to[length] = ',';
+	append_done(w->text, length + 1);
+}
+
 /* NOT_COUNTED, a number that is not finite and a NULL string are all null. */
 static __always_inline void put_count(struct writer *w, const char *key, uint64_t count)
 {
-	put_key(w, key);
-	if (count == NOT_COUNTED)
-		append(w->text, "null");
-	else
-		append_count(w->text, count);
-	append(w->text, ",");
+	put_known(w, key, count, count != NOT_COUNTED);
 }
 
 void put_real(struct writer *w, const char *key, double real);
