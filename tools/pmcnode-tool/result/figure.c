@@ -58,6 +58,14 @@ unsigned int result_nr_attached(const struct result *result)
 	return count;
 }
 
+bool result_sampling_saves(const struct result *result)
+{
+	for (unsigned int i = 0; i < result->parts->len; i++)
+		if (result_part(result, i)->set != SOFTWARE_SET)
+			return true;
+	return !result->selection.histogram && !result->selection.slower_than_ns;
+}
+
 double node_read_share(const struct node *node)
 {
 	return node->unread ? 1 - MIN(node->unread / ((double)node->calls + node->suspends), 1) : 1;

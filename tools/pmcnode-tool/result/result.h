@@ -517,6 +517,9 @@ static inline bool result_has_several(const struct result *result)
 	return (result_nr_attached(result) ?: result->threads->len) > 1;
 }
 
+/* Whether --sample lowers its cost. If every call is timed anyway, that takes a counter to skip. */
+bool result_sampling_saves(const struct result *result);
+
 /* A new table from name to struct node; empty if @thread is NULL. */
 GHashTable *thread_nodes_by_name(const struct thread *thread);
 
