@@ -366,31 +366,24 @@ static void read_document(struct reader *r, const struct json *root)
 	read_scatter(r, get(r, intervals, "graph"), SCATTER_GRAPH);
 }
 
-static bool check_version(struct reader *r, const struct json *root, GError **error)
-{
-	/* Tools that hold every number as a double write 1.0. */
-	double version = floor(as_real(r, get(r, root, "version")));
-	const struct json *threads = get(r, root, "threads");
-
-	if (version > FORMAT_VERSION && threads)
-		return fail(error, "the result has format version %g, and this pmcnode-tool reads up to %d; use a newer one",
-			    version, FORMAT_VERSION);
-	return (version >= 1 && as_kind(r, threads, JSON_ARRAY)) ||
-	       fail(error, "this JSON is not a pmcnode result, which has a number as \"version\", and \"threads\"; %s",
-		    HOW_TO_SAVE);
-}
-
 struct result *result_from_tree(const struct json *root, GError **error)
 {
 	g_autoptr(GHashTable) events = g_hash_table_new(g_str_hash, g_str_equal);
 	AUTO_RESULT struct result *result = result_new();
 	struct reader r = { result, .events = events, .thread = -1, .node = -1 };
+	/* Tools that hold every number as a double write 1.0. */
+	double version = floor(as_real(&r, get(&r, root, "version")));
+	const struct json *threads = get(&r, root, "threads");
 
-	if (!check_version(&r, root, error)) {
-		g_clear_error(&r.error);
-		return NULL;
-	}
-	read_document(&r, root);
+	g_clear_error(&r.error);
+	if (version > FORMAT_VERSION && threads)
+		fail(&r.error, "the result has format version %g, and this pmcnode-tool reads up to %d; use a newer one",
+		     version, FORMAT_VERSION);
+	else if (version >= 1 && threads && threads->kind == JSON_ARRAY)
+		read_document(&r, root);
+	else
+		fail(&r.error, "this JSON is not a pmcnode result, which has a number as \"version\", and \"threads\"; %s",
+		     HOW_TO_SAVE);
 	metrics_free(r.metrics);
 	if (!r.error)
 		return g_steal_pointer(&result);
