@@ -109,8 +109,7 @@ void result_add_mark(struct result *result, const struct mark *mark)
 		return;
 	}
 	fields_copy(mark_fields, result, &copy, mark);
-	own->mark_set = own->mark_set ?: result_new_set(result, by_place);
-	g_ptr_array_add(own->marks, result_set_add(result, own->mark_set, &copy, sizeof(copy)));
+	g_ptr_array_add(own->marks, set_add(result, &own->mark_set, by_place, &copy, sizeof(copy)));
 }
 
 void result_add_missed(struct result *result, const char *node)

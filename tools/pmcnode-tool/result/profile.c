@@ -44,13 +44,12 @@ void profile_add_stack(struct result *result, struct profile *profile,
 
 	if (!profile || !stack->tally.samples)
 		return;
-	profile->stacks = profile->stacks ?: result_new_set(result, by_frames);
 	sum = set_find(profile->stacks, stack);
 	if (sum) {
 		tally_add(&sum->tally, &stack->tally);
 		return;
 	}
-	sum = result_set_add(result, profile->stacks, stack, sizeof(*stack));
+	sum = set_add(result, &profile->stacks, by_frames, stack, sizeof(*stack));
 	sum->frames = result_alloc(result, stack->depth * sizeof(*sum->frames));
 	for (unsigned int i = 0; i < stack->depth; i++) {
 		sum->frames[i].function = result_string(result, stack->frames[i].function);
@@ -65,17 +64,14 @@ void profile_add_line(struct result *result, struct profile **profile,
 
 	if (!line->tally.samples)
 		return;
-	if (!*profile) {
-		*profile = result_alloc(result, sizeof(**profile));
-		(*profile)->lines = result_new_set(result, by_place);
-	}
+	*profile = *profile ?: result_alloc(result, sizeof(**profile));
 	tally_add(&(*profile)->tally, &line->tally);
 	sum = set_find((*profile)->lines, line);
 	if (sum) {
 		tally_add(&sum->tally, &line->tally);
 		return;
 	}
-	sum = result_set_add(result, (*profile)->lines, line, sizeof(*line));
+	sum = set_add(result, &(*profile)->lines, by_place, line, sizeof(*line));
 	sum->function = result_string(result, line->function);
 	sum->object = result_string(result, line->object);
 	sum->file = result_string(result, line->file);

@@ -110,20 +110,17 @@ void *result_alloc(struct result *result, size_t size)
 	return memory;
 }
 
-struct set *result_new_set(struct result *result, GCompareFunc compare)
-{
-	struct set *set = result_alloc(result, sizeof(*set));
-
-	set->compare = compare;
-	g_ptr_array_add(result->private->sets, set);
-	return set;
-}
-
-void *result_set_add(struct result *result, struct set *set, const void *value, size_t size)
+void *set_add(struct result *result, struct set **set, GCompareFunc compare, const void *value,
+	      size_t size)
 {
 	void *copy = memcpy(result_alloc(result, size), value, size);
 
-	if (!tsearch(copy, &set->root, set->compare))
+	if (!*set) {
+		*set = result_alloc(result, sizeof(**set));
+		(*set)->compare = compare;
+		g_ptr_array_add(result->private->sets, *set);
+	}
+	if (!tsearch(copy, &(*set)->root, compare))
 		out_of_memory();
 	return copy;
 }

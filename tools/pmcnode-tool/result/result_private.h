@@ -32,7 +32,7 @@ struct series {
  * @blocks: what result_alloc() carves up
  * @next: the unused end of the last block
  * @room: its size
- * @sets: each from result_new_set()
+ * @sets: each that set_add() made
  * @nr_intervals: how many intervals were noted
  * @scatter: a set of &struct series, by node and metric; or NULL
  * @marks: of struct mark *: those that it keeps
@@ -50,11 +50,12 @@ struct result_private {
 	struct set *mark_set;
 };
 
-/* A sorted set that goes with @result. */
-struct set *result_new_set(struct result *result, GCompareFunc compare);
-
-/* Adds a copy of the @size bytes at @value, whose strings must be those of @result. */
-void *result_set_add(struct result *result, struct set *set, const void *value, size_t size);
+/*
+ * Adds a copy of the @size bytes at @value to a sorted set that goes with @result,
+ * and is made if *@set is NULL. The copy's strings must be made those of @result.
+ */
+void *set_add(struct result *result, struct set **set, GCompareFunc compare, const void *value,
+	      size_t size);
 
 /* Both take NULL for an empty set. set_values() gives a new array, in the set's order. */
 void *set_find(const struct set *set, const void *like);

@@ -14,11 +14,9 @@ struct series *result_series(struct result *result, const char *node, const char
 {
 	struct series series = { result_string(result, node),
 				 .metric = result_string(result, metric) };
-	struct result_private *own = result->private;
 
-	own->scatter = own->scatter ?: result_new_set(result, by_names);
-	return set_find(own->scatter, &series) ?:
-	       result_set_add(result, own->scatter, &series, sizeof(series));
+	return set_find(result->private->scatter, &series) ?:
+	       set_add(result, &result->private->scatter, by_names, &series, sizeof(series));
 }
 
 struct scatter result_scatter(const struct result *result, const char *node, const char *metric)
