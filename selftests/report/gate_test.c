@@ -7,7 +7,6 @@
 #include <stdlib.h>
 
 #include "diff/comparison.h"
-#include "diff/noise.h"
 #include "kselftest.h"
 
 #define NR_NODES	100

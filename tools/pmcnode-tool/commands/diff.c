@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* pmcnode-tool diff: what changed between two saved results. */
-#include <stdlib.h>
-
 #include "commands/commands.h"
 #include "diff/comparison.h"
 #include "output/graph_notes.h"
@@ -9,28 +7,6 @@
 #include "output/sink.h"
 
 #define EXIT_REGRESSION	3
-
-/**
- * struct diff_options - the command line
- * @metric: --metric
- * @more_is_better: --more-is-better
- * @fail_above: --fail-above
- * @floor: --floor
- * @output: those of the OUTPUT options that diff has
- * @old: the first file
- * @new: the second
- * @gate: from the options above
- */
-struct diff_options {
-	char *metric;
-	gboolean more_is_better;
-	char *fail_above;
-	char *floor;
-	struct output output;
-	const char *old;
-	const char *new;
-	struct gate gate;
-};
 
 /* Return: whether @text is a number from 0 up, perhaps followed by @unit. */
 static bool parse_amount(const char *text, const char *unit, double *amount)
@@ -41,45 +17,33 @@ static bool parse_amount(const char *text, const char *unit, double *amount)
 	return end != text && (!*end || !strcmp(end, unit)) && isfinite(*amount) && *amount >= 0;
 }
 
-static bool check_output(struct diff_options *options, GError **error)
+/* Leaves the two files in @argv. */
+static bool parse(struct gate *gate, struct output *output, int argc, char **argv, GError **error)
 {
-	struct output *output = &options->output;
-
-	if (!output_check(output, error))
-		return false;
-	if (output->csv || output->folded)
-		return fail_usage(error, "-o: diff writes tables, JSON or HTML, not CSV; name another file than '%s'",
-				  output->file);
-	return sink_spares(output->file, options->old, error) &&
-	       sink_spares(output->file, options->new, error);
-}
-
-static bool parse(struct diff_options *options, int argc, char **argv,
-		  GError **error)
-{
+	g_autofree char *percent = NULL, *floor = NULL;
 	g_autoptr(GOptionContext) context = g_option_context_new("OLD NEW");
 	const GOptionEntry entries[] = {
-		{ "metric", 'm', 0, G_OPTION_ARG_FILENAME, &options->metric,
+		{ "metric", 'm', 0, G_OPTION_ARG_FILENAME, &gate->metric,
 		  "Compare this event or column, or clocks; cycles by default", "NAME" },
-		{ "fail-above", 0, 0, G_OPTION_ARG_FILENAME, &options->fail_above,
+		{ "fail-above", 0, 0, G_OPTION_ARG_FILENAME, &percent,
 		  "Exit 3 if the total or a node got worse by this and the noise", "PERCENT" },
-		{ "floor", 0, 0, G_OPTION_ARG_FILENAME, &options->floor,
+		{ "floor", 0, 0, G_OPTION_ARG_FILENAME, &floor,
 		  "Never fail a change of less than this, in the metric's unit", "X" },
-		{ "more-is-better", 0, 0, G_OPTION_ARG_NONE, &options->more_is_better,
+		{ "more-is-better", 0, 0, G_OPTION_ARG_NONE, &gate->more_is_better,
 		  "Fail on a fall, for a column of your own", NULL },
-		{ "packets-at", 0, 0, G_OPTION_ARG_FILENAME, &options->output.packets_at,
+		{ "packets-at", 0, 0, G_OPTION_ARG_FILENAME, &output->packets_at,
 		  PACKETS_AT_HELP, "GLOB" },
-		{ "node", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->output.nodes.globs,
+		{ "node", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &output->nodes.globs,
 		  "Compare only nodes that match, such as 'ip4-*'; may be repeated", "GLOB" },
-		{ "per-thread", 0, 0, G_OPTION_ARG_NONE, &options->output.per_thread,
+		{ "per-thread", 0, 0, G_OPTION_ARG_NONE, &output->per_thread,
 		  "Show each thread's changes, as well as their sum", NULL },
-		{ "html", 0, 0, G_OPTION_ARG_NONE, &options->output.html,
+		{ "html", 0, 0, G_OPTION_ARG_NONE, &output->html,
 		  "Write one self-contained page", NULL },
-		{ "json", 0, 0, G_OPTION_ARG_NONE, &options->output.json,
+		{ "json", 0, 0, G_OPTION_ARG_NONE, &output->json,
 		  "Write JSON", NULL },
-		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output.file,
+		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &output->file,
 		  "Write to FILE; .json or .html implies that format", "FILE" },
-		{ "width", 0, 0, G_OPTION_ARG_INT, &options->output.width,
+		{ "width", 0, 0, G_OPTION_ARG_INT, &output->width,
 		  "Fit tables to N columns", "N" },
 		{}
 	};
@@ -91,22 +55,24 @@ static bool parse(struct diff_options *options, int argc, char **argv,
 		return false;
 	if (argc != 3)
 		return fail_usage(error, "diff takes two files, OLD and NEW, as saved by 'stat --json -o FILE'");
-	options->old = argv[1];
-	options->new = argv[2];
-	if (!strcmp(options->old, "-") && !strcmp(options->new, "-"))
+	if (!strcmp(argv[1], "-") && !strcmp(argv[2], "-"))
 		return fail_usage(error, "only one of OLD and NEW can be standard input");
-	if (options->fail_above && !parse_amount(options->fail_above, "%", &options->gate.percent))
+	if (percent && !parse_amount(percent, "%", &gate->percent))
 		return fail_usage(error, "--fail-above: '%s' is not a percentage from 0 up; write it as 5%%",
-				  options->fail_above);
-	if (options->floor && !parse_amount(options->floor, "", &options->gate.floor))
+				  percent);
+	if (floor && !parse_amount(floor, "", &gate->floor))
 		return fail_usage(error, "--floor: '%s' is not a number from 0 up; give it in the metric's unit, as 0.5 for half a cycle a packet",
-				  options->floor);
-	if (options->more_is_better && !options->metric)
+				  floor);
+	if (gate->more_is_better && !gate->metric)
 		return fail_usage(error, "--more-is-better needs the --metric of which it is so");
-	options->gate.metric = options->metric;
-	options->gate.globs = options->output.nodes.globs;
-	options->gate.more_is_better = options->more_is_better;
-	return check_output(options, error);
+	gate->globs = output->nodes.globs;
+	if (!output_check(output, error))
+		return false;
+	if (output->csv || output->folded)
+		return fail_usage(error, "-o: diff writes tables, JSON or HTML, not CSV; name another file than '%s'",
+				  output->file);
+	return sink_spares(output->file, argv[1], error) &&
+	       sink_spares(output->file, argv[2], error);
 }
 
 static struct result *load(const char *file, const struct output *output, GError **error)
@@ -146,28 +112,23 @@ static bool write_comparison(const struct comparison *c,
 
 int cmd_diff(int argc, char **argv)
 {
-	struct diff_options options = { .gate.percent = NAN };
+	static struct gate gate = { .percent = NAN };
+	static struct output output;
 	AUTO_RESULT struct result *old = NULL;
 	AUTO_RESULT struct result *new = NULL;
 	struct comparison *c = NULL;
-	int status = EXIT_SUCCESS;
 	GError *error = NULL;
+	bool failed;
 
-	if (parse(&options, argc, argv, &error))
-		old = load(options.old, &options.output, &error);
+	if (parse(&gate, &output, argc, argv, &error))
+		old = load(argv[1], &output, &error);
 	if (old)
-		new = load(options.new, &options.output, &error);
+		new = load(argv[2], &output, &error);
 	if (new)
-		c = comparison_new(old, options.old, new, options.new, options.gate, &error);
-	if (c) {
-		if (write_comparison(c, &options.output, &error) &&
-		    comparison_count_failures(c))
-			status = EXIT_REGRESSION;
-		comparison_free(c);
-	}
-	output_close(&options.output, NULL);
-	g_free(options.metric);
-	g_free(options.fail_above);
-	g_free(options.floor);
-	return error ? report_error(error) : status;
+		c = comparison_new(old, argv[1], new, argv[2], gate, &error);
+	if (!c)
+		return report_error(error);
+	failed = write_comparison(c, &output, &error) && comparison_count_failures(c);
+	comparison_free(c);
+	return failed ? EXIT_REGRESSION : exit_status(error);
 }

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* pmcnode-tool report: a saved result or a file of intervals, on any machine. */
-#include <stdlib.h>
-
 #include "commands/commands.h"
 #include "output/output.h"
 #include "output/sink.h"
@@ -70,5 +68,5 @@ int cmd_report(int argc, char **argv)
 	if (!report(&output, argc, argv, &error))
 		output_discard(&output);
 	output_close(&output, error ? NULL : &error);
-	return error ? report_error(error) : EXIT_SUCCESS;
+	return exit_status(error);
 }

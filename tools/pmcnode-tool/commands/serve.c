@@ -3,7 +3,7 @@
 #include <malloc.h>
 
 #include "commands/commands.h"
-#include "serve/http.h"
+#include "serve/server.h"
 
 #define DEFAULT_MAX_MIB		16
 #define LARGEST_MAX_MIB		1024

@@ -38,23 +38,13 @@ static void run_clear(struct run_totals *run)
 	graph_clear(&run->graph);
 }
 
-double comparison_noise(const struct comparison *c, struct sample old, struct sample new)
+void change_set(struct change *change, struct bundle_value old, struct bundle_value new)
 {
-	if (!comparison_is_repeated(c))
-		return noise_within_runs(old, new);
-	if (!run_is_repeated(&c->old))
-		old.scatter = (struct scatter){ .intervals = 1 };
-	if (!run_is_repeated(&c->new))
-		new.scatter = (struct scatter){ .intervals = 1 };
-	return noise_between_runs(old, new, c->nr_judged);
-}
-
-struct change change_between(struct bundle_value old, struct bundle_value new)
-{
-	double delta = value_or_nan(new) - value_or_nan(old);
-
-	return (struct change){ .old = old, .new = new, .delta = delta, .noise = NAN,
-				.percent = delta ? 100 * delta / old.number : 0 };
+	change->old = old;
+	change->new = new;
+	change->delta = value_or_nan(new) - value_or_nan(old);
+	change->percent = change->delta ? 100 * change->delta / old.number : 0;
+	change->noise = NAN;
 }
 
 static struct bundle_value value_in(const struct run_totals *run, const struct node *node,
@@ -71,12 +61,11 @@ static struct bundle_value value_in(const struct run_totals *run, const struct n
 struct change comparison_measure(const struct comparison *c,
 				 const struct change *like, const char *metric)
 {
+	struct change change = { like->name, .old_node = like->old_node, like->new_node };
 	struct sample old, new;
-	struct change change = change_between(value_in(&c->old, like->old_node, metric, &old),
-					      value_in(&c->new, like->new_node, metric, &new));
 
-	change.old_node = like->old_node;
-	change.new_node = like->new_node;
+	change_set(&change, value_in(&c->old, like->old_node, metric, &old),
+		   value_in(&c->new, like->new_node, metric, &new));
 	/* A node with no packets has figures per call, which are another thing. */
 	if (!change.old_node->packets != !change.new_node->packets) {
 		change.delta = NAN;
@@ -141,8 +130,12 @@ static int largest_change_first(const void *left, const void *right)
 {
 	const struct change *a = left, *b = right;
 
-	return larger_first(fabs(a->delta), fabs(b->delta)) ?:
-	       strcmp(a->new_node->name, b->new_node->name);
+	return larger_first(fabs(a->delta), fabs(b->delta)) ?: strcmp(a->name, b->name);
+}
+
+void changes_sort(GArray *array)
+{
+	g_array_sort(array, largest_change_first);
 }
 
 static bool has_empties(const struct comparison *c, const struct change *node)
@@ -158,7 +151,8 @@ static void match_nodes(struct comparison *c)
 	/* The total has two parts, each with its own noise. */
 	c->nr_judged = 2;
 	for_each_node(c->new.nodes) {
-		struct change change = { g_hash_table_lookup(old, node->name), .new_node = node };
+		struct change change = { node->name, g_hash_table_lookup(old, node->name),
+					 .new_node = node };
 
 		if (!g_hash_table_remove(old, node->name)) {
 			g_ptr_array_add(c->new.unmatched, node);
@@ -176,8 +170,8 @@ static void match_nodes(struct comparison *c)
 		if (has_empties(c, change))
 			comparison_add_empties(c, change);
 	}
-	g_array_sort(c->changes, largest_change_first);
-	g_array_sort(c->empties, largest_change_first);
+	changes_sort(c->changes);
+	changes_sort(c->empties);
 }
 
 /* Threads of one name are paired in their order. */
@@ -201,7 +195,8 @@ GArray *comparison_of_thread(const struct comparison *c, unsigned int index)
 	GArray *changes = g_array_new(FALSE, FALSE, sizeof(struct change));
 
 	for_each_node(new->nodes) {
-		struct change change = { g_hash_table_lookup(old, node->name), .new_node = node };
+		struct change change = { node->name, g_hash_table_lookup(old, node->name),
+					 .new_node = node };
 
 		if (!change.old_node || !name_matches(c->gate.globs, node->name))
 			continue;
@@ -209,7 +204,7 @@ GArray *comparison_of_thread(const struct comparison *c, unsigned int index)
 		change.noise = NAN;
 		g_array_append_val(changes, change);
 	}
-	g_array_sort(changes, largest_change_first);
+	changes_sort(changes);
 	return changes;
 }
 
@@ -222,7 +217,7 @@ struct comparison *comparison_new(const struct result *old, const char *old_file
 	c->gate = gate;
 	c->old = (struct run_totals){ .label = "OLD", .file = old_file, .result = old };
 	c->new = (struct run_totals){ .label = "NEW", .file = new_file, .result = new };
-	c->costs = g_array_new(FALSE, FALSE, sizeof(struct cost));
+	c->costs = g_array_new(FALSE, FALSE, sizeof(struct change));
 	c->changes = g_array_new(FALSE, FALSE, sizeof(struct change));
 	c->empties = g_array_new(FALSE, FALSE, sizeof(struct change));
 	c->warnings = notes_new();

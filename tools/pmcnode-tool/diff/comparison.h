@@ -3,7 +3,6 @@
 #ifndef DIFF_COMPARISON_H
 #define DIFF_COMPARISON_H
 
-#include "diff/noise.h"
 #include "output/page.h"
 #include "result/graph.h"
 
@@ -25,7 +24,7 @@ struct gate {
 	char **globs;
 	double percent;
 	double floor;
-	bool more_is_better;
+	gboolean more_is_better;
 };
 
 /**
@@ -60,7 +59,8 @@ struct run_totals {
 
 /**
  * struct change - one figure in both results: of the total, a node or a function
- * @old_node: the node in OLD
+ * @name: of that
+ * @old_node: the node in OLD, if it has one
  * @new_node: and in NEW
  * @old: its figure in OLD
  * @new: and in NEW
@@ -70,6 +70,7 @@ struct run_totals {
  * @excuse: why it does not fail however large it is, in a word; or NULL
  */
 struct change {
+	const char *name;
 	const struct node *old_node;
 	const struct node *new_node;
 	struct bundle_value old;
@@ -78,24 +79,6 @@ struct change {
 	double percent;
 	double noise;
 	const char *excuse;
-};
-
-/**
- * struct cost - what one node, or the time outside them, adds to a packet of the graph
- * @name: for reports
- * @old_node: NULL if it is new
- * @new_node: NULL if it has vanished
- * @old: in OLD
- * @new: in NEW
- * @stands_out: the difference is more than noise
- */
-struct cost {
-	const char *name;
-	const struct node *old_node;
-	const struct node *new_node;
-	double old;
-	double new;
-	bool stands_out;
 };
 
 /**
@@ -108,9 +91,9 @@ struct cost {
  * @total: for each of the graph's packets: the sum of the next two
  * @in_nodes: the busy calls of all nodes
  * @outside: the rest, as far as idling and sleep do not account for it
- * @costs: of struct cost: the parts of @total, largest change first. If @metric
- *	   is a column, which has no parts, they are in clocks.
- * @changes: of struct change, largest first
+ * @costs: of struct change, largest first: what each node, new and vanished ones too,
+ *	   and @outside add to @total. If @metric is a column, they are in clocks.
+ * @changes: likewise, for each of a node's own packets
  * @empties: likewise, for one empty call
  * @warnings: of char *, printable: why the two may not be alike
  */
@@ -156,20 +139,37 @@ static inline bool comparison_is_repeated(const struct comparison *c)
 	return run_is_repeated(&c->old) || run_is_repeated(&c->new);
 }
 
-/* The body has each of @array in turn as "change", or as "cost". */
+/* The body has each of @array in turn as "change". */
 #define for_each_change(array) \
 	for (struct change *change = NULL; (change = (void *)array_next(array, change));)
-#define for_each_cost(array) \
-	for (const struct cost *cost = NULL; (cost = array_next(array, cost));)
+
+/* Its elements begin with a struct change. The largest comes first. */
+void changes_sort(GArray *array);
 
 /* Any metric of @like's node, by its exact name. */
 struct change comparison_measure(const struct comparison *c,
 				 const struct change *like, const char *metric);
 
-/* With what follows from the two values, and no noise. */
-struct change change_between(struct bundle_value old, struct bundle_value new);
+/* Sets the two values and what follows from them, with no noise. */
+void change_set(struct change *change, struct bundle_value old, struct bundle_value new);
 
-/* @old and @new have two values' scatter. */
+/**
+ * struct sample - one node's figure in one result
+ * @value: over the whole of it
+ * @scatter: over its intervals, or its runs
+ */
+struct sample {
+	double value;
+	struct scatter scatter;
+};
+
+/* Adds the value of @part to @sum. At worst the two vary together, so their errors add too. */
+void sample_add(struct sample *sum, struct sample part);
+
+/* The value that Student's t passes, in either direction, with this @chance. */
+double student_point(uint64_t freedom, double chance);
+
+/* How large the change between two figures may be by chance, or NAN. */
 double comparison_noise(const struct comparison *c, struct sample old, struct sample new);
 
 /* In idle.c. */

@@ -5,22 +5,21 @@
 
 #define DIFF_VERSION	1
 
-static void put_figures(struct writer *w, const struct change *change)
+/* Opens an object: a member called @key, or an element that has the name of @change. */
+static void open_figures(struct writer *w, const char *key, const struct change *change)
 {
+	put_object(w, key);
+	if (!key)
+		put_string(w, "name", change->name);
 	put_real(w, "old", value_or_nan(change->old));
 	put_real(w, "new", value_or_nan(change->new));
 	put_real(w, "change", change->delta);
 	put_real(w, "percent", change->percent);
 }
 
-/* Opens an object: a member called @key, or an element that has a @name. */
-static void open_change(struct writer *w, const char *key, const char *name,
-			const struct change *change)
+static void open_change(struct writer *w, const char *key, const struct change *change)
 {
-	put_object(w, key);
-	if (name)
-		put_string(w, "name", name);
-	put_figures(w, change);
+	open_figures(w, key, change);
 	put_real(w, "noise", change->noise);
 	put_flag(w, "beyond_noise", change_stands_out(change));
 	if (change->excuse)
@@ -29,21 +28,21 @@ static void open_change(struct writer *w, const char *key, const char *name,
 
 static void put_functions(struct writer *w, const struct comparison *c, const struct change *node)
 {
-	g_autoptr(GArray) functions = compare_functions(c, node->old_node, node->new_node);
+	g_autoptr(GArray) functions = compare_functions(c, node);
 
 	put_string(w, "profile_event", comparison_profile_event(c));
 	put_array(w, "functions");
 	for_each_function_change(functions) {
-		open_change(w, NULL, each->name, &each->change);
+		open_change(w, NULL, &each->change);
 		if (each->line->file) {
 			put_string(w, "file", each->line->file);
 			put_count(w, "line", each->line->line);
 		}
-		if (each->callers.caller)
-			put_string(w, "caller", each->callers.caller);
-		if (each->callers.library_call) {
-			put_string(w, "library_call", each->callers.library_call);
-			put_string(w, "library_caller", each->callers.library_caller);
+		if (each->caller)
+			put_string(w, "caller", each->caller);
+		if (each->library_call) {
+			put_string(w, "library_call", each->library_call);
+			put_string(w, "library_caller", each->library_caller);
 		}
 		put_end(w);
 	}
@@ -55,7 +54,7 @@ static void put_changes(struct writer *w, const char *key, const struct comparis
 {
 	put_array(w, key);
 	for_each_change(changes) {
-		open_change(w, NULL, change->new_node->name, change);
+		open_change(w, NULL, change);
 		put_flag(w, "failed", change_fails(c, change));
 		if (changes == c->changes && comparison_profile_event(c))
 			put_functions(w, c, change);
@@ -85,9 +84,7 @@ static void put_thread(struct writer *w, const struct comparison *c, unsigned in
 	put_string(w, "name", thread->name);
 	put_array(w, "nodes");
 	for_each_change(changes) {
-		put_object(w, NULL);
-		put_string(w, "name", change->new_node->name);
-		put_figures(w, change);
+		open_figures(w, NULL, change);
 		put_end(w);
 	}
 	put_end(w);
@@ -111,11 +108,11 @@ void comparison_write_json(const struct comparison *c, bool per_thread, FILE *ou
 	put_strings(w, "warnings", c->warnings);
 	put_strings(w, "findings", findings);
 
-	open_change(w, "total", NULL, &c->total);
+	open_change(w, "total", &c->total);
 	put_flag(w, "failed", change_fails(c, &c->total));
-	open_change(w, "in_nodes", NULL, &c->in_nodes);
+	open_change(w, "in_nodes", &c->in_nodes);
 	put_end(w);
-	open_change(w, "outside", NULL, &c->outside);
+	open_change(w, "outside", &c->outside);
 	put_end(w);
 	put_node_names(w, "packets_at", c->new.graph.inputs);
 	put_end(w);

@@ -104,8 +104,7 @@ static void put_nodes(struct page *page, const struct comparison *c)
 	if (names)
 		table_add_footer(busy, page_text(page, "Per call, for want of packets: %s", names));
 	for_each_change(c->empties)
-		add_change(empty, change->new_node->name, change, decimals,
-			   change_fails(c, change));
+		add_change(empty, change->name, change, decimals, change_fails(c, change));
 	page_table(page, busy);
 	page_table(page, empty);
 }
@@ -117,7 +116,7 @@ static void put_thread(struct page *page, const struct comparison *c, unsigned i
 	g_autoptr(GArray) changes = comparison_of_thread(c, index);
 
 	for_each_change(changes)
-		add_figures(table, change->new_node->name, change, c->metric->decimals, true);
+		add_figures(table, change->name, change, c->metric->decimals, true);
 	page_table(page, table);
 }
 
@@ -140,8 +139,9 @@ static void put_unmatched(struct page *page, const char *title, const struct run
 static void add_estimates(struct table *table, const char *name, struct estimate old,
 			  struct estimate new)
 {
-	struct change change = change_between(as_value(old.value), as_value(new.value));
+	struct change change = {};
 
+	change_set(&change, as_value(old.value), as_value(new.value));
 	change.noise = hypot(old.margin, new.margin);
 	if (!isnan(change.delta))
 		add_change(table, name, &change, 2, false);
@@ -151,7 +151,7 @@ static void add_estimates(struct table *table, const char *name, struct estimate
 static void put_metrics(struct page *page, const struct comparison *c, const struct change *node)
 {
 	struct table *table = table_new(page_text(page, "%s: its other figures",
-						  node->new_node->name), "Per packet, or column");
+						  node->name), "Per packet, or column");
 	struct regression old = stats_regression(&node->old_node->busy);
 	struct regression new = stats_regression(&node->new_node->busy);
 
@@ -170,10 +170,10 @@ static void put_metrics(struct page *page, const struct comparison *c, const str
 
 static void put_functions(struct page *page, const struct comparison *c, const struct change *node)
 {
-	g_autoptr(GArray) functions = compare_functions(c, node->old_node, node->new_node);
+	g_autoptr(GArray) functions = compare_functions(c, node);
 	const struct function_change *first = array_next(functions, NULL);
 	struct table *table = table_new(page_text(page, "%s: its functions, in sampled %s per %s",
-						  node->new_node->name,
+						  node->name,
 						  comparison_profile_event(c) ?: "",
 						  node->new_node->packets ? "packet" : "call"),
 					"Function, hottest line");
@@ -186,12 +186,13 @@ static void put_functions(struct page *page, const struct comparison *c, const s
 		    (table->names->len == MAX_FUNCTIONS || !change_stands_out(&each->change) ||
 		     fabs(each->change.delta / first->change.delta) < MIN_SHARE))
 			continue;
-		add_figures(table, !line->file ? each->name :
-			    page_text(page, "%s, %s:%u", each->name, line->file, line->line),
+		add_figures(table, !line->file ? each->change.name :
+			    page_text(page, "%s, %s:%u", each->change.name, line->file, line->line),
 			    &each->change, 2, false);
 		add_verdict(table, &each->change, 2, false);
 		if (callers)
-			table_add_footer(table, page_text(page, "%s is %s.", each->name, callers));
+			table_add_footer(table, page_text(page, "%s is %s.", each->change.name,
+							  callers));
 	}
 	table_add_footer(table, SKID_NOTICE);
 	page_table(page, table);
@@ -207,10 +208,10 @@ static void put_outcome(struct page *page, const struct comparison *c)
 	for_each_change(c->changes)
 		if (change_fails(c, change))
 			name_list_add(change_is_unchecked(c, change) ? &unchecked : &worse, "%s",
-				      change->new_node->name);
+				      change->name);
 	for_each_change(c->empties)
 		if (change_fails(c, change))
-			name_list_add(&worse, "the empty calls of %s", change->new_node->name);
+			name_list_add(&worse, "the empty calls of %s", change->name);
 	name_list_note(&worse, lines, "Failed: %s %s by more than %g%% in", c->metric->name,
 		       c->gate.more_is_better ? "fell" : "grew", c->gate.percent);
 	name_list_note(&unchecked, lines,

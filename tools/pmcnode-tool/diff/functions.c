@@ -5,6 +5,7 @@
  */
 #include "diff/functions.h"
 
+/* Stands for a node in the run that lacks it. */
 static const struct node absent = { .packets = 1 };
 
 const char *comparison_profile_event(const struct comparison *c)
@@ -19,19 +20,14 @@ static bool have_stacks(const struct comparison *c)
 	return c->old.totals->selection.call_graph && c->new.totals->selection.call_graph;
 }
 
-static struct callee *calls_of(const struct comparison *c, const struct node *old,
-			       const struct node *new, bool stacks)
+struct callee *compare_calls(const struct comparison *c, const struct change *node, bool stacks)
 {
+	const struct node *old = node->old_node ?: &absent, *new = node->new_node ?: &absent;
+
 	/* Per packet in one run and per call in the other would not compare. */
 	if (!comparison_profile_event(c) || !old->packets != !new->packets)
 		return calls_new(NULL, NULL, false);
-	return calls_new(new->profile, old->profile, stacks);
-}
-
-struct callee *compare_calls(const struct comparison *c, const struct node *old,
-			     const struct node *new)
-{
-	return calls_of(c, old ?: &absent, new ?: &absent, have_stacks(c));
+	return calls_new(new->profile, old->profile, stacks && have_stacks(c));
 }
 
 /* A function with no sample may still have had one sample's worth. */
@@ -44,26 +40,23 @@ static double standard_error(const struct tally *tally, const struct node *node)
 	return all ? profile_per_unit(node, all->weight) / all->samples : 0;
 }
 
-struct change callee_change(const struct callee *callee, const struct node *old,
-			    const struct node *new)
+struct change callee_change(const struct callee *callee, const struct change *node)
 {
-	const struct tally *tally = callee->tally;
-	struct change change;
+	const struct node *old = node->old_node ?: &absent, *new = node->new_node ?: &absent;
+	struct change change = { callee->function, .old_node = old, new };
+	const struct tally *was = &callee->tally[OLD], *is = &callee->tally[NEW];
 
-	old = old ?: &absent;
-	new = new ?: &absent;
-	change = change_between(as_value(profile_per_unit(old, tally[OLD].weight)),
-				as_value(profile_per_unit(new, tally[NEW].weight)));
-	change.noise = 2 *
-		       hypot(standard_error(&tally[OLD], old), standard_error(&tally[NEW], new));
+	change_set(&change, as_value(profile_per_unit(old, was->weight)),
+		   as_value(profile_per_unit(new, is->weight)));
+	change.noise = 2 * hypot(standard_error(was, old), standard_error(is, new));
 	return change;
 }
 
-static struct callers callers_in(const struct profile_stack *stack)
+static struct function_change callers_in(const struct profile_stack *stack)
 {
 	const struct stack_frame *frames = stack->frames;
 	unsigned int start = stack_start(stack), last = stack->depth - 1, at = last;
-	struct callers callers = {};
+	struct function_change callers = { .change.name = frames[last].function };
 
 	/* A function that calls itself, or has a part of itself inlined, is not its own caller. */
 	while (at && !strcmp(frames[at].function, frames[last].function))
@@ -86,14 +79,12 @@ static struct callers callers_in(const struct profile_stack *stack)
 
 char *describe_callers(const struct function_change *function)
 {
-	const struct callers *callers = &function->callers;
-
-	if (!callers->caller)
+	if (!function->caller)
 		return NULL;
-	if (!callers->library_call || !strcmp(callers->library_call, function->name))
-		return g_strconcat("called from ", callers->caller, NULL);
-	return g_strdup_printf("called from %s, under %s's call of %s", callers->caller,
-			       callers->library_caller, callers->library_call);
+	if (!function->library_call || !strcmp(function->library_call, function->change.name))
+		return g_strconcat("called from ", function->caller, NULL);
+	return g_strdup_printf("called from %s, under %s's call of %s", function->caller,
+			       function->library_caller, function->library_call);
 }
 
 /* Adds the stacks of @node to @parts, which has a change for each function and its callers. */
@@ -102,10 +93,9 @@ static void add_parts(GHashTable *parts, const struct node *node, double sign)
 	g_autoptr(GPtrArray) stacks = profile_stacks(node->profile);
 
 	for_each_stack(stacks) {
-		struct function_change one = { stack->frames[stack->depth - 1].function,
-					       .callers = callers_in(stack) };
+		struct function_change one = callers_in(stack);
 		g_autofree char *callers = describe_callers(&one);
-		g_autofree char *key = g_strconcat(one.name, " ", callers, NULL);
+		g_autofree char *key = g_strconcat(one.change.name, " ", callers, NULL);
 		struct function_change *part = g_hash_table_lookup(parts, key);
 
 		if (!part) {
@@ -116,50 +106,42 @@ static void add_parts(GHashTable *parts, const struct node *node, double sign)
 	}
 }
 
-/* The callers of the one of @parts that changed most in the direction of @function. */
-static struct callers find_callers(const struct function_change *function, const GList *parts)
+/* The one of @parts that changed most in the direction of @function. */
+static struct function_change find_callers(const struct change *function, const GList *parts)
 {
 	const struct function_change *best = NULL;
 
 	for (; parts; parts = parts->next) {
 		const struct function_change *part = parts->data;
 
-		if (!strcmp(part->name, function->name) &&
-		    (!best ||
-		     (part->change.delta - best->change.delta) * function->change.delta > 0))
+		if (!strcmp(part->change.name, function->name) &&
+		    (!best || (part->change.delta - best->change.delta) * function->delta > 0))
 			best = part;
 	}
-	return best ? best->callers : (struct callers){};
+	return best ? *best : (struct function_change){};
 }
 
-static int largest_change_first(const void *left, const void *right)
-{
-	const struct function_change *a = left, *b = right;
-
-	return larger_first(fabs(a->change.delta), fabs(b->change.delta));
-}
-
-GArray *compare_functions(const struct comparison *c, const struct node *old,
-			  const struct node *new)
+GArray *compare_functions(const struct comparison *c, const struct change *node)
 {
 	g_autoptr(GHashTable) parts =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	GArray *changes = g_array_new(false, false, sizeof(struct function_change));
-	AUTO_CALLS struct callee *root = calls_of(c, old ?: &absent, new ?: &absent, false);
+	AUTO_CALLS struct callee *root = compare_calls(c, node, false);
 	g_autoptr(GList) list = NULL;
 
 	if (have_stacks(c)) {
-		add_parts(parts, new ?: &absent, 1);
-		add_parts(parts, old ?: &absent, -1);
+		add_parts(parts, node->new_node ?: &absent, 1);
+		add_parts(parts, node->old_node ?: &absent, -1);
 		list = g_hash_table_get_values(parts);
 	}
 	for_each_callee(root->callees) {
-		struct function_change function = { callee->function, callee->line,
-						    .change = callee_change(callee, old, new) };
+		struct change change = callee_change(callee, node);
+		struct function_change function = find_callers(&change, list);
 
-		function.callers = find_callers(&function, list);
+		function.change = change;
+		function.line = callee->line;
 		g_array_append_val(changes, function);
 	}
-	g_array_sort(changes, largest_change_first);
+	changes_sort(changes);
 	return changes;
 }

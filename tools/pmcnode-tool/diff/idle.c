@@ -86,7 +86,7 @@ static bool woke_cold(const struct comparison *c, const struct change *node)
 void comparison_excuse_sleep(struct comparison *c)
 {
 	struct bundle_value new = c->total.new;
-	struct change rest;
+	struct change rest = {};
 
 	for_each_change(c->changes) {
 		if (!clocks_in_unit(c) || !woke_cold(c, change))
@@ -94,7 +94,7 @@ void comparison_excuse_sleep(struct comparison *c)
 		change->excuse = "slept";
 		new.number -= change->delta * run_visits(&c->new, change->new_node);
 	}
-	rest = change_between(c->total.old, new);
+	change_set(&rest, c->total.old, new);
 	rest.noise = c->total.noise;
 	if (change_fails(c, &c->total) && !change_fails(c, &rest))
 		c->total.excuse = "slept";
@@ -120,11 +120,10 @@ static struct bundle_value empty_value(const struct run_totals *run, const struc
 void comparison_add_empties(struct comparison *c, const struct change *node)
 {
 	const struct node *old = node->old_node, *new = node->new_node;
-	struct change change = change_between(empty_value(&c->old, old), empty_value(&c->new, new));
+	struct change change = *node;
 	struct figure figure = metric_figure(c->old.metrics, &old->empty, c->old.metric);
 
-	change.old_node = old;
-	change.new_node = new;
+	change_set(&change, empty_value(&c->old, old), empty_value(&c->new, new));
 	change.noise = comparison_noise(c, empty_sample(c, &c->old, old, change.old.number),
 					empty_sample(c, &c->new, new, change.new.number));
 	/* A poll is often shorter than the doubt about its bracket's cost. */
@@ -243,7 +242,7 @@ void comparison_set_outside(struct comparison *c)
 	delta -= CLAMP(delta, -cost_of_sleep(c, &c->old, &c->new),
 		       cost_of_sleep(c, &c->new, &c->old));
 	base = fmax(base, -delta);
-	c->outside = change_between(as_value(base), as_value(base + delta));
+	change_set(&c->outside, as_value(base), as_value(base + delta));
 
 	/* With no such calls in a run, there was no scatter to note. */
 	old.scatter.intervals = old.scatter.intervals ?: new.scatter.intervals;

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <math.h>
+/* How large the change between two figures may be by chance. */
+#include "diff/comparison.h"
 
-#include "diff/noise.h"
+/* With fewer intervals, a run says nothing about its own noise. */
+#define MIN_INTERVALS	3
 
 #define FALSE_ALARMS	0.05
 
@@ -51,6 +53,7 @@ void sample_add(struct sample *sum, struct sample part)
 	sum->scatter.intervals = MAX(sum->scatter.intervals, part.scatter.intervals);
 }
 
+/* From a run's own intervals: a 95% margin for one node; or NAN. */
 static double margin(struct sample sample)
 {
 	if (sample.scatter.intervals < MIN_INTERVALS)
@@ -59,17 +62,10 @@ static double margin(struct sample sample)
 	       sample.scatter.error * sample.value;
 }
 
-double noise_within_runs(struct sample old, struct sample new)
-{
-	return hypot(margin(old), margin(new));
-}
-
 /* The sum of the squares of the runs' deviations from their mean. */
-static double squares(struct sample sample)
+static double squares(struct sample sample, double runs)
 {
-	double runs = sample.scatter.intervals;
-
-	return pow(sample.scatter.error * sample.value, 2) * runs * (runs - 1);
+	return runs == 1 ? 0 : pow(sample.scatter.error * sample.value, 2) * runs * (runs - 1);
 }
 
 /*
@@ -78,13 +74,17 @@ static double squares(struct sample sample)
  * sum however the nodes depend on one another. Only half of them are shared out,
  * since runs are seldom as normal as t assumes.
  */
-double noise_between_runs(struct sample old, struct sample new, unsigned int nr_figures)
+double comparison_noise(const struct comparison *c, struct sample old, struct sample new)
 {
-	uint64_t old_runs = old.scatter.intervals, new_runs = new.scatter.intervals;
+	uint64_t old_runs = run_is_repeated(&c->old) ? old.scatter.intervals : 1;
+	uint64_t new_runs = run_is_repeated(&c->new) ? new.scatter.intervals : 1;
 	uint64_t freedom = old_runs + new_runs - 2;
 
+	if (!comparison_is_repeated(c))
+		return hypot(margin(old), margin(new));
 	if (!old_runs || !new_runs || !freedom)
 		return NAN;
-	return student_point(freedom, FALSE_ALARMS / 2 / MAX(nr_figures, 1)) *
-	       sqrt((squares(old) + squares(new)) / freedom * (1.0 / old_runs + 1.0 / new_runs));
+	return student_point(freedom, FALSE_ALARMS / 2 / c->nr_judged) *
+	       sqrt((squares(old, old_runs) + squares(new, new_runs)) / freedom *
+		    (1.0 / old_runs + 1.0 / new_runs));
 }

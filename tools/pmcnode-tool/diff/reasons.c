@@ -43,16 +43,16 @@ static void append_cause(GString *line, const struct comparison *c, const struct
 		g_string_append(line, " It runs more instructions. Next: --profile");
 }
 
-static void append_function(GString *line, const struct comparison *c, const struct cost *cost)
+static void append_function(GString *line, const struct comparison *c, const struct change *cost)
 {
-	g_autoptr(GArray) functions = compare_functions(c, cost->old_node, cost->new_node);
+	g_autoptr(GArray) functions = compare_functions(c, cost);
 	const struct function_change *first = array_next(functions, NULL);
 	g_autofree char *callers = first ? describe_callers(first) : NULL;
 
 	if (!first || !change_stands_out(&first->change) ||
-	    first->change.delta * (cost->new - cost->old) < 0)
+	    first->change.delta * cost->delta < 0)
 		return;
-	g_string_append_printf(line, " The largest change is in %s", first->name);
+	g_string_append_printf(line, " The largest change is in %s", first->change.name);
 	if (first->line->file)
 		g_string_append_printf(line, " (%s:%u)", first->line->file, first->line->line);
 	if (callers)
@@ -62,10 +62,9 @@ static void append_function(GString *line, const struct comparison *c, const str
 	g_string_append_c(line, '.');
 }
 
-static void add_cost(GPtrArray *lines, const struct comparison *c, const struct cost *cost)
+static void add_cost(GPtrArray *lines, const struct comparison *c, const struct change *cost)
 {
 	bool outside = cost->new_node == &c->new.outside;
-	struct change node = { cost->old_node, .new_node = cost->new_node };
 	bool matched = cost->old_node && cost->new_node && !outside;
 
 	g_autoptr(GString) line = g_string_new(outside ? "Work outside the nodes" : cost->name);
@@ -73,15 +72,14 @@ static void add_cost(GPtrArray *lines, const struct comparison *c, const struct 
 	g_string_append_printf(line, "%s %s %.2f %s for each packet of the graph.",
 			       !cost->old_node ? " is new, and" :
 			       !cost->new_node ? " is gone, which" : "",
-			       cost->new > cost->old ? "adds" : "saves",
-			       fabs(cost->new - cost->old), c->metric->name);
-	if (matched && change_has_other_visits(c, &node))
+			       cost->delta > 0 ? "adds" : "saves", fabs(cost->delta), c->metric->name);
+	if (matched && change_has_other_visits(c, cost))
 		g_string_append_printf(line, " For each of those it handles %.2f packets, where it handled %.2f.",
-				       run_visits(&c->new, node.new_node),
-				       run_visits(&c->old, node.old_node));
+				       run_visits(&c->new, cost->new_node),
+				       run_visits(&c->old, cost->old_node));
 	append_function(line, c, cost);
 	if (matched)
-		append_cause(line, c, &node);
+		append_cause(line, c, cost);
 	notes_add(lines, "%s", line->str);
 }
 
@@ -90,7 +88,7 @@ static void add_change(GPtrArray *lines, const struct comparison *c, const char 
 {
 	g_autoptr(GString) line = g_string_new(NULL);
 
-	g_string_printf(line, "In %s%s, %s went from %.*f to %.*f.", where, change->new_node->name,
+	g_string_printf(line, "In %s%s, %s went from %.*f to %.*f.", where, change->name,
 			c->metric->name, (int)c->metric->decimals, change->old.number,
 			(int)c->metric->decimals, change->new.number);
 	if (why)
@@ -119,11 +117,11 @@ GPtrArray *comparison_findings(const struct comparison *c)
 	GPtrArray *lines = notes_new();
 	unsigned int limit;
 
-	for_each_cost(c->costs) {
-		if (!c->metric->bundle && cost->stands_out && lines->len < MAX_FINDINGS &&
-		    100 * fabs(cost->new - cost->old) > MIN_PERCENT * c->total.old.number) {
-			add_cost(lines, c, cost);
-			g_hash_table_add(told, (void *)cost->new_node);
+	for_each_change(c->costs) {
+		if (!c->metric->bundle && change_stands_out(change) && lines->len < MAX_FINDINGS &&
+		    100 * fabs(change->delta) > MIN_PERCENT * c->total.old.number) {
+			add_cost(lines, c, change);
+			g_hash_table_add(told, (void *)change->new_node);
 		}
 	}
 	for_each_change(c->changes)
@@ -138,7 +136,6 @@ GPtrArray *comparison_findings(const struct comparison *c)
 	for_each_change(c->changes)
 		if (lines->len < limit && has_more_spikes(c, change))
 			notes_add(lines, "%s had %" PRIu64 " spikes, where it had %" PRIu64 ". Next: report --spikes",
-				  change->new_node->name, change->new_node->spikes,
-				  change->old_node->spikes);
+				  change->name, change->new_node->spikes, change->old_node->spikes);
 	return lines;
 }

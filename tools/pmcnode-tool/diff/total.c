@@ -18,10 +18,11 @@ static double cost_of(const struct comparison *c, const struct run_totals *run,
 static void add_cost(struct comparison *c, const struct node *old, const struct node *new,
 		     bool stands_out)
 {
-	struct cost cost = { (new ?: old)->name, old, new, cost_of(c, &c->old, old),
-			     cost_of(c, &c->new, new), stands_out };
+	struct change cost = { (new ?: old)->name, .old_node = old, new };
 
-	if (cost.old + cost.new >= 0 && ((old && old->packets) || (new && new->packets)))
+	change_set(&cost, as_value(cost_of(c, &c->old, old)), as_value(cost_of(c, &c->new, new)));
+	cost.noise = stands_out ? 0 : INFINITY;
+	if (!isnan(cost.delta) && ((old && old->packets) || (new && new->packets)))
 		g_array_append_val(c->costs, cost);
 }
 
@@ -34,8 +35,8 @@ static struct sample sum_nodes(const struct comparison *c, const struct run_tota
 	g_autoptr(GPtrArray) nodes = g_ptr_array_new();
 	struct sample parts = {};
 
-	for_each_cost(c->costs) {
-		const struct node *node = run == &c->old ? cost->old_node : cost->new_node;
+	for_each_change(c->costs) {
+		const struct node *node = run == &c->old ? change->old_node : change->new_node;
 
 		if (!node)
 			continue;
@@ -53,18 +54,16 @@ static struct sample sum_nodes(const struct comparison *c, const struct run_tota
 
 static void add_outside(struct comparison *c)
 {
-	struct cost cost = { c->new.outside.name, &c->old.outside, &c->new.outside,
-			     c->outside.old.number, c->outside.new.number,
-			     change_stands_out(&c->outside) };
+	/* The noise of an idle worker's polling would hide a new node. */
+	bool counts = change_stands_out(&c->outside);
 
 	c->old.outside.packets = c->old.graph.packets;
 	c->new.outside.packets = c->new.graph.packets;
-	g_array_append_val(c->costs, cost);
-	c->total.old.number += cost.old;
-	/* The noise of an idle worker's polling would hide a new node. */
-	c->total.new.number += cost.stands_out ? cost.new : cost.old;
-	c->total = change_between(c->total.old, c->total.new);
-	c->total.noise = hypot(c->in_nodes.noise, cost.stands_out ? c->outside.noise : 0);
+	g_array_append_val(c->costs, c->outside);
+	c->total.old.number += c->outside.old.number;
+	c->total.new.number += counts ? c->outside.new.number : c->outside.old.number;
+	change_set(&c->total, c->total.old, c->total.new);
+	c->total.noise = hypot(c->in_nodes.noise, counts ? c->outside.noise : 0);
 }
 
 /* Nodes that grew by just what others lost took over their work. */
@@ -76,22 +75,14 @@ static void excuse_moves(struct comparison *c)
 		if (change->delta > 0 && change_stands_out(change))
 			grown += cost_of(c, &c->new, change->new_node) -
 				 cost_of(c, &c->old, change->old_node);
-	for_each_cost(c->costs)
-		net += cost->stands_out ? cost->new - cost->old : 0;
+	for_each_change(c->costs)
+		net += change_stands_out(change) ? change->delta : 0;
 	if (!(fabs(net) < fmin(grown / 2, fmax(MOVED_TOLERANCE * grown, c->total.noise))) ||
 	    change_fails(c, &c->total))
 		return;
 	for_each_change(c->changes)
 		if (change->delta > 0 && change->new_node->packets)
 			change->excuse = "moved";
-}
-
-static int largest_change_first(const void *left, const void *right)
-{
-	const struct cost *a = left, *b = right;
-
-	return larger_first(fabs(a->new - a->old), fabs(b->new - b->old)) ?:
-	       strcmp(a->name, b->name);
 }
 
 static bool has_whole(const struct run_totals *run)
@@ -122,9 +113,11 @@ bool comparison_set_total(struct comparison *c, GError **error)
 {
 	struct sample old, new;
 
-	c->total = change_between(as_value(NAN), as_value(NAN));
-	c->in_nodes = c->total;
-	c->outside = c->total;
+	c->outside = (struct change){ c->new.outside.name, .old_node = &c->old.outside,
+				      &c->new.outside };
+	change_set(&c->outside, as_value(NAN), as_value(NAN));
+	change_set(&c->in_nodes, as_value(NAN), as_value(NAN));
+	c->total = c->in_nodes;
 	if (!agree_on_packets(c, error))
 		return false;
 	if (!c->new.graph.packets)
@@ -139,7 +132,7 @@ bool comparison_set_total(struct comparison *c, GError **error)
 		add_cost(c, node, NULL, true);
 	old = sum_nodes(c, &c->old, &c->in_nodes.old);
 	new = sum_nodes(c, &c->new, &c->in_nodes.new);
-	c->in_nodes = change_between(c->in_nodes.old, c->in_nodes.new);
+	change_set(&c->in_nodes, c->in_nodes.old, c->in_nodes.new);
 	c->in_nodes.noise = comparison_noise(c, old, new);
 	c->total = c->in_nodes;
 	if (!c->metric->bundle) {
@@ -149,6 +142,6 @@ bool comparison_set_total(struct comparison *c, GError **error)
 		excuse_moves(c);
 		comparison_excuse_sleep(c);
 	}
-	g_array_sort(c->costs, largest_change_first);
+	changes_sort(c->costs);
 	return true;
 }

@@ -135,7 +135,7 @@ static void warn_of_hidden_rises(struct comparison *c)
 		name_list_add(&nodes, "the total");
 	for_each_change(c->changes)
 		if (change_is_past_threshold(c, change) && fabs(change->delta) <= change->noise)
-			name_list_add(&nodes, "%s", change->new_node->name);
+			name_list_add(&nodes, "%s", change->name);
 	name_list_note(&nodes, c->warnings,
 		       "a rise past the threshold is within the spread between runs (raise -r to tell) in");
 }

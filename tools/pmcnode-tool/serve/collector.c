@@ -4,19 +4,19 @@
 #include "live/snapshot.h"
 #include "measure/backend.h"
 #include "result/marks.h"
-#include "serve/collector.h"
 #include "serve/exposition.h"
 #include "serve/ledger.h"
+#include "serve/server.h"
 
 /* For how long an ended program's series stay: two of Prometheus's default intervals. */
 #define LINGER_NS	(120 * NSEC_PER_SEC)
 
 static const struct family tsc_family = {
-	"pmcnode_tsc_hertz", "The rate of TSC clocks.",
+	.name = "pmcnode_tsc_hertz", .help = "The rate of TSC clocks.",
 };
 
 static const struct family order_family = {
-	"pmcnode_standing_order", "1 for each name that has a standing order.",
+	.name = "pmcnode_standing_order", .help = "1 for each name that has a standing order.",
 };
 
 /**
@@ -159,7 +159,7 @@ static void write_orders(struct client *client, GString *text)
 		labels_add(labels, "program", order->name);
 		/* Root and this user may each have an order for one name. */
 		if (g_hash_table_add(names, order->name))
-			expose_sample(text, &order_family, labels->str, 1);
+			expose_sample(text, &order_family, labels->str, &(uint64_t){ 1 });
 	}
 }
 

@@ -3,18 +3,25 @@
 #ifndef SERVE_EXPOSITION_H
 #define SERVE_EXPOSITION_H
 
-#include "util/util.h"
+#include "result/result.h"
 
 #define EXPOSITION_TYPE	"text/plain; version=0.0.4; charset=utf-8"
+
+#define NR_BUCKETS	19
+
+/* Those of a histogram: the calls in each bucket alone, and then the nanoseconds of them all. */
+#define MAX_VALUES	(NR_BUCKETS + 1)
 
 /**
  * struct family - a metric's name, and what it means
  * @name: a counter's ends in "_total"; the rest are gauges
  * @help: one line
+ * @histogram: it is one of seconds instead
  */
 struct family {
 	const char *name;
 	const char *help;
+	bool histogram;
 };
 
 /* A program may claim any count, and a sum that wrapped would run backwards. */
@@ -29,14 +36,17 @@ void labels_add(GString *labels, const char *name, const char *value);
 /* Must come before the family's samples, which must stay together. */
 void expose_family(GString *text, const struct family *family);
 
-/* @labels may be empty. */
+/* @labels may be empty. Only a histogram has more @values than one. */
 void expose_sample(GString *text, const struct family *family, const char *labels,
-		   uint64_t value);
+		   const uint64_t *values);
 
 /* A family of one sample with no labels. */
 void expose_alone(GString *text, const struct family *family, uint64_t value);
 
-/* The most that expose_sample() adds. */
-size_t sample_size(const struct family *family, const char *labels);
+/* The most bytes that expose_sample() adds. It adds its series to @count. */
+size_t sample_size(const struct family *family, const char *labels, uint64_t *count);
+
+/* Fills in the @values of a histogram, which begin as 0, from that of clocks in @stats. */
+void histogram_values(const struct stats *stats, uint64_t tsc_hz, uint64_t values[MAX_VALUES]);
 
 #endif /* SERVE_EXPOSITION_H */

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "result/marks.h"
-#include "serve/durations.h"
 #include "serve/exposition.h"
 #include "serve/ledger.h"
 #include "util/each.h"
@@ -9,6 +8,7 @@
 
 /* Series that share their labels, and are admitted together or not at all. */
 enum group {
+	GROUP_PROGRAM,
 	GROUP_MARK,
 	GROUP_STUCK,
 	GROUP_THREAD,
@@ -17,12 +17,21 @@ enum group {
 	GROUP_CLOCKS,
 	GROUP_EMPTY,
 	GROUP_EVENT,
-	GROUP_DURATIONS,	/* a histogram, which has no entry below */
+	GROUP_DURATIONS,
 	NR_GROUPS,
 };
 
 /* Each ends with an entry that has no name. */
 static const struct family families[NR_GROUPS][MAX_FAMILIES + 1] = {
+	[GROUP_PROGRAM] = {
+		[GAUGE_THREADS] = { "pmcnode_threads", "Threads that are attached now." },
+		[GAUGE_MEASURING] = { "pmcnode_measuring", "1 while the program is measured." },
+		[GAUGE_MODELLED] = { "pmcnode_modelled", "1 if the counts are an emulated CPU's." },
+		[GAUGE_LOST] = { "pmcnode_lost_threads",
+				 "Threads of the measurement that lost counters or had none." },
+		[GAUGE_UNREADABLE] = { "pmcnode_unreadable",
+				       "1 if this scrape could not read the measurement." },
+	},
 	[GROUP_MARK] = {
 		{ "pmcnode_marks_total", "Scrapes that found counts missing or in doubt." },
 	},
@@ -59,29 +68,21 @@ static const struct family families[NR_GROUPS][MAX_FAMILIES + 1] = {
 		{ "pmcnode_event_packets_total", "Packets that the event's count covers." },
 		{ "pmcnode_event_calls_total", "Calls that the event's count covers." },
 	},
-};
-
-static const struct family gauges[NR_GAUGES] = {
-	[GAUGE_THREADS] = { "pmcnode_threads", "Threads that are attached now." },
-	[GAUGE_MEASURING] = { "pmcnode_measuring", "1 while the program is measured." },
-	[GAUGE_MODELLED] = { "pmcnode_modelled", "1 if the counts are an emulated CPU's." },
-	[GAUGE_LOST] = { "pmcnode_lost_threads",
-			 "Threads of the measurement that lost counters or had none." },
-	[GAUGE_UNREADABLE] = { "pmcnode_unreadable",
-			       "1 if this scrape could not read the measurement." },
+	[GROUP_DURATIONS] = {
+		{ "pmcnode_call_duration_seconds", "How long calls that had packets took.", true },
+	},
 };
 
 static const struct family left_out_family = {
-	"pmcnode_series_left_out",
-	"At least so many series found no room in --max-size.",
+	.name = "pmcnode_series_left_out",
+	.help = "At least so many series found no room in --max-size.",
 };
 
 /**
  * struct account - one program's series
  * @ledger: that it is in
  * @labels: of the program
- * @gauges: see &enum gauge
- * @entries: for each group, from labels to values: by family, or as in serve/durations.h
+ * @entries: for each group, from labels to values, by family
  * @bytes: the most text that those can take
  * @refused: series that found no room in this round
  * @left_out: the most that did in any round
@@ -90,7 +91,6 @@ static const struct family left_out_family = {
 struct account {
 	struct ledger *ledger;
 	char *labels;
-	uint64_t gauges[NR_GAUGES];
 	GHashTable *entries[NR_GROUPS];
 	size_t bytes;
 	uint64_t refused;
@@ -126,6 +126,8 @@ static struct account *find_account(struct ledger *ledger, const char *labels)
 	for (int group = 0; group < NR_GROUPS; group++)
 		account->entries[group] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 								g_free);
+	g_hash_table_insert(account->entries[GROUP_PROGRAM], g_strdup(labels),
+			    g_new(uint64_t, MAX_FAMILIES));
 	g_ptr_array_add(ledger->accounts, account);
 	return account;
 }
@@ -158,13 +160,11 @@ void ledger_free(struct ledger *ledger)
 
 static bool admit(struct account *account, enum group group, const char *labels)
 {
-	size_t bytes = group == GROUP_DURATIONS ? durations_size(labels) : 0;
-	size_t series = group == GROUP_DURATIONS ? NR_DURATION_SERIES : 0;
+	uint64_t series = 0;
+	size_t bytes = 0;
 
-	for_each_family(group) {
-		bytes += sample_size(family, labels);
-		series++;
-	}
+	for_each_family(group)
+		bytes += sample_size(family, labels, &series);
 	if (bytes > account->ledger->room) {
 		account->refused += series;
 		return false;
@@ -177,7 +177,7 @@ static bool admit(struct account *account, enum group group, const char *labels)
 static void credit(struct account *account, enum group group, const GString *labels,
 		   const uint64_t *values)
 {
-	size_t count = group == GROUP_DURATIONS ? NR_DURATION_VALUES : MAX_FAMILIES;
+	size_t count = group == GROUP_DURATIONS ? MAX_VALUES : MAX_FAMILIES;
 	uint64_t *sums = g_hash_table_lookup(account->entries[group], labels->str);
 
 	if (!sums && admit(account, group, labels->str))
@@ -223,12 +223,13 @@ static void credit_node(struct account *account, const struct metrics *metrics, 
 	}
 }
 
-/* Either name may be NULL. */
-static GString *labels_of(const struct account *account, const char *thread, const char *node)
+/* Either name may be NULL. That of @thread is left out if threads are summed, unless @named. */
+static GString *labels_of(const struct account *account, const char *thread, bool named,
+			  const char *node)
 {
 	GString *labels = g_string_new(account->labels);
 
-	if (thread)
+	if (thread && (named || account->ledger->by_thread))
 		labels_add(labels, "thread", thread);
 	if (node)
 		labels_add(labels, "node", node);
@@ -239,20 +240,18 @@ static GString *labels_of(const struct account *account, const char *thread, con
 static void credit_nodes(struct account *account, const struct result *interval,
 			 const struct metrics *metrics)
 {
-	uint64_t durations[NR_DURATION_VALUES];
-	const struct thread *thread;
+	for_each_thread(interval->threads) {
+		g_autoptr(GPtrArray) nodes = thread_costliest(thread, NULL);
 
-	for_each_pointer(thread, interval->threads) {
-		const char *name = account->ledger->by_thread ? thread->name : NULL;
-		g_autofree const struct node **nodes = thread_by_cost(thread);
-
-		for (const struct node **node = nodes; *node; node++) {
-			g_autoptr(GString) labels = labels_of(account, name, (*node)->name);
+		for_each_node(nodes) {
+			g_autoptr(GString) labels =
+				labels_of(account, thread->name, false, node->name);
+			uint64_t durations[MAX_VALUES] = {};
 
 			if (metrics) {
-				credit_node(account, metrics, labels, thread, *node);
-			} else if ((*node)->busy.histograms) {
-				durations_from(&(*node)->busy, interval->tsc_hz, durations);
+				credit_node(account, metrics, labels, thread, node);
+			} else if (node->busy.histograms) {
+				histogram_values(&node->busy, interval->tsc_hz, durations);
 				credit(account, GROUP_DURATIONS, labels, durations);
 			}
 		}
@@ -262,8 +261,7 @@ static void credit_nodes(struct account *account, const struct result *interval,
 static void credit_overhead(struct account *account, const struct thread *thread)
 {
 	const uint64_t clocks[MAX_FAMILIES] = { thread->whole.clocks, thread->overhead };
-	g_autoptr(GString) labels =
-		labels_of(account, account->ledger->by_thread ? thread->name : NULL, NULL);
+	g_autoptr(GString) labels = labels_of(account, thread->name, false, NULL);
 
 	if (thread->nodes->len && thread->whole.clocks != NOT_COUNTED)
 		credit(account, GROUP_THREAD, labels, clocks);
@@ -278,9 +276,8 @@ static void credit_marks(struct account *account, const GArray *marks)
 		const uint64_t seconds[MAX_FAMILIES] = { mark->amount / NSEC_PER_SEC };
 		const uint64_t once[MAX_FAMILIES] = { 1 };
 		bool stuck = mark->cause == MARK_STUCK;
-		bool named = account->ledger->by_thread || !mark->node || stuck;
-		g_autoptr(GString) labels = labels_of(account, named ? mark->thread : NULL,
-						      mark->node);
+		g_autoptr(GString) labels =
+			labels_of(account, mark->thread, stuck || !mark->node, mark->node);
 
 		if (stuck && g_hash_table_add(done, g_strdup(labels->str)))
 			credit(account, GROUP_STUCK, labels, seconds);
@@ -296,10 +293,9 @@ static void credit_interval(struct account *account, const struct result *interv
 					    result_totals(interval);
 	AUTO_METRICS struct metrics *metrics = metrics_new(interval);
 	g_autoptr(GArray) marks = result_marks(interval, metrics);
-	const struct thread *thread;
 
 	credit_marks(account, marks);
-	for_each_pointer(thread, interval->threads)
+	for_each_thread(interval->threads)
 		credit_overhead(account, thread);
 	credit_nodes(account, totals ?: interval, metrics);
 	/* A histogram is large, so it gets only the room that the counters leave. */
@@ -307,9 +303,9 @@ static void credit_interval(struct account *account, const struct result *interv
 		credit_nodes(account, totals ?: interval, NULL);
 }
 
-static void zero_gauge(void *labels G_GNUC_UNUSED, void *value, void *data G_GNUC_UNUSED)
+static void zero_gauges(void *labels G_GNUC_UNUSED, void *values, void *data G_GNUC_UNUSED)
 {
-	*(uint64_t *)value = 0;
+	memset(values, 0, MAX_FAMILIES * sizeof(uint64_t));
 }
 
 uint64_t *ledger_visit(struct ledger *ledger, const char *program, const struct result *interval)
@@ -317,15 +313,15 @@ uint64_t *ledger_visit(struct ledger *ledger, const char *program, const struct 
 	struct account *account = find_account(ledger, program);
 
 	if (!account->visited) {
-		g_hash_table_foreach(account->entries[GROUP_STUCK], zero_gauge, NULL);
-		memset(account->gauges, 0, sizeof(account->gauges));
+		g_hash_table_foreach(account->entries[GROUP_STUCK], zero_gauges, NULL);
+		g_hash_table_foreach(account->entries[GROUP_PROGRAM], zero_gauges, NULL);
 		account->refused = 0;
 		account->visited = true;
 	}
 	if (interval)
 		credit_interval(account, interval);
 	account->left_out = MAX(account->left_out, account->refused);
-	return account->gauges;
+	return g_hash_table_lookup(account->entries[GROUP_PROGRAM], program);
 }
 
 void ledger_end_round(struct ledger *ledger)
@@ -340,7 +336,6 @@ void ledger_end_round(struct ledger *ledger)
 	}
 }
 
-/* With no @family, the group is the histogram. */
 static void write_samples(const struct ledger *ledger, enum group group,
 			  const struct family *family, GString *text)
 {
@@ -349,15 +344,11 @@ static void write_samples(const struct ledger *ledger, enum group group,
 	uint64_t *values;
 	char *labels;
 
+	expose_family(text, family);
 	for_each_pointer(account, ledger->accounts) {
 		g_hash_table_iter_init(&entries, account->entries[group]);
-		while (g_hash_table_iter_next(&entries, (void **)&labels, (void **)&values)) {
-			if (family)
-				expose_sample(text, family, labels,
-					      values[family - families[group]]);
-			else
-				durations_expose(text, labels, values);
-		}
+		while (g_hash_table_iter_next(&entries, (void **)&labels, (void **)&values))
+			expose_sample(text, family, labels, &values[family - families[group]]);
 	}
 }
 
@@ -366,20 +357,10 @@ void ledger_write(const struct ledger *ledger, GString *text)
 	const struct account *account;
 	uint64_t left_out = 0;
 
-	for (int i = 0; i < NR_GAUGES; i++) {
-		expose_family(text, &gauges[i]);
-		for_each_pointer(account, ledger->accounts)
-			expose_sample(text, &gauges[i], account->labels, account->gauges[i]);
-	}
 	for_each_pointer(account, ledger->accounts)
 		left_out += account->left_out;
 	expose_alone(text, &left_out_family, left_out);
-	for (int group = 0; group < NR_GROUPS; group++) {
-		for_each_family(group) {
-			expose_family(text, family);
+	for (int group = 0; group < NR_GROUPS; group++)
+		for_each_family(group)
 			write_samples(ledger, group, family, text);
-		}
-	}
-	durations_expose_family(text);
-	write_samples(ledger, GROUP_DURATIONS, NULL, text);
 }

@@ -15,7 +15,6 @@ enum gauge {
 	GAUGE_MODELLED,
 	GAUGE_LOST,
 	GAUGE_UNREADABLE,
-	NR_GAUGES,
 };
 
 /*
