@@ -10,7 +10,7 @@
 
 #include "../libfuzzer.h"
 #include "fake_measurer.h"
-#include "output/trace.h"
+#include "output/output.h"
 #include "result/timeline.h"
 
 #define MAX_STEPS	200
@@ -185,39 +185,31 @@ static void write_timeline(const struct result *result, FILE *out)
 
 	timeline_add(timeline, result);
 	timeline_add(timeline, result);
-	write_html(timeline->sum, &(struct style){ .timeline = timeline }, out);
+	write_html(timeline->sum, &(struct output){ .timeline = timeline }, out);
 	timeline_free(timeline);
-}
-
-static void write_trace(const struct result *result, FILE *out)
-{
-	struct trace *trace = trace_begin(result, out);
-
-	trace_add(trace, result, &(struct style){});
-	trace_end(trace);
 }
 
 static char *render(const struct result *result, enum format format, unsigned int width)
 {
-	struct style style = { .width = width, .max = true, .per_thread = true };
+	struct output output = { .width = width, .max = true, .per_thread = true };
 	char *text;
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
 
 	if (format == TEXT)
-		write_text(result, &style, out);
+		write_text(result, &output, out);
 	else if (format == CSV)
-		write_csv(result, &(struct style){}, out);
+		write_csv(result, &(struct output){}, out);
 	else if (format == HTML)
-		write_html(result, &(struct style){}, out);
+		write_html(result, &(struct output){}, out);
 	else if (format == SPIKES)
-		write_spikes(result, &style, out);
+		write_spikes(result, &output, out);
 	else if (format == SPIKES_CSV)
-		write_spikes_csv(result, &(struct style){}, out);
+		write_csv(result, &(struct output){ .spikes = true }, out);
 	else if (format == TIMELINE)
 		write_timeline(result, out);
 	else if (format == TRACE)
-		write_trace(result, out);
+		write_trace(result, &(struct output){}, out);
 	else
 		result_write_json(result, out, false);
 	fclose(out);

@@ -2,7 +2,6 @@
 /* pmcnode-tool diff: what changed between two saved results. */
 #include "commands/commands.h"
 #include "diff/comparison.h"
-#include "output/graph_notes.h"
 #include "output/output.h"
 #include "output/sink.h"
 
@@ -102,7 +101,7 @@ static bool write_comparison(const struct comparison *c,
 		const struct thread *all = c->new.totals->threads->pdata[0];
 		struct page page = output->html ?
 			page_for_browser(sink->out, all->program, "what changed") :
-			page_for_terminal(sink->out, sink_width(sink, output->width));
+			page_for_terminal(sink->out, output->width);
 
 		comparison_write(c, output->per_thread, &page);
 		page_finish(&page);

@@ -126,11 +126,13 @@ unsigned int comparison_count_failures(const struct comparison *c)
 	return count;
 }
 
+/* Ties go by the name of the node, so the functions of one keep their order. */
 static int largest_change_first(const void *left, const void *right)
 {
 	const struct change *a = left, *b = right;
 
-	return larger_first(fabs(a->delta), fabs(b->delta)) ?: strcmp(a->name, b->name);
+	return larger_first(fabs(a->delta), fabs(b->delta)) ?:
+	       g_strcmp0((a->new_node ?: a->old_node)->name, (b->new_node ?: b->old_node)->name);
 }
 
 void changes_sort(GArray *array)

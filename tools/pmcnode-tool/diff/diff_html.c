@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The charts of a comparison: the runs side by side, and a differential flame graph. */
 #include "diff/functions.h"
-#include "output/profile_tables.h"
+#include "output/section.h"
 
 #define MAX_BARS	24
 

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a comparison says, on a terminal or in a page. */
 #include "diff/functions.h"
-#include "output/graph_notes.h"
-#include "output/profile_tables.h"
+#include "output/section.h"
 #include "result/histogram.h"
 
 /* So many nodes get a table of all their metrics, if they moved by so much. */

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A whole report, for a terminal and as HTML. */
-#include "output/graph_notes.h"
 #include "output/section.h"
 #include "result/findings.h"
 
@@ -23,7 +22,7 @@ static void end_section(const struct section *s)
 
 static void put_thread(struct section s, const struct thread *thread, bool open)
 {
-	g_autoptr(GPtrArray) nodes = node_choice_apply(&s.style->nodes, s.metrics, thread);
+	g_autoptr(GPtrArray) nodes = node_choice_apply(&s.output->nodes, s.metrics, thread);
 	g_autoptr(GString) name = g_string_new(thread->name);
 
 	if (thread->tid)
@@ -66,12 +65,14 @@ static void put_system(struct section s)
 
 static void put_opening(const struct section *s)
 {
-	const struct style *style = s->style;
-
+	if (s->result->command)
+		page_line(s->page, "", page_text(s->page, "Command: %s", s->result->command));
+	if (s->result->build_id)
+		page_line(s->page, "", page_text(s->page, "Build id: %s", s->result->build_id));
 	page_lines(s->page, "", notes_graph(s->result, s->metrics));
 	page_lines(s->page, "note", notes_summary(s->result));
-	if (!s->page->html && result_has_several(s->result) && !style->per_thread &&
-	    !style->continued)
+	if (!s->page->html && result_has_several(s->result) && !s->output->per_thread &&
+	    !s->output->continued)
 		page_line(s->page, "note", "Threads: summed below; --per-thread shows each");
 	if (s->result->machine.modelled)
 		page_line(s->page, "alert", MODELLED_NOTICE);
@@ -83,36 +84,36 @@ static void put_findings(const struct section *s, const struct result *totals)
 {
 	page_findings(s->page, s->page->html ? "Findings" : title_of(s, "Findings"),
 		      findings_with_totals(s->metrics->bundles, s->result, totals,
-					   s->style->nodes.globs));
+					   s->output->nodes.globs));
 }
 
-void write_text(const struct result *result, const struct style *style, FILE *out)
+void write_text(const struct result *result, const struct output *output, FILE *out)
 {
 	AUTO_METRICS struct metrics *metrics = metrics_new(result);
 	AUTO_RESULT struct result *totals = result_totals(result);
-	struct page page = page_for_terminal(out, style->width);
-	struct section s = { &page, result, metrics, .style = style };
+	struct page page = page_for_terminal(out, output->width);
+	struct section s = { &page, result, metrics, .output = output };
 	bool several = result_has_several(result);
 
 	put_opening(&s);
 	for_each_thread(result->threads)
-		if ((style->per_thread || !several) && (!thread->unattached || thread->outside))
+		if ((output->per_thread || !several) && (!thread->unattached || thread->outside))
 			put_thread(s, thread, true);
 	if (several)
 		put_thread(s, totals->threads->pdata[0], true);
 	put_system(s);
-	if (result->threads->len || style->interval)
+	if (result->threads->len || output->stream)
 		page_gap(&page);
-	if (result->threads->len && !style->interval)
+	if (result->threads->len && !output->stream)
 		page_line(&page, "note", CLOCKS_LEGEND);
-	if (!style->interval)
+	if (!output->stream)
 		put_findings(&s, totals);
 	page_finish(&page);
 }
 
 static void put_charts(struct section s, const struct result *totals, const struct thread *sum)
 {
-	g_autoptr(GPtrArray) nodes = node_choice_apply(&s.style->nodes, s.metrics, sum);
+	g_autoptr(GPtrArray) nodes = node_choice_apply(&s.output->nodes, s.metrics, sum);
 
 	s.thread = sum;
 	s.nodes = nodes;
@@ -125,17 +126,15 @@ static void put_charts(struct section s, const struct result *totals, const stru
 	put_thread(s, sum, true);
 }
 
-void write_html(const struct result *result, const struct style *style, FILE *out)
+void write_html(const struct result *result, const struct output *output, FILE *out)
 {
 	AUTO_METRICS struct metrics *metrics = metrics_new(result);
 	AUTO_RESULT struct result *totals = result_totals(result);
 	const struct thread *all = totals->threads->len ? totals->threads->pdata[0] : NULL;
 	struct page page = page_for_browser(out, all ? all->program : NULL, "cost by node");
-	struct style full = *style;
-	struct section s = { &page, result, metrics, .style = &full };
+	struct section s = { &page, result, metrics, .output = output };
 	bool several = result_has_several(result);
 
-	full.max = true;
 	page_section(&page, "Summary", true);
 	put_opening(&s);
 	page_end_section(&page);
@@ -143,7 +142,7 @@ void write_html(const struct result *result, const struct style *style, FILE *ou
 		put_charts(s, totals, several ? all : result->threads->pdata[0]);
 	for_each_thread(result->threads)
 		if (several)
-			put_thread(s, thread, style->per_thread);
+			put_thread(s, thread, output->per_thread);
 	put_system(s);
 	if (all)
 		page_line(&page, "note", CLOCKS_LEGEND);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A profile as "node;outer;...;inner count" lines, which flame graph tools read. */
-#include "output/profile_tables.h"
+#include "output/section.h"
 #include "util/printable.h"
 
 /* A semicolon would begin another frame, and the format has no escape for it. */
@@ -25,30 +25,30 @@ static void put_stack(const struct result *result, const char *thread, const cha
 }
 
 static void put_thread(const struct result *result, const struct thread *thread,
-		       const struct style *style, FILE *out)
+		       const struct output *output, FILE *out)
 {
-	g_autoptr(GArray) nodes = list_profiled(thread, style->nodes.globs);
-	const char *name = style->per_thread ? thread->name : NULL;
+	g_autoptr(GPtrArray) nodes = list_profiled(thread, output->nodes.globs);
+	const char *name = output->per_thread ? thread->name : NULL;
 
-	for_each_profiled(nodes) {
-		g_autoptr(GPtrArray) stacks = profile_stacks(each->profile);
+	for_each_node(nodes) {
+		g_autoptr(GPtrArray) stacks = profile_stacks(node->profile);
 		g_autoptr(GPtrArray) functions =
-			profile_functions(stacks->len ? NULL : each->profile);
+			profile_functions(stacks->len ? NULL : node->profile);
 
 		for_each_stack(stacks)
-			put_stack(result, name, each->name, stack, out);
+			put_stack(result, name, node->name, stack, out);
 		for_each_function(functions) {
 			struct stack_frame frame = { function->name, function->object };
 
-			put_stack(result, name, each->name,
+			put_stack(result, name, node->name,
 				  &(struct profile_stack){ &frame, 1, function->tally }, out);
 		}
 	}
 }
 
-void write_folded(const struct result *result, const struct style *style, FILE *out)
+void write_folded(const struct result *result, const struct output *output, FILE *out)
 {
-	AUTO_RESULT struct result *totals = style->per_thread ? NULL : result_totals(result);
+	AUTO_RESULT struct result *totals = output->per_thread ? NULL : result_totals(result);
 	AUTO_METRICS struct metrics *metrics = metrics_new(result);
 	g_autoptr(GArray) notes = mark_notes(result, metrics);
 
@@ -60,5 +60,5 @@ void write_folded(const struct result *result, const struct style *style, FILE *
 		notice("warning: %s", note->text);
 	}
 	for_each_thread((totals ?: result)->threads)
-		put_thread(result, thread, style, out);
+		put_thread(result, thread, output, out);
 }

@@ -1,25 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "output/graph_notes.h"
-#include "output/number.h"
-#include "util/printable.h"
-
-bool check_packets_at(const struct result *result, GError **error)
-{
-	AUTO_GRAPH struct graph graph = {};
-	g_autofree char *names = NULL, *glob = NULL;
-	struct name_list busy = {};
-
-	if (!result->selection.packets_at)
-		return true;
-	graph = graph_of(result);
-	for_each_node(graph.nodes)
-		if (graph.from != PACKETS_FROM_OPTION && node->packets)
-			name_list_add(&busy, "%s", node->name);
-	names = name_list_finish(&busy);
-	glob = text_printable(result->selection.packets_at);
-	return !names || fail_usage(error, "--packets-at: no node with packets matches '%s'; those that had some are %s",
-				    glob, names);
-}
+/* The graph's figures, with which a report opens. */
+#include "output/notes.h"
+#include "output/table.h"
 
 char *graph_describe_inputs(const struct graph *graph)
 {
@@ -46,10 +28,6 @@ GPtrArray *notes_graph(const struct result *result, const struct metrics *metric
 	struct name_list costs = { .most = UINT_MAX };
 	GPtrArray *lines = notes_new();
 
-	if (result->command)
-		notes_add(lines, "Command: %s", result->command);
-	if (result->build_id)
-		notes_add(lines, "Build id: %s", result->build_id);
 	if (!graph.packets)
 		return lines;
 	if (result->elapsed_ns)

@@ -66,7 +66,7 @@ void put_histogram_tables(const struct section *s)
 	struct table *lines = table_new("linear regression: a call costs Fixed + Each Packet x its packets",
 					"Node");
 	struct table *slowest = table_new("slowest calls: raw counts of single calls", "Node");
-	bool all = s->style->max;
+	bool all = s->output->max || s->page->html;
 
 	for_each_node(s->nodes) {
 		if (node->busy.histograms) {

@@ -37,8 +37,8 @@ static void put_cost_bar(const struct section *s, struct table *figures, const s
 	html(s->page, "<div class=\"bar\"><span class=\"busy\" style=\"width:%.2f%%\"></span><span class=\"idle\" style=\"width:%.2f%%\"></span></div>",
 	     100 * busy / longest, 100 * idle / longest);
 	table_add_number(figures, node->busy.clocks.measured ? 100 * busy / all_busy : NAN, 1);
-	table_add_scaled_figure(figures, &clocks, false, clocks_to_ns(s->result, 1));
-	table_add_figure(figures, &clocks, false);
+	table_add_figure(figures, &clocks, false, clocks_to_ns(s->result, 1));
+	table_add_figure(figures, &clocks, false, 1);
 	for (unsigned int i = first; i < figures->cells->len; i++)
 		html(s->page, "<span class=\"figure\">%s</span>\n",
 		     (char *)figures->cells->pdata[i]);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The page's flame graph: nodes, and below them call stacks, or else functions and lines. */
-#include "output/profile_tables.h"
+#include "output/section.h"
 #include "result/calls.h"
 
 /* Of the whole width. A narrower frame could not be seen, and is left as a gap. */
@@ -84,13 +84,13 @@ static void put_node(struct flame *flame, const struct profile *profile)
 
 void html_flame_graph(const struct section *s)
 {
-	g_autoptr(GArray) nodes = list_profiled(s->thread, s->style->nodes.globs);
+	g_autoptr(GPtrArray) nodes = list_profiled(s->thread, s->output->nodes.globs);
 	struct flame flame = { .page = s->page };
 	struct tally all = {};
 	unsigned int count = 0;
 
-	for_each_profiled(nodes)
-		tally_add(&all, &each->profile->tally);
+	for_each_node(nodes)
+		tally_add(&all, &node->profile->tally);
 	if (!all.weight)
 		return;
 	flame.all = all.weight;
@@ -99,10 +99,11 @@ void html_flame_graph(const struct section *s)
 	html(s->page, "<p class=\"note\">Nodes, then %s. Point at one for its whole name.</p>\n<div class=\"flame\">",
 	     s->result->selection.call_graph ? "each function above those that it calls" :
 	     "their functions, then lines");
-	for_each_profiled(nodes) {
-		flame.colour = each->node ? count++ % NR_COLOURS : NR_COLOURS;
-		if (open_frame(&flame, each->name, &each->profile->tally, &all, 0))
-			put_node(&flame, each->profile);
+	for_each_node(nodes) {
+		flame.colour = node->profile != s->thread->outside ?
+			       count++ % NR_COLOURS : NR_COLOURS;
+		if (open_frame(&flame, node->name, &node->profile->tally, &all, 0))
+			put_node(&flame, node->profile);
 	}
 	html(s->page, "</div>\n");
 	page_line(s->page, "note", SKID_NOTICE);

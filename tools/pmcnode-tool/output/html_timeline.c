@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The page's timeline: how long each node's calls took as time went, as inline SVG. */
 #include "output/section.h"
-#include "output/spike_list.h"
 #include "result/timeline.h"
 
 /* Of nodes with no spikes; those that have some are all drawn. */
@@ -296,7 +295,7 @@ static void choose_span(struct chart *chart, const struct timeline *timeline, co
 
 void html_timeline(const struct section *s)
 {
-	const struct timeline *timeline = s->style->timeline;
+	const struct timeline *timeline = s->output->timeline;
 	g_autoptr(GArray) spikes = spike_list(s->result, NULL);
 	struct chart chart = { s->page, .result = s->result };
 	unsigned int seen = 0;

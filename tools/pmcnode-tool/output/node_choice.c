@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "output/node_choice.h"
 #include "output/notes.h"
-#include "result/graph.h"
 #include "result/histogram.h"
 #include "util/printable.h"
 
@@ -32,12 +31,6 @@ void node_choice_add_options(GOptionContext *context, struct node_choice *choice
 	};
 
 	g_option_context_add_main_entries(context, entries, NULL);
-}
-
-void node_choice_clear(struct node_choice *choice)
-{
-	g_clear_pointer(&choice->globs, g_strfreev);
-	g_clear_pointer(&choice->sort, g_free);
 }
 
 /* Letters and digits only, less a usual unit: "L1 hit/pkt" gives "l1hit". */
@@ -120,26 +113,46 @@ bool node_choice_finds_any(const struct node_choice *choice, const struct result
 	return false;
 }
 
+/* Fails with the names of the nodes that @glob could have matched, unless there is none. */
+static bool refuse_glob(const struct graph *graph, const char *glob, bool packets, GError **error)
+{
+	g_autofree char *typed = text_printable(glob), *names = NULL;
+	struct name_list list = {};
+
+	for_each_node(graph->nodes)
+		if (node->packets || !packets)
+			name_list_add(&list, "%s", node->name);
+	names = name_list_finish(&list);
+	return !names || fail_usage(error, packets ?
+		"--packets-at: no node with packets matches '%s'; those that had some are %s" :
+		"--node: no node matches '%s'; those that ran are %s", typed, names);
+}
+
 bool node_choice_check_globs(const struct node_choice *choice,
 			     const struct result *result, GError **error)
 {
-	g_autoptr(GPtrArray) message = notes_new();
 	AUTO_GRAPH struct graph graph = {};
 	g_autofree char *globs = NULL;
-	struct name_list ran = {};
 
 	if (!choice->globs || node_choice_finds_any(choice, result))
 		return true;
 	graph = graph_of(result);
-	for_each_node(graph.nodes)
-		name_list_add(&ran, "%s", node->name);
 	globs = g_strjoinv("' or '", choice->globs);
-	name_list_note(&ran, message, "--node: no node matches '%s'; those that ran are", globs);
-	return !message->len || fail_usage(error, "%s", (char *)message->pdata[0]);
+	return refuse_glob(&graph, globs, false, error);
 }
 
-double sort_value(int key, const struct metrics *metrics, const struct node *node,
-		  struct bundle_value *values)
+bool check_packets_at(const struct result *result, GError **error)
+{
+	AUTO_GRAPH struct graph graph = {};
+
+	if (!result->selection.packets_at)
+		return true;
+	graph = graph_of(result);
+	return graph.from == PACKETS_FROM_OPTION ||
+	       refuse_glob(&graph, result->selection.packets_at, true, error);
+}
+
+static double sort_value(int key, const struct metrics *metrics, const struct node *node)
 {
 	switch (key) {
 	case SORT_BUSY:
@@ -164,38 +177,41 @@ double sort_value(int key, const struct metrics *metrics, const struct node *nod
 		return stats_percentile(&node->busy, HISTOGRAM_CLOCKS,
 					percentiles[key - SORT_P50].permille);
 	}
-	metrics_values(metrics, node, values);
-	return value_or_nan(values[key - SORT_FIRST_METRIC]);
+	return value_or_nan(metric_value(metrics, node, key - SORT_FIRST_METRIC));
 }
 
-struct ranked {
-	struct node *node;
-	double value;
-};
+void rank_nodes(GArray *ranks, const struct thread *thread, char **globs, int key,
+		const struct metrics *metrics)
+{
+	for_each_node(thread->nodes) {
+		struct ranked ranked = { thread, node, sort_value(key, metrics, node) };
 
-/* Largest first, then by name. Nodes with no such figure go last. */
-static int compare_ranked(const void *left, const void *right)
+		if (name_matches(globs, node->name))
+			g_array_append_val(ranks, ranked);
+	}
+}
+
+int compare_ranked(const void *left, const void *right)
 {
 	const struct ranked *a = left, *b = right;
 
-	return larger_first(a->value, b->value) ?: strverscmp(a->node->name, b->node->name);
+	return larger_first(a->value, b->value) ?: strverscmp(a->thread->name, b->thread->name) ?:
+	       strverscmp(a->node->name, b->node->name);
 }
 
 GPtrArray *node_choice_apply(const struct node_choice *choice, const struct metrics *metrics,
 			     const struct thread *thread)
 {
-	g_autofree struct bundle_value *values = g_new(struct bundle_value, metrics->count);
-	GPtrArray *nodes = thread_costliest(thread, choice->globs);
-	g_autofree struct ranked *ranks = g_new(struct ranked, nodes->len + 1);
+	g_autoptr(GArray) ranks = g_array_new(false, false, sizeof(struct ranked));
 	int key = node_choice_key(choice, metrics);
-	unsigned int count = 0;
+	GPtrArray *nodes;
 
 	if (key <= SORT_BUSY)
-		return nodes;
-	for_each_node(nodes)
-		ranks[count++] = (struct ranked){ node, sort_value(key, metrics, node, values) };
-	qsort(ranks, count, sizeof(*ranks), compare_ranked);
-	for (unsigned int i = 0; i < count; i++)
-		nodes->pdata[i] = ranks[i].node;
+		return thread_costliest(thread, choice->globs);
+	rank_nodes(ranks, thread, choice->globs, key, metrics);
+	g_array_sort(ranks, compare_ranked);
+	nodes = g_ptr_array_new();
+	for (unsigned int i = 0; i < ranks->len; i++)
+		g_ptr_array_add(nodes, g_array_index(ranks, struct ranked, i).node);
 	return nodes;
 }

@@ -33,7 +33,6 @@ enum {
 };
 
 void node_choice_add_options(GOptionContext *context, struct node_choice *choice);
-void node_choice_clear(struct node_choice *choice);
 
 /* Refuses a column that @result lacks, and lists those that it has. */
 bool node_choice_check_sort(const struct node_choice *choice,
@@ -45,12 +44,27 @@ bool node_choice_finds_any(const struct node_choice *choice, const struct result
 bool node_choice_check_globs(const struct node_choice *choice,
 			     const struct result *result, GError **error);
 
+#define PACKETS_AT_HELP	"Take the graph's packets from the nodes that match"
+
+/* Refuses a --packets-at that matches no node with packets, if any has some. */
+bool check_packets_at(const struct result *result, GError **error);
+
 /* The SORT_* that @choice names, or -1. */
 int node_choice_key(const struct node_choice *choice, const struct metrics *metrics);
 
-/* What @node is sorted by, or NAN. @values has room for all of @metrics. */
-double sort_value(int key, const struct metrics *metrics, const struct node *node,
-		  struct bundle_value *values);
+/* A node of a thread, and the figure that it is sorted by or NAN. */
+struct ranked {
+	const struct thread *thread;
+	struct node *node;
+	double value;
+};
+
+/* Adds a struct ranked to @ranks for each node of @thread that matches. */
+void rank_nodes(GArray *ranks, const struct thread *thread, char **globs, int key,
+		const struct metrics *metrics);
+
+/* Largest first, then by name. Nodes with no such figure go last. */
+int compare_ranked(const void *left, const void *right);
 
 /* A new array of the chosen nodes of @thread. */
 GPtrArray *node_choice_apply(const struct node_choice *choice, const struct metrics *metrics,

@@ -3,6 +3,7 @@
 #ifndef OUTPUT_NOTES_H
 #define OUTPUT_NOTES_H
 
+#include "result/graph.h"
 #include "result/marks.h"
 
 #define MODELLED_NOTICE \
@@ -36,6 +37,12 @@ char *name_list_finish(struct name_list *list);
 /* Unless @list is empty, adds a line that begins as @format says, and ends with its names. */
 void name_list_note(struct name_list *list, GPtrArray *lines, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);
+
+/* Such as "rx-0-0, rx-1-0 (the input nodes)". Free it with g_free(). */
+char *graph_describe_inputs(const struct graph *graph);
+
+/* The rate of packets and what each costs. */
+GPtrArray *notes_graph(const struct result *result, const struct metrics *metrics);
 
 /* What was measured, where, when and how. */
 GPtrArray *notes_summary(const struct result *result);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "output/number.h"
+/* Numbers for people to read. */
 #include "output/table.h"
 
 struct spelled spell(double value, unsigned int decimals)

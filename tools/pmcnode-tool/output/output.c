@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <unistd.h>
 
-#include "output/graph_notes.h"
 #include "output/output.h"
 #include "output/sink.h"
-#include "output/trace.h"
 #include "result/spikes.h"
 #include "result/timeline.h"
 
@@ -142,9 +140,9 @@ static void free_view(void *thread)
 }
 
 /* Writes a shallow copy, whose threads list the chosen nodes. */
-static void write_chosen_json(const struct result *result, const struct style *style, FILE *out)
+static void write_chosen_json(const struct result *result, const struct output *output, FILE *out)
 {
-	g_autofree char *globs = style->nodes.globs ? g_strjoinv(" ", style->nodes.globs) : NULL;
+	g_autofree char *globs = output->nodes.globs ? g_strjoinv(" ", output->nodes.globs) : NULL;
 	g_autoptr(GPtrArray) views = g_ptr_array_new_with_free_func(free_view);
 	AUTO_METRICS struct metrics *metrics = metrics_new(result);
 	struct result chosen = *result;
@@ -152,55 +150,40 @@ static void write_chosen_json(const struct result *result, const struct style *s
 	for_each_thread(result->threads) {
 		struct thread *view = g_memdup2(thread, sizeof(*thread));
 
-		view->nodes = node_choice_apply(&style->nodes, metrics, thread);
+		view->nodes = node_choice_apply(&output->nodes, metrics, thread);
 		view->spikes = g_ptr_array_new();
 		for_each_spike(thread->spikes)
-			if (name_matches(style->nodes.globs, spike->node))
+			if (name_matches(output->nodes.globs, spike->node))
 				g_ptr_array_add(view->spikes, spike);
 		g_ptr_array_add(views, view);
 	}
 	chosen.selection.nodes = globs ?: result->selection.nodes;
 	chosen.threads = views;
-	result_write_json(&chosen, out, style->interval);
+	result_write_json(&chosen, out, output->stream);
 }
 
-/* A stream's document stays open for the next interval. */
-static void write_trace(struct output *output, const struct result *result,
-			const struct style *style, FILE *out)
-{
-	output->tracing = output->tracing ?: trace_begin(result, out);
-	trace_add(output->tracing, result, style);
-	if (!style->interval)
-		trace_end(g_steal_pointer(&output->tracing));
-}
-
-static void write_result(struct output *output, struct sink *sink,
-			 const struct result *result, struct style style)
+static void write_result(const struct result *result, struct output *output, FILE *out)
 {
 	/* Tables are summed anyway, and can then name the threads in every warning. */
 	bool sum = output->totals && count_formats(output);
 	struct result asked = as_asked(output, result);
 	AUTO_RESULT struct result *totals = sum ? result_totals(&asked) : NULL;
 
-	style.per_thread = output->per_thread;
-	style.max = output->max;
-	style.separator = output->separator;
-	style.width = sink_width(sink, output->width);
 	result = totals ?: &asked;
-	if (output->json && !style.nodes.globs && !style.nodes.sort)
-		result_write_json(result, sink->out, style.interval);
+	if (output->json && !output->nodes.globs && !output->nodes.sort)
+		result_write_json(result, out, output->stream);
 	else if (output->json)
-		write_chosen_json(result, &style, sink->out);
+		write_chosen_json(result, output, out);
 	else if (output->csv)
-		(output->spikes ? write_spikes_csv : write_csv)(result, &style, sink->out);
+		write_csv(result, output, out);
 	else if (output->folded)
-		write_folded(result, &style, sink->out);
+		write_folded(result, output, out);
 	else if (output->html)
-		write_html(result, &style, sink->out);
+		write_html(result, output, out);
 	else if (output->trace)
-		write_trace(output, result, &style, sink->out);
+		write_trace(result, output, out);
 	else
-		(output->spikes ? write_spikes : write_text)(result, &style, sink->out);
+		(output->spikes ? write_spikes : write_text)(result, output, out);
 }
 
 /* Keeps a measurement that did not reach its place, and says where. Return: false. */
@@ -244,7 +227,6 @@ static void spare_old_file(struct sink *sink)
 bool output_write(struct output *output, const struct result *result,
 		  GError **error)
 {
-	struct style style = { .nodes = output->nodes, .timeline = output->timeline };
 	struct result asked = as_asked(output, result);
 	struct sink *sink;
 
@@ -252,7 +234,7 @@ bool output_write(struct output *output, const struct result *result,
 
 	if (!node_choice_check_globs(&output->nodes, result, &no_match)) {
 		notice("%s; reporting them all", no_match->message);
-		style.nodes.globs = NULL;
+		g_clear_pointer(&output->nodes.globs, g_strfreev);
 	}
 	g_clear_error(&no_match);
 	if (!check_packets_at(&asked, &no_match))
@@ -266,14 +248,13 @@ bool output_write(struct output *output, const struct result *result,
 			rescue(output, result);
 		return true;
 	}
-	write_result(output, sink, result, style);
+	write_result(result, output, sink->out);
 	return sink_close(sink, error) || rescue(output, result);
 }
 
 bool output_stream(struct output *output, const struct result *interval,
 		   GError **error)
 {
-	struct style style = { output->nodes, .interval = true, .continued = output->stream };
 	bool held;
 
 	if (output->html || output->sum) {
@@ -286,7 +267,8 @@ bool output_stream(struct output *output, const struct result *interval,
 	if (!output->stream)
 		return false;
 	output->matched = output->matched || node_choice_finds_any(&output->nodes, interval);
-	write_result(output, output->stream, interval, style);
+	write_result(interval, output, output->stream->out);
+	output->continued = true;
 	held = output->from_file || would_erase(output, output->stream, interval);
 	if ((held ? sink_flush : sink_commit)(output->stream, error))
 		return true;
@@ -306,11 +288,11 @@ bool output_close(struct output *output, GError **error)
 	struct sink *stream = g_steal_pointer(&output->stream);
 	bool written = !output->timeline || output_write(output, output->timeline->sum, error);
 
-	g_clear_pointer(&output->timeline, timeline_free);
-	g_clear_pointer(&output->tracing, trace_end);
+	output_discard(output);
 	if (stream && output->nodes.globs && !output->matched)
 		notice("--node: no node that ran matched; leave it out to see their names");
-	node_choice_clear(&output->nodes);
+	g_clear_pointer(&output->nodes.globs, g_strfreev);
+	g_clear_pointer(&output->nodes.sort, g_free);
 	g_clear_pointer(&output->packets_at, g_free);
 	g_clear_pointer(&output->file, g_free);
 	if (stream && !output->from_file && sink_would_replace(stream))

@@ -3,7 +3,7 @@
 #ifndef OUTPUT_OUTPUT_H
 #define OUTPUT_OUTPUT_H
 
-#include "output/formats.h"
+#include "output/node_choice.h"
 #include "util/printable.h"
 
 /**
@@ -22,11 +22,12 @@
  * @nodes: --node and --sort
  * @packets_at: --packets-at
  * @width: --width, or 0 for the terminal's
- * @separator: stat's -x, or 0
+ * @separator: stat's -x, or 0 for a comma
  * @from_file: the results are saved already, so none is lost if writing fails.
  *	       A stream of them replaces @file only when it is complete.
  * @matched: --node has matched in some interval of the stream
- * @stream: what output_stream() has open
+ * @stream: what output_stream() has open. An interval has no legend and no findings.
+ * @continued: that has had an interval, so CSV has its header already
  * @tracing: the document in @stream, with --trace
  * @timeline: the intervals so far, if they are written only at the end
  */
@@ -49,6 +50,7 @@ struct output {
 	bool from_file;
 	bool matched;
 	struct sink *stream;
+	bool continued;
 	struct trace *tracing;
 	struct timeline *timeline;
 };
@@ -93,5 +95,16 @@ void output_discard(struct output *output);
 
 /* Ends a stream, if there is one, and frees what @output holds. */
 bool output_close(struct output *output, GError **error);
+
+/* The formats. The caller checks @out for errors. */
+void write_text(const struct result *result, const struct output *output, FILE *out);
+void write_csv(const struct result *result, const struct output *output, FILE *out);
+void write_html(const struct result *result, const struct output *output, FILE *out);
+void write_folded(const struct result *result, const struct output *output, FILE *out);
+void write_spikes(const struct result *result, const struct output *output, FILE *out);
+
+/* In a stream, the document stays open in @output->tracing until trace_end(). */
+void write_trace(const struct result *result, struct output *output, FILE *out);
+void trace_end(struct trace *trace);
 
 #endif /* OUTPUT_OUTPUT_H */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "output/page.h"
+#include "output/sink.h"
 #include "util/printable.h"
 
 static const char style_sheet[] =
@@ -14,8 +15,7 @@ static const char style_sheet[] =
 	"color:var(--ink);font:14px/1.45 system-ui,sans-serif;"
 	"font-variant-numeric:tabular-nums;overflow-wrap:anywhere}\n"
 	"h1{font-size:1.5rem;margin:0 0 .3rem}\n"
-	"summary{font-size:1.05rem;font-weight:600;margin:0}\n"
-	"summary{cursor:pointer}\n"
+	"summary{font-size:1.05rem;font-weight:600;margin:0;cursor:pointer}\n"
 	"h3{font-size:.95rem;margin:1.3rem 0 .3rem}\n"
 	"p{margin:.15rem 0}\n"
 	".finding{display:list-item;margin-left:1.2rem}\n"
@@ -70,7 +70,8 @@ static const char style_sheet[] =
 
 struct page page_for_terminal(FILE *out, unsigned int width)
 {
-	return (struct page){ out, false, width, notes_new() };
+	return (struct page){ out, false, sink_width(&(struct sink){ .out = out }, width),
+			      notes_new() };
 }
 
 struct page page_for_browser(FILE *out, const char *program, const char *subject)

@@ -4,7 +4,6 @@
 #define OUTPUT_PAGE_H
 
 #include "output/notes.h"
-#include "output/number.h"
 #include "output/table.h"
 
 /**
@@ -21,7 +20,7 @@ struct page {
 	GPtrArray *strings;
 };
 
-/* HTML is titled by @subject and @program, which may be any bytes or NULL. */
+/* @width is as for sink_width(). HTML is titled by @subject and @program, or NULL. */
 struct page page_for_terminal(FILE *out, unsigned int width);
 struct page page_for_browser(FILE *out, const char *program, const char *subject);
 void page_finish(struct page *page);

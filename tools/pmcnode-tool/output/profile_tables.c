@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The tables of a profile: under each node its functions and their lines, or its calls. */
-#include "output/profile_tables.h"
+#include "output/section.h"
 #include "result/calls.h"
 
 #define MIN_PERCENT	1.0
@@ -8,57 +8,53 @@
 /* Without --node. */
 #define MAX_NODES	6
 
-/**
- * struct detail - how many rows of each level there may be under one of the level above
- * @functions: of a node
- * @lines: of a function
- * @call_percent: a call has a row if it has this much of its node
- */
-struct detail {
-	unsigned int functions;
-	unsigned int lines;
-	double call_percent;
-};
+/* Without --node, a node has so many functions and no lines, and calls of this much of it. */
+#define FEW_FUNCTIONS	4
+#define HEAVY_PERCENT	10.0
 
-static const struct detail overview = { 4, 0, 10 }, close_up = { 12, 6, MIN_PERCENT };
+/* With it, so many functions with so many lines each. */
+#define MAX_FUNCTIONS	12
+#define MAX_LINES	6
 
 /**
  * struct listing - a table that is being filled
  * @table: which
- * @detail: how much goes in
+ * @close_up: --node was given
  * @all: the weight of the whole thread
  * @unit: of that weight
  * @of: the node whose rows come now
+ * @outside: that stands for what is in none
  */
 struct listing {
 	struct table *table;
-	const struct detail *detail;
+	bool close_up;
 	double all;
 	const char *unit;
-	const struct profiled *of;
+	const struct node *of;
+	bool outside;
 };
 
 static int heaviest_first(const void *left, const void *right)
 {
-	const struct profiled *a = left, *b = right;
+	const struct node *a = *(struct node **)left, *b = *(struct node **)right;
 
 	return larger_first(a->profile->tally.weight, b->profile->tally.weight) ?:
 	       strverscmp(a->name, b->name);
 }
 
-GArray *list_profiled(const struct thread *thread, char *const *globs)
+GPtrArray *list_profiled(const struct thread *thread, char *const *globs)
 {
-	GArray *list = g_array_new(FALSE, FALSE, sizeof(struct profiled));
+	const struct node outside = { OUTSIDE_NAME, .profile = thread->outside };
+	GPtrArray *list = g_ptr_array_new_with_free_func(g_free);
 
 	for (unsigned int i = 0; i <= thread->nodes->len; i++) {
-		const struct node *node = i < thread->nodes->len ? thread->nodes->pdata[i] : NULL;
-		struct profiled entry = { node ? node->name : OUTSIDE_NAME, node,
-					  node ? node->profile : thread->outside };
+		const struct node *node =
+			i < thread->nodes->len ? thread->nodes->pdata[i] : &outside;
 
-		if (entry.profile && name_matches(globs, entry.name))
-			g_array_append_val(list, entry);
+		if (node->profile && name_matches(globs, node->name))
+			g_ptr_array_add(list, g_memdup2(node, sizeof(*node)));
 	}
-	g_array_sort(list, heaviest_first);
+	g_ptr_array_sort(list, heaviest_first);
 	return list;
 }
 
@@ -97,8 +93,8 @@ static void add_row(struct listing *list, int depth, const char *label, const st
 	else
 		table_add_word(table, "");
 	under(table, "%s/Packet", list->unit);
-	if (list->of->node)
-		table_add_prefixed(table, few, profile_per_unit(list->of->node, tally->weight), 2);
+	if (!list->outside)
+		table_add_prefixed(table, few, profile_per_unit(list->of, tally->weight), 2);
 	else
 		table_add_word(table, "");
 }
@@ -109,11 +105,11 @@ static void add_function(struct listing *list, const struct profile_function *fu
 
 	if (((struct profile_line *)function->lines->pdata[0])->inlined_in)
 		append(label, " (inlined)");
-	if (list->detail->lines && function->object && !strstr(label->str, function->object))
+	if (list->close_up && function->object && !strstr(label->str, function->object))
 		g_string_append_printf(label, " [%s]", function->object);
 	add_row(list, 1, label->str, &function->tally);
 
-	for (unsigned int i = 0; i < MIN(function->lines->len, list->detail->lines); i++) {
+	for (unsigned int i = 0; list->close_up && i < MIN(function->lines->len, MAX_LINES); i++) {
 		const struct profile_line *line = function->lines->pdata[i];
 		g_autofree char *place = line_label(line);
 
@@ -134,7 +130,7 @@ static void add_functions(struct listing *list)
 		const struct profile_function *function = functions->pdata[shown];
 
 		if (shown && shown + 1 < functions->len &&
-		    (shown >= list->detail->functions ||
+		    (shown >= (list->close_up ? MAX_FUNCTIONS : FEW_FUNCTIONS) ||
 		     percent_of_node(list, &function->tally) < MIN_PERCENT))
 			break;
 		add_function(list, function);
@@ -147,42 +143,45 @@ static void add_functions(struct listing *list)
 
 static void add_callees(struct listing *list, const struct callee *caller, int depth)
 {
+	double least = list->close_up ? MIN_PERCENT : HEAVY_PERCENT;
+
 	for_each_callee(caller->callees) {
-		if (percent_of_node(list, callee->tally) < list->detail->call_percent)
+		if (percent_of_node(list, callee->tally) < least)
 			break;
 		add_row(list, depth, callee->function, callee->tally);
 		add_callees(list, callee, depth + 1);
 	}
 }
 
-static struct table *make_table(const struct result *result, const struct thread *thread,
-				char *const *globs, bool calls)
+struct table *profile_table(const struct result *result, const struct thread *thread,
+			    char *const *globs, bool calls)
 {
 	g_autofree char *title = calls ?
 		g_strdup_printf("calls: the %s in each function and all that it calls",
 				plural_event(result)) :
 		g_strdup_printf("profile: where in each node %s fall", plural_event(result));
-	g_autoptr(GArray) nodes = list_profiled(thread, globs);
+	g_autoptr(GPtrArray) nodes = list_profiled(thread, globs);
 	const char *event = result->selection.profile;
 	struct listing list = {
 		.table = table_new(title, calls ? "Node, Caller, Callee" :
 					  globs ? "Node, Function, Line" : "Node, Function"),
-		.detail = globs ? &close_up : &overview,
+		.close_up = globs,
 		.all = thread_tally(thread).weight,
 		.unit = strcmp(event, "cpu-clock") ? event : "ns",
 	};
 	unsigned int shown = 0;
 
-	for_each_profiled(nodes) {
+	for_each_node(nodes) {
 		AUTO_CALLS struct callee *root =
-			calls_new(calls ? each->profile : NULL, NULL, true);
+			calls_new(calls ? node->profile : NULL, NULL, true);
 
-		if (!globs && each->node &&
+		list.of = node;
+		list.outside = node->profile == thread->outside;
+		if (!globs && !list.outside &&
 		    (shown++ >= MAX_NODES ||
-		     100 * each->profile->tally.weight / list.all < MIN_PERCENT))
+		     100 * node->profile->tally.weight / list.all < MIN_PERCENT))
 			continue;
-		list.of = each;
-		add_row(&list, 0, each->name, &each->profile->tally);
+		add_row(&list, 0, node->name, &node->profile->tally);
 		if (calls)
 			add_callees(&list, root, 1);
 		else
@@ -198,24 +197,19 @@ static struct table *make_table(const struct result *result, const struct thread
 	return list.table;
 }
 
-struct table *profile_table(const struct result *result, const struct thread *thread,
-			    char *const *globs)
-{
-	return make_table(result, thread, globs, false);
-}
-
 void put_profile_tables(const struct section *s)
 {
 	const struct result *result = s->result;
+	char **globs = s->output->nodes.globs;
 	struct table *table;
 
 	if (!result->selection.profile)
 		return;
-	table = profile_table(result, s->thread, s->style->nodes.globs);
+	table = profile_table(result, s->thread, globs, false);
 	if (!table->names->len)
 		notes_add(s->notes, "The profile has no sample of %s here; measure for longer.",
 			  result->selection.profile);
 	page_table(s->page, table);
 	if (result->selection.call_graph)
-		page_table(s->page, make_table(result, s->thread, s->style->nodes.globs, true));
+		page_table(s->page, profile_table(result, s->thread, globs, true));
 }

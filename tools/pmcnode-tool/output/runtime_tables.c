@@ -22,12 +22,12 @@ static const char *heading_of(const struct section *s, unsigned int metric)
 static void add_costs(const struct section *s, struct table *table, const struct stats *stats,
 		      bool ran, const char *unit)
 {
-	table_add_scaled_figure(under(table, "ns/%s", unit), &stats->clocks, ran,
-				clocks_to_ns(s->result, 1));
+	table_add_figure(under(table, "ns/%s", unit), &stats->clocks, ran,
+			 clocks_to_ns(s->result, 1));
 	for (unsigned int i = 0; i <= s->metrics->nr_asked; i++) {
 		struct figure figure = metric_figure(s->metrics, stats, i);
 
-		table_add_figure(under(table, "%s/%s", heading_of(s, i), unit), &figure, ran);
+		table_add_figure(under(table, "%s/%s", heading_of(s, i), unit), &figure, ran, 1);
 	}
 }
 
@@ -103,9 +103,9 @@ static void add_nested_row(const struct section *s, struct table *table, const s
 	for (unsigned int i = 0; i <= s->metrics->nr_asked; i++) {
 		struct figure figure = metric_figure(s->metrics, stats, i);
 
-		table_add_figure(under(table, "%s Self", heading_of(s, i)), &figure, true);
+		table_add_figure(under(table, "%s Self", heading_of(s, i)), &figure, true, 1);
 		figure.has_self = false;
-		table_add_figure(under(table, "%s Total", heading_of(s, i)), &figure, true);
+		table_add_figure(under(table, "%s Total", heading_of(s, i)), &figure, true, 1);
 	}
 }
 
@@ -181,7 +181,7 @@ void put_runtime_tables(const struct section *s)
 	put_runtime(s, busy);
 	put_nested(s);
 	put_errors(s);
-	if (s->style->max)
+	if (s->output->max || s->page->html)
 		put_max(s);
 	put_empty_calls(s, busy + empty);
 }

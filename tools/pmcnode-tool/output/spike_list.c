@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "output/spike_list.h"
+/* The spikes of a result as one list, for each format to print. */
+#include "output/section.h"
 
 /* Of two that began together, the outer one comes first. */
 static int oldest_first(const void *left, const void *right)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Spikes in a report: a table of them by node, and the list of each. */
 #include "output/section.h"
-#include "output/spike_list.h"
 #include "util/printable.h"
 
 #define ROW		"%-26s  %10s  %9s  %-17s  %s%*s  %s\n"
@@ -70,7 +69,7 @@ static int longest_first(const void *left, const void *right)
 
 void html_spikes(const struct section *s)
 {
-	g_autoptr(GArray) list = spike_list(s->result, s->style->nodes.globs);
+	g_autoptr(GArray) list = spike_list(s->result, s->output->nodes.globs);
 	unsigned int count = list->len;
 	struct table *table;
 
@@ -116,11 +115,11 @@ static void print_spike(struct page *page, const struct result *result,
 		fprintf(page->out, "%*s%s\n", INDENT, "", strsep(&rest, "\n"));
 }
 
-void write_spikes(const struct result *result, const struct style *style, FILE *out)
+void write_spikes(const struct result *result, const struct output *output, FILE *out)
 {
-	g_autoptr(GArray) list = spike_list(result, style->nodes.globs);
+	g_autoptr(GArray) list = spike_list(result, output->nodes.globs);
 	AUTO_METRICS struct metrics *metrics = metrics_new(result);
-	struct page page = page_for_terminal(out, style->width);
+	struct page page = page_for_terminal(out, output->width);
 	int width = THREAD_WIDTH;
 
 	for_each_thread(result->threads)
@@ -129,16 +128,16 @@ void write_spikes(const struct result *result, const struct style *style, FILE *
 		width = MAX(width, (int)strlen(each->thread_name));
 
 	/* The summary of a first interval would not hold for the rest. */
-	if (!style->interval)
+	if (!output->stream)
 		page_lines(&page, "note", notes_summary(result));
-	if (!style->continued) {
+	if (!output->continued) {
 		if (result->machine.modelled)
 			page_line(&page, "alert", MODELLED_NOTICE);
 		page_line(&page, "note",
 			  page_text(&page, "Spikes: %s. " USUAL_LEGEND,
 				    spell_limit(&page, result)));
 		page_gap(&page);
-		if (list->len || style->interval)
+		if (list->len || output->stream)
 			fprintf(out, ROW, "Began (UTC)", "us", "Usual us", "Likely Cause", "Thread",
 				width - (int)strlen("Thread"), "", "Node");
 		else

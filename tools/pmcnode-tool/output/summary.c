@@ -2,7 +2,7 @@
 /* The notes on how a result was measured, and on how many of the calls its figures saw. */
 #include "events/builtin.h"
 #include "output/notes.h"
-#include "output/number.h"
+#include "output/table.h"
 #include "result/whole.h"
 
 /* A thread may save up its budget for so long, and spend it all at once. */

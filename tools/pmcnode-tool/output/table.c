@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Filling a table. */
-#include "output/number.h"
 #include "output/table.h"
 #include "util/printable.h"
 
@@ -103,8 +102,7 @@ void table_add_value(struct table *table, const struct bundle_value *value,
 			   value_or_nan(*value), decimals);
 }
 
-void table_add_scaled_figure(struct table *table, const struct figure *figure, bool ran,
-			     double scale)
+void table_add_figure(struct table *table, const struct figure *figure, bool ran, double scale)
 {
 	const char *prefix = !figure->has_net && figure->count ? PREFIX_RAW :
 			     figure_is_noise(figure) ? PREFIX_NOISY :
@@ -114,11 +112,6 @@ void table_add_scaled_figure(struct table *table, const struct figure *figure, b
 		table_add_word(table, TEXT_NOT_MEASURED);
 	else
 		table_add_prefixed(table, prefix, scale * figure_per_unit(figure), 2);
-}
-
-void table_add_figure(struct table *table, const struct figure *figure, bool ran)
-{
-	table_add_scaled_figure(table, figure, ran, 1);
 }
 
 /* Whether some cell is the first word of @meaning, alone or before a number. */

@@ -16,6 +16,28 @@
 #define MAX_HEADING_LINES	3
 
 /**
+ * struct spelled - a text that can be returned and passed on in one expression
+ * @text: with its NUL
+ */
+struct spelled {
+	char text[NUMBER_SIZE + 2];
+};
+
+/* What is not finite is spelled as a dash. */
+struct spelled spell(double value, unsigned int decimals);
+
+/* Three digits and a prefix, such as 12.3M. */
+struct spelled spell_roughly(double value);
+
+/* Such as "2026-12-27 03:12:07.123456", in UTC. */
+struct spelled spell_time(uint64_t unix_ns);
+
+static inline double clocks_to_us(const struct result *result, double clocks)
+{
+	return clocks_to_ns(result, clocks) / 1000;
+}
+
+/**
  * struct table - rows of cells. All of its text is printable.
  * @title: above it
  * @corner: the heading of the rows' names
@@ -60,10 +82,8 @@ void table_add_prefixed(struct table *table, const char *prefix, double number,
 void table_add_value(struct table *table, const struct bundle_value *value,
 		     unsigned int decimals);
 
-/* @figure per packet or the like; @ran says that there was something to read. */
-void table_add_figure(struct table *table, const struct figure *figure, bool ran);
-void table_add_scaled_figure(struct table *table, const struct figure *figure, bool ran,
-			     double scale);
+/* @figure per packet or the like, times @scale; @ran says that there was something to read. */
+void table_add_figure(struct table *table, const struct figure *figure, bool ran, double scale);
 
 static inline const char *table_cell(const struct table *table, unsigned int row,
 				     unsigned int column)

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
+ * Chrome's trace event JSON: a slice for each spike, and counters for each node.
  * Times count from the start of the trace. Viewers read them as doubles of
  * microseconds, in which a Unix time has no room for nanoseconds.
  */
-#include "output/spike_list.h"
-#include "output/trace.h"
+#include "output/section.h"
 #include "result/json_put.h"
 
 /* For what has no id of its own. It is above any that Linux gives. */
@@ -200,17 +200,18 @@ static void put_at_rest(struct trace *trace, GHashTable *counting)
 }
 
 static void put_counters(struct trace *trace, const struct result *result,
-			 const struct metrics *metrics, const struct style *style, uint64_t time)
+			 const struct metrics *metrics, const struct output *output, uint64_t time)
 {
 	g_autoptr(GHashTable) earlier = trace->counting;
 
 	trace->counting = new_keys();
 	for_each_thread(result->threads) {
-		g_autoptr(GPtrArray) nodes = node_choice_apply(&style->nodes, metrics, thread);
+		g_autoptr(GPtrArray) nodes = node_choice_apply(&output->nodes, metrics, thread);
 		uint32_t pid = name_process(trace, result, thread);
 
 		for_each_node(nodes) {
-			char *key = !style->per_thread ? g_strdup_printf("%u %s", pid, node->name) :
+			char *key = !output->per_thread ?
+				    g_strdup_printf("%u %s", pid, node->name) :
 				g_strdup_printf("%u %s (%u): %s", pid, thread->name, thread->tid,
 						node->name);
 
@@ -223,7 +224,8 @@ static void put_counters(struct trace *trace, const struct result *result,
 	put_at_rest(trace, earlier);
 }
 
-struct trace *trace_begin(const struct result *first, FILE *out)
+/* The trace's time begins with @first, which is still to be added. */
+static struct trace *trace_begin(const struct result *first, FILE *out)
 {
 	struct trace *trace = g_new(struct trace, 1);
 	struct writer *w = &trace->writer;
@@ -244,19 +246,24 @@ struct trace *trace_begin(const struct result *first, FILE *out)
 	return trace;
 }
 
-void trace_add(struct trace *trace, const struct result *result, const struct style *style)
+void write_trace(const struct result *result, struct output *output, FILE *out)
 {
-	AUTO_RESULT struct result *totals = style->per_thread ? NULL : result_totals(result);
-	g_autoptr(GArray) spikes = spike_list(result, style->nodes.globs);
+	struct trace *trace = output->tracing ?: trace_begin(result, out);
+	AUTO_RESULT struct result *totals = output->per_thread ? NULL : result_totals(result);
+	g_autoptr(GArray) spikes = spike_list(result, output->nodes.globs);
 	AUTO_METRICS struct metrics *metrics = metrics_new(result);
 	uint64_t started = result->started ?: trace->ended;
 
-	put_counters(trace, totals ?: result, metrics, style, started);
+	put_counters(trace, totals ?: result, metrics, output, started);
 	put_warnings(trace, result, metrics, started);
 	for_each_listed(spikes)
 		put_spike(trace, result, each);
 	trace->ended = started + result->elapsed_ns;
 	writer_flush(&trace->writer);
+	if (output->stream)
+		output->tracing = trace;
+	else
+		trace_end(trace);
 }
 
 void trace_end(struct trace *trace)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What top shows round its table, and what its keys do. */
-#include "output/graph_notes.h"
 #include "output/notes.h"
 #include "top/view.h"
 #include "util/printable.h"
@@ -18,10 +17,9 @@ static char *spell_shares(const struct view *view, const struct result *interval
 {
 	g_autofree char *name = NULL;
 	struct shares sum = {};
-	const struct thread *thread;
 	unsigned int count = 0;
 
-	for_each_pointer(thread, interval->threads) {
+	for_each_thread(interval->threads) {
 		struct shares shares = thread_shares(interval, thread);
 
 		if (!thread->nodes->len || isnan(shares.outside) ||
@@ -47,14 +45,9 @@ static void put_figures(const struct view *view, const struct result *interval,
 			const struct metrics *metrics)
 {
 	g_autofree char *shares = spell_shares(view, interval);
-	struct result nameless = *interval;
-	g_autoptr(GPtrArray) notes = NULL;
+	g_autoptr(GPtrArray) notes = notes_graph(interval, metrics);
 
-	/* The title says what is measured. */
-	nameless.command = NULL;
-	nameless.build_id = NULL;
-	notes = notes_graph(&nameless, metrics);
-	for (unsigned int i = 0; i < MIN(notes->len, NR_FIGURES - 1); i++)
+	for (unsigned int i = 0; i < notes->len; i++)
 		screen_put(SUMMARY_ROW + 1 + i, A_NORMAL, notes->pdata[i], 1);
 	screen_put(SUMMARY_ROW + NR_FIGURES, A_NORMAL, shares, 1);
 }
@@ -65,11 +58,11 @@ static GString *spell_warnings(const struct result *interval, const struct metri
 {
 	g_autoptr(GPtrArray) warnings = notes_warnings(interval, metrics);
 	GString *text = g_string_new(NULL);
-	const char *warning, *end;
+	const char *end;
 
-	for_each_pointer(warning, warnings)
+	for_each_string(warnings)
 		if (height)
-			text_wrap(text, warning, screen_width());
+			text_wrap(text, string, screen_width());
 	if (count_lines(text->str) <= height)
 		return text;
 	for (end = text->str; --height; end = strchr(end, '\n') + 1)

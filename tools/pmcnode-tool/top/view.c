@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "output/number.h"
-#include "output/table.h"
+/* top's table of nodes, and the profile of the one that Enter has opened. */
+#include "output/section.h"
 #include "top/view.h"
-#include "util/printable.h"
 
 /* The columns that every interval has, by SORT_*. The result's metrics follow. */
 #define NR_RATES	(SORT_NS + 1)
@@ -16,26 +15,13 @@ static const char *const rate_headings[NR_RATES] = {
 };
 
 /**
- * struct row - one node
- * @thread: which it ran on, or the sum of all
- * @node: in that thread
- * @key: its figure in the column that is sorted by, or NAN
- */
-struct row {
-	const struct thread *thread;
-	const struct node *node;
-	double key;
-};
-
-/**
  * struct sheet - all the rows and columns of an interval
  * @view: of them
  * @result: the interval, or its totals
  * @metrics: of @result
  * @nr_threads: that each of @result's stands for
  * @columns: of int: the SORT_* of each
- * @values: room for one row's metrics
- * @rows: of struct row
+ * @rows: of struct ranked
  */
 struct sheet {
 	const struct view *view;
@@ -43,7 +29,6 @@ struct sheet {
 	struct metrics *metrics;
 	unsigned int nr_threads;
 	GArray *columns;
-	struct bundle_value *values;
 	GArray *rows;
 };
 
@@ -75,58 +60,28 @@ static GArray *choose_columns(const struct metrics *metrics)
 }
 
 /* Rows with no figure go last, in either direction. */
-static int compare_rows(const void *left, const void *right, void *data)
+static int compare_reversed(const void *left, const void *right)
 {
-	const struct row *a = left, *b = right;
-	const struct view *view = data;
-	int order = 0;
+	const struct ranked *a = left, *b = right;
 
-	if (!view->by_name && isnan(a->key) != isnan(b->key))
-		return isnan(a->key) ? 1 : -1;
-	if (!view->by_name)
-		order = (a->key < b->key) - (a->key > b->key);
-	order = order ?: strverscmp(a->thread->name, b->thread->name) ?:
-		strverscmp(a->node->name, b->node->name);
-	return view->reverse ? -order : order;
+	return !!isnan(a->value) - !!isnan(b->value) ?: compare_ranked(b, a);
 }
 
-static void sort_rows(struct sheet *sheet)
+static void add_metric(struct table *table, const struct metrics *metrics, const struct node *node,
+		       unsigned int index)
 {
-	const struct thread *thread;
-	const struct node *node;
+	if (metrics->all[index].bundle) {
+		struct bundle_value value = metric_value(metrics, node, index);
 
-	for_each_pointer(thread, sheet->result->threads) {
-		for_each_pointer(node, thread->nodes) {
-			struct row row = { .thread = thread, .node = node };
+		table_add_value(table, &value, metrics->all[index].decimals);
+	} else {
+		struct figure figure = metric_figure(metrics, &node->busy, index);
 
-			if (!name_matches(sheet->view->nodes.globs, row.node->name))
-				continue;
-			row.key = sort_value(key_of(sheet, sheet->view->sort), sheet->metrics,
-					     row.node, sheet->values);
-			g_array_append_val(sheet->rows, row);
-		}
+		table_add_figure(table, &figure, node_was_busy(node), 1);
 	}
-	g_array_sort_with_data(sheet->rows, compare_rows, (void *)sheet->view);
 }
 
-static void add_metric(const struct sheet *sheet, struct table *table,
-		       const struct node *node, unsigned int index)
-{
-	const struct metric *metric = &sheet->metrics->all[index];
-	struct figure figure = node->busy.clocks;
-
-	if (metric->bundle) {
-		table_add_value(table, &sheet->values[index], metric->decimals);
-		return;
-	}
-	if (index != METRIC_CLOCKS)
-		figure = metrics_event(sheet->metrics, &node->busy,
-				       index - METRIC_FIRST_EVENT);
-	table_add_figure(table, &figure, node_was_busy(node));
-}
-
-static void add_row(const struct sheet *sheet, struct table *table,
-		    const struct row *row)
+static void add_row(const struct sheet *sheet, struct table *table, const struct ranked *row)
 {
 	g_autofree char *name = g_strconcat(row->thread->name, " ", row->node->name, NULL);
 	double seconds = (double)sheet->result->elapsed_ns / NSEC_PER_SEC;
@@ -138,11 +93,10 @@ static void add_row(const struct sheet *sheet, struct table *table,
 	table_add_word(table, spell_roughly(node->calls / seconds).text);
 	table_add_word(table, spell_roughly(node->packets / seconds).text);
 	table_add_number(table, node_vector_size(node), 1);
-	table_add_scaled_figure(table, &node->busy.clocks, node_was_busy(node),
-				clocks_to_ns(sheet->result, 1));
-	metrics_values(sheet->metrics, node, sheet->values);
+	table_add_figure(table, &node->busy.clocks, node_was_busy(node),
+			 clocks_to_ns(sheet->result, 1));
 	for (int column = NR_RATES; column < (int)sheet->columns->len; column++)
-		add_metric(sheet, table, node, key_of(sheet, column) - SORT_FIRST_METRIC);
+		add_metric(table, sheet->metrics, node, key_of(sheet, column) - SORT_FIRST_METRIC);
 }
 
 /* Scrolls sideways as far as the sorted column needs. Returns how many fit. */
@@ -177,22 +131,43 @@ static void put_summary(const struct sheet *sheet, int nr_rows, int fitting)
 	screen_put(SUMMARY_ROW, A_NORMAL, text->str, 1);
 }
 
-/* Some bundles' columns mean nothing without them. */
-static GString *footers(const struct sheet *sheet)
+static GString *legend_of(const struct table *table)
 {
+	g_autoptr(GPtrArray) lines = table_legend(table);
 	GString *text = g_string_new("\n");
-	const struct bundle *bundle;
 
-	for_each_pointer(bundle, sheet->metrics->bundles)
-		for (const char *const *line = bundle->footer; *line; line++)
-			text_wrap(text, *line, screen_width());
+	for_each_string(lines)
+		text_wrap(text, string, screen_width());
 	return text;
+}
+
+/* How many of @nr_rows fit in @height, between the headings and the legend of @table. */
+static int rows_that_fit(const struct table *table, int nr_rows, int height)
+{
+	g_autoptr(GString) legend = legend_of(table);
+	int room = height - MAX_HEADING_LINES - MIN(count_lines(legend->str) + 1, height / 3);
+
+	return MIN(nr_rows, MAX(room, 1));
+}
+
+/* Shows @count of the rows in @band, from @first on. Return: where on the screen they begin. */
+static int put_band(const struct table *table, const char *band, int y, int first, int count)
+{
+	int nr_headings = count_lines(band) - table->names->len;
+	g_autoptr(GString) legend = legend_of(table);
+
+	band = screen_put(y, A_REVERSE, band, nr_headings);
+	while (first--)
+		band = strchr(band, '\n') + 1;
+	screen_put(y + nr_headings, A_NORMAL, band, count);
+	screen_put(y + nr_headings + count, A_NORMAL, legend->str, LINES);
+	return y + nr_headings;
 }
 
 /* Scrolls as far as the cursor needs, and notes what it is on. */
 static void place_cursor(struct view *view, const GArray *rows)
 {
-	const struct row *row;
+	const struct ranked *row;
 
 	view->cursor = MAX(MIN(view->cursor, (int)rows->len - 1), 0);
 	view->first_row = CLAMP(view->first_row, view->cursor - view->page + 1, view->cursor);
@@ -200,7 +175,7 @@ static void place_cursor(struct view *view, const GArray *rows)
 	view->node[0] = '\0';
 	if (!rows->len)
 		return;
-	row = &g_array_index(rows, struct row, view->cursor);
+	row = &g_array_index(rows, struct ranked, view->cursor);
 	g_strlcpy(view->node, row->node->name, sizeof(view->node));
 	view->thread = row->thread->serial;
 }
@@ -208,31 +183,55 @@ static void place_cursor(struct view *view, const GArray *rows)
 static void put_sheet(struct view *view, const struct sheet *sheet, int y, int height)
 {
 	struct table *table = table_new("", view->by_thread ? "Thread and Node" : "Node");
-	g_autoptr(GString) footer = footers(sheet), text = g_string_new(NULL);
-	int room = height - MAX_HEADING_LINES - MIN(count_lines(footer->str) + 1, height / 3);
-	g_autoptr(GPtrArray) marks = NULL;
-	const char *line;
-	int nr_headings;
+	g_autoptr(GString) band = g_string_new(NULL);
 
-	view->page = MIN((int)sheet->rows->len, MAX(room, 1));
+	/* Some bundles' columns mean nothing without their footers. */
+	for_each_bundle(sheet->metrics->bundles)
+		for (const char *const *line = bundle->footer; *line; line++)
+			table_add_footer(table, *line);
+	view->page = rows_that_fit(table, sheet->rows->len, height);
 	place_cursor(view, sheet->rows);
 	for (unsigned int column = 0; column < sheet->columns->len; column++)
 		table_add_column(table, heading_of(sheet, column));
-	for (int i = 0; i < view->page; i++)
-		add_row(sheet, table, &g_array_index(sheet->rows, struct row, view->first_row + i));
-	put_summary(sheet, view->page, print_band(view, table, text));
-	nr_headings = count_lines(text->str) - view->page;
-
-	append(text, footer->str);
-	marks = table_legend(table);
-	for_each_pointer(line, marks)
-		text_wrap(text, line, screen_width());
-	line = screen_put(y, A_REVERSE, text->str, nr_headings);
-	screen_put(y + nr_headings, A_NORMAL, line, LINES);
+	for (int row = view->first_row; row < view->first_row + view->page; row++)
+		add_row(sheet, table, &g_array_index(sheet->rows, struct ranked, row));
+	put_summary(sheet, view->page, print_band(view, table, band));
+	y = put_band(table, band->str, y, 0, view->page) + view->cursor - view->first_row;
 	if (view->page)
-		mvchgat(y + nr_headings + view->cursor - view->first_row, 0, -1,
-			A_BOLD | A_UNDERLINE, 0, NULL);
+		mvchgat(y, 0, -1, A_BOLD | A_UNDERLINE, 0, NULL);
 	table_free(table);
+}
+
+/* Return: whether the node has samples in @thread. */
+static bool put_profile(struct view *view, const struct result *result, const struct thread *thread,
+			int y, int height)
+{
+	struct table *table = profile_table(result, thread, (char *[]){ view->node, NULL }, false);
+	g_autoptr(GString) band = g_string_new(NULL);
+	int nr_rows = table->names->len;
+
+	if (nr_rows) {
+		view->page = rows_that_fit(table, nr_rows, height);
+		view->first_line = CLAMP(view->first_line, 0, nr_rows - view->page);
+		table_print_band(table, screen_width(), 0, band);
+		put_band(table, band->str, y, view->first_line, view->page);
+	}
+	table_free(table);
+	return nr_rows;
+}
+
+static void put_node(struct view *view, const struct result *result, int y, int height)
+{
+	g_autofree char *name = text_printable(view->node), *summary = NULL;
+	bool profiled = result->selection.profile, found = false;
+
+	for_each_thread(result->threads)
+		if (profiled && !found && thread->serial == view->thread)
+			found = put_profile(view, result, thread, y, height);
+	summary = g_strdup_printf(found ? "Inside %s, in the last interval" :
+				  profiled ? "%s had no sample in the last interval" :
+				  "To see inside %s, run top or start with --profile", name);
+	screen_put(SUMMARY_ROW, A_NORMAL, summary, 1);
 }
 
 bool view_check(struct view *view, const struct result *snapshot, GError **error)
@@ -256,19 +255,20 @@ void view_draw_table(struct view *view, const struct result *interval, int y, in
 {
 	AUTO_RESULT struct result *totals = view->by_thread ? NULL : result_totals(interval);
 	AUTO_METRICS struct metrics *metrics = metrics_new(interval);
-	g_autofree struct bundle_value *values = g_new(struct bundle_value, metrics->count);
-	g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(struct row));
+	g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(struct ranked));
 	g_autoptr(GArray) columns = choose_columns(metrics);
-	struct sheet sheet = { view, totals ?: interval, metrics, !totals, columns, values, rows };
-	const struct thread *thread;
+	struct sheet sheet = { view, totals ?: interval, metrics, !totals, columns, rows };
 
 	/* Threads that have ended stay in a measurement, but take no time. */
-	for_each_pointer(thread, interval->threads)
+	for_each_thread(interval->threads)
 		sheet.nr_threads += totals && thread->elapsed_ns;
 	view->sort = CLAMP(view->sort, 0, (int)columns->len - 1);
-	sort_rows(&sheet);
+	for_each_thread(sheet.result->threads)
+		rank_nodes(rows, thread, view->nodes.globs,
+			   view->by_name ? SORT_NAME : key_of(&sheet, view->sort), metrics);
+	g_array_sort(rows, view->reverse ? compare_reversed : compare_ranked);
 	if (view->open)
-		view_draw_node(view, sheet.result, y, height);
+		put_node(view, sheet.result, y, height);
 	else
 		put_sheet(view, &sheet, y, height);
 }

@@ -50,8 +50,7 @@ void view_move(struct view *view, int key);
 /* Draws the whole screen, and brings @view within what that has. @message may be NULL. */
 void view_draw(struct view *view, const struct watch *watch, const char *message);
 
-/* The parts of that which have @height rows from @y down: the table, or its open node. */
+/* The part of that which has @height rows from @y down: the table, or its open node. */
 void view_draw_table(struct view *view, const struct result *interval, int y, int height);
-void view_draw_node(struct view *view, const struct result *result, int y, int height);
 
 #endif /* TOP_VIEW_H */
