@@ -3,7 +3,7 @@
 #include <malloc.h>
 
 #include "commands/commands.h"
-#include "serve/server.h"
+#include "serve/scrape.h"
 
 #define DEFAULT_MAX_MIB		16
 #define LARGEST_MAX_MIB		1024

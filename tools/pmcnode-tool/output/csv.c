@@ -288,7 +288,8 @@ static void put_row(struct csv *csv, struct row row)
 	g_string_assign(csv->text, row.scope);
 	(csv->spikes ? put_spike : put_counts)(csv, &row);
 	put_marks(csv, &row);
-	fprintf(csv->out, "%s\n", csv->text->str);
+	append(csv->text, "\n");
+	fwrite(csv->text->str, 1, csv->text->len, csv->out);
 }
 
 static void put_nodes(struct csv *csv, const struct node_choice *choice)

@@ -6,7 +6,7 @@
 #include "result/marks.h"
 #include "serve/exposition.h"
 #include "serve/ledger.h"
-#include "serve/server.h"
+#include "serve/scrape.h"
 
 /* For how long an ended program's series stay: two of Prometheus's default intervals. */
 #define LINGER_NS	(120 * NSEC_PER_SEC)

@@ -5,7 +5,7 @@
 
 #include "measure/requests.h"
 #include "serve/exposition.h"
-#include "serve/server.h"
+#include "serve/scrape.h"
 #include "util/printable.h"
 
 #define BACKLOG			32

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Answering scrapes over HTTP, with what is read from every attached program. */
-#ifndef SERVE_SERVER_H
-#define SERVE_SERVER_H
+#ifndef SERVE_SCRAPE_H
+#define SERVE_SCRAPE_H
 
 #include "util/util.h"
 
@@ -20,4 +20,4 @@ char *collector_scrape(struct collector *collector);
  */
 bool http_serve(const char *address, struct collector *collector, GError **error);
 
-#endif /* SERVE_SERVER_H */
+#endif /* SERVE_SCRAPE_H */
