@@ -8,7 +8,7 @@ static const char *errata_of(const struct plan *plan, const struct part *part)
 {
 	const struct pmcnode_set *set = &plan->sets[part->set];
 	const struct pmcnode_counter *counter = &set->counters[part->position];
-	const struct target *target = plan->selected->names->targets;
+	const struct target *target = plan->names->targets;
 
 	while (target->pmu.core_type != set->core_type)
 		target++;
@@ -19,8 +19,8 @@ static const char *errata_of(const struct plan *plan, const struct part *part)
 
 void plan_describe(const struct plan *plan, struct result *result)
 {
-	for (unsigned int i = 0; i < plan->selected->events->len; i++) {
-		const struct event *event = plan->selected->events->pdata[i];
+	for (unsigned int i = 0; i < plan->events->len; i++) {
+		const struct event *event = plan->events->pdata[i];
 
 		result_add_string(result, result->events, event->key);
 	}
