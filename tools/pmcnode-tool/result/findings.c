@@ -266,11 +266,3 @@ GPtrArray *findings_with_totals(const GPtrArray *bundles, const struct result *r
 			add_thread_findings(findings, bundles, bundle, result);
 	return findings;
 }
-
-GPtrArray *bundles_findings(const GPtrArray *bundles,
-			    const struct result *result, char **globs)
-{
-	AUTO_RESULT struct result *totals = result_totals(result);
-
-	return findings_with_totals(bundles, result, totals, globs);
-}

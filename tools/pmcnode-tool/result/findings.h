@@ -7,15 +7,11 @@
 
 /*
  * Sentences for the foot of a report: the costliest nodes over all threads,
- * what bounds each, and the bundle to run next. @bundles is from
- * bundles_load(). Returns an array of char * that owns them, perhaps empty.
+ * what bounds each, and the bundle to run next. @bundles is from bundles_load(),
+ * and @totals from result_totals(). Returns an array of char * that owns them, perhaps empty.
  * They hold node and thread names as they are, so escape them like names.
  * Only nodes that match @globs are spoken of; NULL means all.
  */
-GPtrArray *bundles_findings(const GPtrArray *bundles,
-			    const struct result *result, char **globs);
-
-/* The same, for a caller that has the result_totals() of @result already. */
 GPtrArray *findings_with_totals(const GPtrArray *bundles, const struct result *result,
 				const struct result *totals, char **globs);
 
