@@ -10,8 +10,8 @@ BRACKET_OBJS := calibrate.o call.o claim.o leaf.o nesting.o open.o pace.o recent
 	refresh.o sampling.o slow.o snapshot.o squares.o unread.o dpdk/poller.o dpdk/ports.o \
 	$(if $(ARM64),arm64/fast.o arm64/stubs.o)
 OBJS := $(BRACKET_OBJS) export.o graph.o helper.o measured.o process.o session.o subscribers.o \
-	thread.o $(if $(ARM64),,x86/fast.o) dpdk/graphs.o dpdk/hook.o dpdk/hooking.o \
-	$(if $(ARM64),,dpdk/stubs.o) dpdk/worker.o
+	thread.o dpdk/graphs.o dpdk/hook.o dpdk/hooking.o dpdk/worker.o \
+	$(if $(ARM64),,x86/fast.o x86/stubs.o)
 
 override CFLAGS += -fPIC -fno-plt -fno-lto $(if $(ARM64),-mno-outline-atomics)
 $(BRACKET_OBJS): override CFLAGS += -O2 -fno-builtin -fno-tree-vectorize
@@ -19,14 +19,11 @@ arm64/fast.o: override CFLAGS += -fpeel-loops
 
 all: libpmcnode.a libpmcnode.so
 
-x86/offsets.h: $(wildcard *.h) $(TOP)/uapi/pmcnode.h
-dpdk/stub_offsets.h: $(wildcard *.h) dpdk/hook.h dpdk/poller.h
-x86/offsets.h dpdk/stub_offsets.h: %.h: %.c
-	$(CC) $(CFLAGS) $(filter-out -M%,$(CPPFLAGS)) -S -o $*.s $<
-	sed -n 's/.*\.ascii[[:space:]]*"-> \(.*\)".*/#define \1/p' $*.s > $@
+x86/offsets.h: x86/offsets.c $(wildcard *.h dpdk/*.h) $(TOP)/uapi/pmcnode.h
+	$(CC) $(CFLAGS) $(filter-out -M%,$(CPPFLAGS)) -S -o $(@:.h=.s) $<
+	sed -n 's/.*\.ascii[[:space:]]*"-> \(.*\)".*/#define \1/p' $(@:.h=.s) > $@
 
-x86/fast.o: x86/offsets.h
-dpdk/stubs.o: dpdk/stub_offsets.h
+x86/fast.o x86/stubs.o: x86/offsets.h
 
 %.o: %.S
 	$(CC) $(CFLAGS) $(CPPFLAGS) -c -o $@ $<
@@ -64,7 +61,7 @@ uninstall:
 		$(SONAME) $(SHARED) pkgconfig/pmcnode.pc)
 
 clean:
-	$(RM) *.[oda] *.so *.so.* */*.[od] */*offsets.[hs]
+	$(RM) *.[oda] *.so *.so.* */*.[od] x86/offsets.[hs]
 
 -include $(OBJS:.o=.d)
 

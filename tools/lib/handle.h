@@ -27,6 +27,12 @@
 #endif
 #define WRITE_ONCE(x, value)	__atomic_store_n(&(x), value, __ATOMIC_RELAXED)
 
+/*
+ * All that a bracket can run is in one section, which pmcnode_attach() faults
+ * in, and calls nothing outside it.
+ */
+#define __bracket	__attribute__((__section__("pmcnode_text")))
+
 /* The handle is at the end of its page, so that call sites reach the session. */
 #define SESSION_AT	(2 * PMCNODE_PAGE_SIZE)
 #define HANDLE_AT	(SESSION_AT - PMCNODE_LEAST_PAGE)

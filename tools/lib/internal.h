@@ -11,12 +11,6 @@
 #include "arch.h"
 #include "handle.h"
 
-/*
- * All that a bracket can run is in one section, which pmcnode_attach() faults
- * in, and calls nothing outside it.
- */
-#define __bracket	__attribute__((__section__("pmcnode_text")))
-
 /* Calibration runs a begin inside a begin, so what both keep on the stack must be little. */
 #define __own_frame	__attribute__((__noinline__))
 

@@ -128,8 +128,7 @@ static __bracket void stage_code(struct fast_path *fast, const struct snapshot *
 			pmcnode_begin_unread, pmcnode_end_unread, pmcnode_next_unread,
 			{ pmcnode_direct_unread, pmcnode_hooked_unread },
 		};
-#ifdef __x86_64__
-	if (keeps_countdown(now->flags) && !fast->watched[0] &&
+	if (HAS_MODULE && keeps_countdown(now->flags) && !fast->watched[0] &&
 	    (now->flags & (PMCNODE_WITH_MODULE | PMCNODE_WITH_CPUS)) == PMCNODE_WITH_MODULE) {
 		bool histogram = now->flags & PMCNODE_WITH_HISTOGRAM;
 
@@ -137,7 +136,6 @@ static __bracket void stage_code(struct fast_path *fast, const struct snapshot *
 		outer.end = histogram ? pmcnode_end_timed_histogram : pmcnode_end_timed;
 		outer.next = histogram ? pmcnode_next_timed_histogram : pmcnode_next_timed;
 	}
-#endif
 	fast->call_site.begin = outer.begin;
 	fast->call_site.end = outer.end;
 	fast->call_site.next = outer.next;

@@ -9,6 +9,8 @@
 
 #include "pmcnode.h"
 
+#define HAS_MODULE	0
+
 #define READ_REGISTER(name) ({					\
 	uint64_t __value;					\
 								\

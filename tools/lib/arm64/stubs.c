@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What dpdk/stubs.S gives the library on x86. A stub leaves its hook in x4, the fifth argument. */
+/* What x86/stubs.S gives the library. A stub leaves its hook in x4, the fifth argument. */
 
 #include "../dpdk/poller.h"
 

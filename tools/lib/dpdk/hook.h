@@ -19,9 +19,6 @@
 #define NR_HOOKS	16384
 #define STUB_SIZE	16
 
-/* With the rest of what a bracket can run, which pmcnode_attach() faults in. */
-#define __bracket	__attribute__((__section__("pmcnode_text")))
-
 #define UNUSED		__attribute__((__unused__))
 #define INITIAL_EXEC	__attribute__((__tls_model__("initial-exec")))
 

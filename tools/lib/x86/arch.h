@@ -9,6 +9,9 @@
 
 #include "pmcnode.h"
 
+/* The module runs here, and timed.S has a short way for it. */
+#define HAS_MODULE	1
+
 PMCNODE_INLINE uint64_t read_clock(void)
 {
 	return __rdtsc();

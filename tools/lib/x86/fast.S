@@ -416,8 +416,7 @@ ENDFUNCTION pmcnode_begin_disturbed
  * Whatever comes before a bracket's opening reading jumps to it, so that the
  * same instructions always follow that reading.
  */
-EXPORT pmcnode_begin_again
-FUNCTION pmcnode_begin_again
+ENTRY pmcnode_begin_again
 	/* A chain that was left open is begun again, as is often done. */
 	cmpq	PROGRESS_OPEN(%rdi), %rsi
 	jne	1f
@@ -480,16 +479,14 @@ ENDFUNCTION pmcnode_next_slow
 4:
 .endm
 
-EXPORT pmcnode_begin_watching
-FUNCTION pmcnode_begin_watching
+ENTRY pmcnode_begin_watching
 	WATCH_HEADS %rdi
 	movq	SELF_VARIANT(%rdi), %rax
 	jmp	*VARIANT_BEGIN(%rax)
 ENDFUNCTION pmcnode_begin_watching
 
 .macro CLOSE_WATCHING name, unwatched
-EXPORT \name
-FUNCTION \name
+ENTRY \name
 	MOVED_HEADS %rdi
 	orl	%eax, MARK_WIDE(%rsi)
 	jmp	*\unwatched(%rdi)

@@ -20,3 +20,8 @@
 	.globl	\name
 	.hidden	\name
 .endm
+
+.macro ENTRY name
+	EXPORT	\name
+	FUNCTION \name
+.endm

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: MIT
 /*
  * Every offset and constant that assembly takes from C. The Makefile compiles
- * this file to assembly and keeps the marked lines as offsets.h, for fast.S.
+ * this file to assembly and keeps the marked lines as offsets.h.
  */
 
+#include "dpdk/poller.h"
 #include "internal.h"
 
 #define DEFINE(name, value) \
@@ -21,6 +22,7 @@ static __attribute__((__used__)) void offsets(void)
 	FROM_HANDLE(SESSION_SIGNATURE, SESSION_AT, session, signature);
 	FROM_HANDLE(SESSION_SKIP, SESSION_AT, session, skip);
 	FROM_HANDLE(SESSION_NR_TALLIES, SESSION_AT, session, nr_tallies);
+	FROM_HANDLE(SESSION_TALLIES, SESSION_AT, session, tallies);
 	FROM_HANDLE(SESSION_MEASUREMENT, SESSION_AT, session, settings.measurement);
 	FROM_HANDLE(CONTROL_SEQUENCE, SHARED_AT, pmcnode_shared, control.sequence);
 	FROM_HANDLE(PROGRESS_OPEN, SHARED_AT, pmcnode_shared, progress.open);
@@ -35,6 +37,7 @@ static __attribute__((__used__)) void offsets(void)
 	OFFSET(SELF_TALLY, handle, fast.call_site.tally);
 	OFFSET(SELF_BEGIN, handle, fast.call_site.begin);
 	OFFSET(SELF_END, handle, fast.call_site.end);
+	OFFSET(SELF_CALL_HOOKED, handle, fast.call_site.call[CALL_HOOKED]);
 	OFFSET(SELF_VARIANT, handle, fast.variant);
 	OFFSET(SELF_THUNK, handle, fast.thunk);
 	OFFSET(SELF_NR_NODES, handle, fast.nr_nodes);
@@ -102,6 +105,33 @@ static __attribute__((__used__)) void offsets(void)
 	OFFSET(VARIANT_END, variant, end);
 	OFFSET(VARIANT_NEXT, variant, next);
 	OFFSET(VARIANT_FINISH, variant, finish);
+
+	/* For stubs.S */
+	DEFINE(NR_HOOKS, NR_HOOKS);
+	DEFINE(STUB_SIZE, STUB_SIZE);
+	DEFINE(HOOK_SIZE, sizeof(struct hook));
+	DEFINE(QUEUE_HASH_BITS, QUEUE_HASH_BITS);
+	OFFSET(HOOK_FUNCTION, hook, callee.function);
+	OFFSET(HOOK_ENTER, hook, enter);
+	OFFSET(HOOK_TAG, hook, tag);
+	OFFSET(HOOK_TALLY, hook, tally);
+	OFFSET(POLLER_PACKETS, poller, packets);
+	OFFSET(POLLER_COUNTED, poller, counted);
+	OFFSET(POLLER_MULTIPLIER, poller, multiplier);
+	OFFSET(POLLER_QUEUE, poller, queue);
+	OFFSET(POLLER_SELF, poller, self);
+	OFFSET(POLLER_OWN_MARK, poller, own_mark);
+	OFFSET(POLLER_TABLE, poller, table);
+	OFFSET(QUEUE_KEY, queue, key);
+	OFFSET(QUEUE_NODE, queue, node);
+	OFFSET(QUEUE_WORK, queue, work);
+	OFFSET(QUEUE_LOOP, queue, loop);
+	OFFSET(QUEUE_MASK, queue, mask);
+	OFFSET(QUEUE_TALLY, queue, tally);
+	OFFSET(QUEUE_TO_WORK, queue, to_work);
+	OFFSET(QUEUE_TO_LOOP, queue, to_loop);
+	OFFSET(QUEUE_POLLER, queue, poller);
+	OFFSET(QUEUE_SELF, queue, self);
 }
 
 /* Programs include pmcnode.h alone, so it spells its numbers out. */

@@ -46,8 +46,7 @@
 .endm
 
 /* A plain close has a variant that does all this. Any other is called as a call site would. */
-EXPORT pmcnode_finish_call
-FUNCTION pmcnode_finish_call
+ENTRY pmcnode_finish_call
 	.cfi_adjust_cfa_offset MARK_SIZE + 8
 	subq	%rdi, MARK_GATE(%rsi)
 	call	*SELF_END(%rdi)
@@ -158,15 +157,13 @@ FUNCTION \prefix\()_changed
 	jmp	\prefix\()_disturbed
 ENDFUNCTION \prefix\()_changed
 
-EXPORT \prefix\()_watching
-FUNCTION \prefix\()_watching
+ENTRY \prefix\()_watching
 	WATCH_HEADS %r9
 	jmp	*SELF_UNWATCHED_CALL + 8 * \way(%r9)
 ENDFUNCTION \prefix\()_watching
 
 /* While sampling, or off: pmcnode_count_down(), the node, and pmcnode_tally(). */
-EXPORT \prefix\()_sampling
-FUNCTION \prefix\()_sampling
+ENTRY \prefix\()_sampling
 	subq	$1, SESSION_SKIP(%r9)
 	js	.L\prefix\()_read
 .L\prefix\()_unread:
@@ -207,8 +204,7 @@ ENDFUNCTION \prefix\()_sampling
  * An empty bracket on the mark at %rsi. Between the two readings it runs what a
  * thunk does, with the return from begin in place of the call of the node.
  */
-EXPORT \prefix\()_empty
-FUNCTION \prefix\()_empty
+ENTRY \prefix\()_empty
 	PUSH	%rdi
 	GROW_STACK (MARK_SIZE - 8)
 	PUSH	%rsi

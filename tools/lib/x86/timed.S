@@ -16,8 +16,7 @@
 	movq	%rsi, PROGRESS_UNREAD(%rdi)
 .endm
 
-EXPORT pmcnode_begin_timed
-FUNCTION pmcnode_begin_timed
+ENTRY pmcnode_begin_timed
 	OPEN_TIMED
 	rdtsc
 	movl	%eax, MARK_TSC(%rsi)
@@ -27,8 +26,7 @@ ENDFUNCTION pmcnode_begin_timed
 
 /* Any other begin, and a stop, would have cleared the note of which mark is open. */
 .macro CLOSE_TIMED name, closer, histogram
-EXPORT \name
-FUNCTION \name
+ENTRY \name
 	subq	%rsi, PROGRESS_UNREAD(%rdi)
 	jne	1f
 	rdtsc

@@ -4,13 +4,8 @@
  * Each leaves the program's four arguments alone, and has its hook in %r8.
  */
 
-#include "../x86/linkage.S"
-#include "stub_offsets.h"
-
-.macro ENTRY name
-	EXPORT	\name
-	FUNCTION \name
-.endm
+#include "linkage.S"
+#include "offsets.h"
 
 .macro LOAD_THREAD_LOCAL variable
 	movq	\variable@gottpoff(%rip), %r9
@@ -42,7 +37,7 @@ ENDFUNCTION pmcnode_enter_node
 /* The same, with a short way for an unread call. A sample counts down once more, harmlessly. */
 ENTRY pmcnode_enter_sampled
 	LOAD_THREAD_LOCAL pmcnode_walker
-	subq	$1, SELF_SKIP(%r9)
+	subq	$1, SESSION_SKIP(%r9)
 	js	2f
 	pushq	HOOK_TALLY(%r8)
 	.cfi_adjust_cfa_offset 8
@@ -50,7 +45,7 @@ ENTRY pmcnode_enter_sampled
 	popq	%rsi
 	.cfi_adjust_cfa_offset -8
 	LOAD_THREAD_LOCAL pmcnode_walker
-	addq	SELF_TALLIES(%r9), %rsi
+	addq	SESSION_TALLIES(%r9), %rsi
 	js	3f
 	andl	$0xffff, %eax
 	jz	1f
@@ -175,7 +170,7 @@ ENTRY pmcnode_enter_burst
 .Lunread:
 	FIND_QUEUE %rcx, %ecx, .Lunknown
 	movq	POLLER_SELF(%r9), %r10
-	subq	$2, SELF_SKIP(%r10)
+	subq	$2, SESSION_SKIP(%r10)
 	js	.Ldue
 	pushq	%rcx
 	.cfi_adjust_cfa_offset 8
@@ -187,7 +182,7 @@ ENTRY pmcnode_enter_burst
 	movl	$1, POLLER_COUNTED(%r9)
 	movq	QUEUE_SELF(%rdi), %r10
 	movq	QUEUE_TALLY(%rdi), %rsi
-	addq	SELF_TALLIES(%r10), %rsi
+	addq	SESSION_TALLIES(%r10), %rsi
 	js	.Lforbidden
 	andl	$0xffff, %eax
 	jz	.Lempty
@@ -208,7 +203,7 @@ ENTRY pmcnode_enter_burst
 	jmp	pmcnode_count_burst
 
 .Ldue:
-	addq	$2, SELF_SKIP(%r10)
+	addq	$2, SESSION_SKIP(%r10)
 .Lunknown:
 	movl	$0, POLLER_PACKETS(%r9)
 	jmp	.Lread
