@@ -26,7 +26,7 @@ static const struct budget {
 	{ "next, --sample 16", { .form = FORM_NEXT, .sample = 16 }, { 20, 21.5 }, 0.5 },
 	{ "timing alone", { .form = FORM_PAIR, .sample = PMCNODE_MAX_SAMPLE,
 			    .spike_clocks = UINT32_MAX }, { 46, 128 }, 0 },
-	{ "inside another", { .form = FORM_PAIR, .nested = true }, { 380, 446 }, 8 },
+	{ "inside another", { .form = FORM_PAIR, .nested = true }, { 348, 398 }, 8 },
 };
 
 static enum backend_kind backend;

@@ -11,6 +11,12 @@
 /* However rare samples are, nesting.c must notice an outermost mark that was abandoned. */
 #define LOOK_EVERY	1024
 
+/* Cheaper than generation_of(). At worst it is too high, and the slow path is taken. */
+PMCNODE_INLINE uint64_t latest_generation(const struct handle *self)
+{
+	return READ_ONCE(state_of(self)->generation) | READ_ONCE(session_of(self)->generation);
+}
+
 /* With no branch, since a slow begin's calibrated cost includes this. */
 static __bracket uint64_t needs_slow_begin(const struct handle *self, const struct mark *mark,
 					   uint64_t generation, uint64_t open)
@@ -27,7 +33,7 @@ static __bracket uint64_t needs_slow_begin(const struct handle *self, const stru
 
 __bracket enum opening pmcnode_begin_leaf(struct handle *self, struct mark *mark)
 {
-	uint64_t generation = generation_of(self), open = progress_of(self)->open;
+	uint64_t generation = latest_generation(self), open = progress_of(self)->open;
 	uintptr_t not_calibration = (uintptr_t)mark ^ (uintptr_t)&self->calibration.inner;
 	struct tracking *tracking = &mark->tracking;
 	struct fast_path *fast = &self->fast;
@@ -55,44 +61,51 @@ __bracket enum opening pmcnode_begin_leaf(struct handle *self, struct mark *mark
 	return OPENING_TRACKED;
 }
 
-/* @record is a summary if the call is not a sample. Return: false if it is over the limit. */
-static __bracket bool add_call(const struct fast_path *fast, const struct mark *mark,
-			       struct pmcnode_record *record)
+/* Add the call to the running sum of inner ones, and if it is a @sample to @record. */
+PMCNODE_INLINE void add_call(struct handle *self, const struct mark *mark, uint32_t closer,
+			     struct pmcnode_record *record, bool sample)
 {
-	if (mark->clocks >= READ_ONCE(record->limit))
-		return false;
-	open_sequence(&record->brackets);
-	add(&record->packets, mark->packets);
-	if (!(mark->tracking.origin.flags & TRACK_UNSAMPLED)) {
-		add(&record->clocks, mark->clocks);
-		for (uint32_t i = 0; i < fast->nr_counters; i++)
-			add(&record->counts[i], mark->counts[i]);
+	const struct pmcnode_record *cost = self->fast.leaf_cost[closer];
+	struct totals *inner = &self->nesting.inner;
+
+	for (uint32_t i = 0; i < self->fast.nr_counters; i++) {
+		uint64_t count = mark->counts[i];
+
+		if (sample)
+			add(&record->counts[i], count);
+		add((__u64 *)&inner->counts[i], count + cost->counts[i]);
 	}
-	close_sequence(&record->brackets);
-	return true;
+	if (sample)
+		add(&record->clocks, mark->clocks);
+	add((__u64 *)&inner->clocks, mark->clocks + cost->clocks);
 }
 
 __bracket void pmcnode_close_leaf(struct handle *self, struct mark *mark, uint32_t closer)
 {
 	const struct fast_path *fast = &self->fast;
-	const struct pmcnode_record *cost = fast->leaf_cost[closer];
-	uint32_t at = (2 * mark->node + !mark->packets) * fast->stats_size;
-	char *spare = fast->stats - 2 * fast->stats_size;
+	uint32_t index = 2 * mark->node + !mark->packets;
+	/* The sums are from the spare node on. They are a summary if the call is not a sample. */
+	char *stats = fast->stats + ((int64_t)index - 2) * fast->stats_size;
+	struct pmcnode_record *record = (void *)(stats + mark->tracking.sums);
 	struct nesting *nesting = &self->nesting;
 
 	if (!is_tracked(mark) || mark->offsets.wide != TRACKED_WIDE ||
-	    (uint64_t)mark->gate != generation_of(self) ||
+	    (uint64_t)mark->gate != latest_generation(self) ||
 	    (uint64_t)mark->gate != fast->leaf_generation || mark->node >= fast->flat_nr_nodes ||
 	    !(mark->tracking.origin.flags & TRACK_QUICK) || mark->tracking.tree != nesting->tree ||
-	    nesting->closed_tsc > mark->tsc ||
-	    !add_call(fast, mark, (void *)(spare + mark->tracking.sums + at))) {
+	    nesting->closed_tsc > mark->tsc || mark->clocks >= READ_ONCE(record->limit)) {
 		pmcnode_close_slow(self, mark, closer);
 		return;
 	}
-	for (uint32_t i = 0; i < fast->nr_counters; i++)
-		add((__u64 *)&nesting->inner.counts[i], mark->counts[i] + cost->counts[i]);
-	add((__u64 *)&nesting->inner.clocks, mark->clocks + cost->clocks);
-	nesting->last_closed = 2 * mark->node + 1 + !mark->packets;
+	open_sequence(&record->brackets);
+	add(&record->packets, mark->packets);
+	if (mark->tracking.origin.flags & TRACK_UNSAMPLED)
+		add_call(self, mark, closer, record, false);
+	else
+		add_call(self, mark, closer, record, true);
+	close_sequence(&record->brackets);
+
+	nesting->last_closed = index + 1;
 	nesting->opened_tsc = mark->tsc;
 	nesting->closed_tsc = mark->tsc + mark->clocks;
 	mark->gate = NO_GENERATION;
