@@ -4,7 +4,6 @@
 #define PMCNODE_X86_ARCH_H
 
 #include <stddef.h>
-#include <x86intrin.h>
 #include <linux/pmcnode.h>
 
 #include "pmcnode.h"
@@ -14,12 +13,12 @@
 
 PMCNODE_INLINE uint64_t read_clock(void)
 {
-	return __rdtsc();
+	return __builtin_ia32_rdtsc();
 }
 
 PMCNODE_INLINE uint64_t read_counter(uint32_t index)
 {
-	return __rdpmc((int)index);
+	return __builtin_ia32_rdpmc((int)index);
 }
 
 /* The bit of counter @index in &pmcnode_settings.readable. */
@@ -51,14 +50,14 @@ PMCNODE_INLINE uint32_t read_cpu(void)
 {
 	unsigned int aux;
 
-	__rdtscp(&aux);
+	__builtin_ia32_rdtscp(&aux);
 	return aux & 0xfff;
 }
 
 /* The readings above neither wait for earlier instructions nor hold later ones. */
 PMCNODE_INLINE void fence_readings(void)
 {
-	_mm_lfence();
+	__builtin_ia32_lfence();
 }
 
 /*
