@@ -78,11 +78,8 @@ static void add_how(GPtrArray *lines, const struct result *result)
 static const char *cost_remedy(const struct result *result)
 {
 	bool timed = result->selection.histogram || result->selection.slower_than_ns;
-	bool reads_counters = false;
 
-	for (unsigned int i = 0; i < result->parts->len; i++)
-		reads_counters |= result_part(result, i)->set != SOFTWARE_SET;
-	if (!result->selection.budget_ppm && (reads_counters || !timed))
+	if (!result->selection.budget_ppm && result_sampling_saves(result))
 		return "--sample auto would lower that";
 	return timed ? "--histogram and --slower-than time every call, whatever --sample is" :
 		       "most of that is to count calls; -t spares the threads that it leaves out";
