@@ -9,13 +9,11 @@
 #include "util/printable.h"
 #include "util/ranges.h"
 
-struct json_object *list_add_object(struct json_object *array, const char *name,
-				    const char *description)
+void list_open(struct listing *listing, const char *name, const char *description)
 {
-	struct json_object *object = tree_add_named(array, name);
-
-	tree_set_string(object, "description", description);
-	return object;
+	put_object(listing->json, NULL);
+	put_string(listing->json, "name", name);
+	put_string(listing->json, "description", description);
 }
 
 /* Those of the core, even if the module cannot use them all. */
@@ -27,36 +25,35 @@ static uint32_t general_counters(const struct target *target,
 	return encoding->general & (target->pmu.general | target->core->general);
 }
 
-void list_set_encoding(struct json_object *object, const struct target *target,
+void list_put_encoding(struct writer *json, const struct target *target,
 		       const struct encoding *encoding)
 {
 	uint64_t select = encoding_code(encoding);
 	const char *errata = target_errata(target, select);
 	uint32_t general = general_counters(target, encoding);
-	struct json_object *counters;
 
 	if (target->pmu.core_type)
-		tree_set_string(object, "core_type",
-				core_type_name(target->pmu.core_type));
-	tree_set_number(object, "event", field_get(select, SELECT_EVENT));
-	tree_set_number(object, "umask", field_get(select, SELECT_UMASK));
-	tree_set_number(object, "cmask", field_get(select, SELECT_CMASK));
-	tree_set_number(object, "edge", field_get(select, SELECT_EDGE));
-	tree_set_number(object, "inv", field_get(select, SELECT_INVERT));
-	counters = tree_set_array(object, "counters");
+		put_string(json, "core_type", core_type_name(target->pmu.core_type));
+	put_count(json, "event", field_get(select, SELECT_EVENT));
+	put_count(json, "umask", field_get(select, SELECT_UMASK));
+	put_count(json, "cmask", field_get(select, SELECT_CMASK));
+	put_count(json, "edge", field_get(select, SELECT_EDGE));
+	put_count(json, "inv", field_get(select, SELECT_INVERT));
+	put_array(json, "counters");
 	for (int counter = -1; next_bit(general, &counter);)
-		json_object_array_add(counters, json_object_new_int(counter));
+		put_count(json, NULL, counter);
+	put_end(json);
 	if (encoding->fixed != NO_FIXED)
-		tree_set_number(object, "fixed", encoding->fixed);
+		put_count(json, "fixed", encoding->fixed);
 	if (encoding->needs.value) {
 		g_autofree char *value = g_strdup_printf("%#" PRIx64, encoding->needs.value);
 
-		tree_set_string(object, "second_msr", value);
+		put_string(json, "second_msr", value);
 	}
 	if (encoding->needs.pair)
-		tree_set_flag(object, "pair", true);
+		put_flag(json, "pair", true);
 	if (errata)
-		tree_set_string(object, "errata", errata);
+		put_string(json, "errata", errata);
 }
 
 char *list_encoding_text(const struct target *target,
@@ -114,13 +111,14 @@ static const struct kind {
 
 static bool print_listing(struct names *names, char **words, bool json, GError **error)
 {
-	struct json_object *root = json_object_new_object();
+	struct writer writer = writer_begin(NULL, false);
 	g_autoptr(GString) text = g_string_new(NULL);
 	struct listing listing = {
-		.names = names, .words = words, .text = text,
+		.names = names, .words = words, .json = &writer, .text = text,
 		.width = sink_width(&(struct sink) { .out = stdout }, 0),
 	};
 	const struct kind *kind = kinds;
+	g_autofree char *document = NULL;
 	bool good;
 
 	for (size_t i = 0; *words && i < G_N_ELEMENTS(kinds); i++) {
@@ -129,20 +127,16 @@ static bool print_listing(struct names *names, char **words, bool json, GError *
 			listing.words++;
 		}
 	}
-	tree_set_string(root, "cpu", names->machine.cpu);
-	listing.json = tree_set_array(root, kind->name);
+	put_string(&writer, "cpu", names->machine.cpu);
+	put_array(&writer, kind->name);
 	good = kind->list(&listing, error);
+	document = writer_end(&writer);
 	for (unsigned int i = 0; i < names->notices->len; i++)
 		notice("%s", (char *)names->notices->pdata[i]);
-	if (good && json)
-		puts(json_object_to_json_string_ext(root, JSON_C_TO_STRING_PRETTY |
-						    JSON_C_TO_STRING_SPACED |
-						    JSON_C_TO_STRING_NOSLASHESCAPE));
-	else if (good && text->len)
-		fputs(text->str, stdout);
+	if (good && (json || text->len))
+		fputs(json ? document : text->str, stdout);
 	else if (good)
 		notice("no %.*s matches", (int)strlen(kind->name) - 1, kind->name);
-	json_object_put(root);
 	return good;
 }
 

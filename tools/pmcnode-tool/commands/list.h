@@ -4,13 +4,13 @@
 #define COMMANDS_LIST_H
 
 #include "events/names.h"
-#include "util/json_tree.h"
+#include "result/json_put.h"
 
 /**
  * struct listing - one run of "list". Each entry is added in both forms.
  * @names: of the machine that it describes
  * @words: what follows "events", "bundles" or "metrics", NULL-terminated
- * @json: the array that --json prints
+ * @json: what --json prints; its array of entries is open
  * @text: what is printed without it
  * @title: to print before the next event, or NULL
  * @width: of the terminal
@@ -18,7 +18,7 @@
 struct listing {
 	struct names *names;
 	char **words;
-	struct json_object *json;
+	struct writer *json;
 	GString *text;
 	const char *title;
 	unsigned int width;
@@ -28,12 +28,11 @@ bool list_events(struct listing *listing, GError **error);
 bool list_bundles(struct listing *listing, GError **error);
 bool list_metrics(struct listing *listing, GError **error);
 
-/* Adds a new object with a name and a description to @array, and returns it. */
-struct json_object *list_add_object(struct json_object *array, const char *name,
-				    const char *description);
+/* Opens an object of the JSON, with a name and a description. */
+void list_open(struct listing *listing, const char *name, const char *description);
 
-/* Adds the code and the counters of @encoding to @object. */
-void list_set_encoding(struct json_object *object, const struct target *target,
+/* Adds the code and the counters of @encoding to the object that is open. */
+void list_put_encoding(struct writer *json, const struct target *target,
 		       const struct encoding *encoding);
 
 /* The same as "r8203 on counters 0-3". Free it with g_free(). */

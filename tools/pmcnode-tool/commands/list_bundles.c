@@ -3,53 +3,54 @@
 #include "bundle/resolve.h"
 #include "commands/list.h"
 
-static void add_name(struct json_object *bundle, const char *key, const char *name)
+/* The hardware events in full, and the others by name. */
+static void put_events(struct listing *listing, const struct resolved_bundle *resolved)
 {
-	tree_add_string(json_object_object_get(bundle, key), name);
+	g_autoptr(GPtrArray) software = g_ptr_array_new(), uncore = g_ptr_array_new();
+	g_autoptr(GPtrArray) absent = g_ptr_array_new();
+
+	put_array(listing->json, "events");
+	for (unsigned int t = 0; t < resolved->nr_cores; t++) {
+		const struct resolved_core *core = &resolved->on[t];
+		const struct definitions *plain = &core->variant.views[VIEW_PLAIN];
+
+		for (int symbol = -1; next_bit(plain->events, &symbol);) {
+			struct event *event = core->events[symbol];
+
+			if (!event) {
+				g_ptr_array_add(uncore, plain->of[symbol]->text);
+			} else if (core->absent & SYMBOL_BIT(symbol)) {
+				g_ptr_array_add(absent, event->key);
+			} else if (!(core->counted & SYMBOL_BIT(symbol))) {
+				continue;
+			} else if (event->software != NOT_SOFTWARE) {
+				g_ptr_array_add(software, event->key);
+			} else {
+				list_open(listing, event->key, event->on[t].description);
+				list_put_encoding(listing->json, &listing->names->targets[t],
+						  &event->on[t].encoding);
+				put_end(listing->json);
+			}
+		}
+	}
+	put_end(listing->json);
+	put_strings(listing->json, "software", software);
+	put_strings(listing->json, "uncore", uncore);
+	put_strings(listing->json, "not_measured", absent);
 }
 
-static void add_core(struct json_object *bundle, const struct resolved_core *core,
-		     const struct names *names, unsigned int t)
+static void put_bundle(struct listing *listing, const struct resolved_bundle *resolved)
 {
-	const struct definitions *plain = &core->variant.views[VIEW_PLAIN];
-	struct json_object *events = json_object_object_get(bundle, "events");
-
-	if (core->variant.unit) {
-		tree_set_string(bundle, "unit", core->variant.unit);
-		for (int symbol = -1; next_bit(plain->events, &symbol);)
-			add_name(bundle, "uncore", plain->of[symbol]->text);
-	}
-	for (int symbol = -1; next_bit(core->absent, &symbol);)
-		add_name(bundle, "not_measured", core->events[symbol]->key);
-	for (int symbol = -1; next_bit(core->counted, &symbol);) {
-		const struct event *event = core->events[symbol];
-
-		if (event->software != NOT_SOFTWARE)
-			add_name(bundle, "software", event->key);
-		else
-			list_set_encoding(list_add_object(events, event->key,
-							  event->on[t].description),
-					  &names->targets[t], &event->on[t].encoding);
-	}
-}
-
-static void add_bundle(struct listing *listing, const struct resolved_bundle *resolved)
-{
-	static const char *const arrays[] = {
-		"events", "software", "uncore", "not_measured",
-	};
 	const struct bundle_file *file = resolved->file;
-	struct json_object *bundle, *columns;
 
-	bundle = list_add_object(listing->json, resolved->name, file->description ?: "");
-	tree_set_string(bundle, "scope", scope_name(file->scopes));
-	tree_set_string(bundle, "file", file->origin);
-	for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
-		tree_set_array(bundle, arrays[i]);
-	for (unsigned int t = 0; t < resolved->nr_cores; t++)
-		add_core(bundle, &resolved->on[t], listing->names, t);
+	list_open(listing, resolved->name, file->description ?: "");
+	put_string(listing->json, "scope", scope_name(file->scopes));
+	put_string(listing->json, "file", file->origin);
+	put_events(listing, resolved);
+	if (resolved->on[0].variant.unit)
+		put_string(listing->json, "unit", resolved->on[0].variant.unit);
 
-	columns = tree_set_array(bundle, "columns");
+	put_array(listing->json, "columns");
 	for (unsigned int i = 0; i < file->columns.count; i++) {
 		g_autofree char *metric = g_strjoin(".", resolved->name, file->columns.names[i],
 						    NULL);
@@ -57,25 +58,24 @@ static void add_bundle(struct listing *listing, const struct resolved_bundle *re
 
 		for (unsigned int t = 0; !column && t < resolved->nr_cores; t++)
 			column = resolved->on[t].variant.columns[i];
-		if (column)
-			list_add_object(columns, metric, column->text);
+		if (!column)
+			continue;
+		list_open(listing, metric, column->text);
+		put_end(listing->json);
 	}
+	put_end(listing->json);
+	put_end(listing->json);
 }
 
-static void print_event(struct listing *listing, const char *name,
-			const struct event *event, unsigned int t)
+static void print_event(struct listing *listing, const char *name, const struct event *event,
+			unsigned int t)
 {
 	const struct placement *on = &event->on[t];
-	g_autofree char *detail = NULL;
+	g_autofree char *code = list_encoding_text(&listing->names->targets[t], &on->encoding);
 
-	if (event->software != NOT_SOFTWARE)
-		detail = g_strdup("software");
-	else if (on->absence)
-		detail = g_strdup("not measured");
-	else
-		detail = list_encoding_text(&listing->names->targets[t], &on->encoding);
-	g_string_append_printf(listing->text, "  event %s %s  [%s]\n", name,
-			       event->key, detail);
+	g_string_append_printf(listing->text, "  event %s %s  [%s]\n", name, event->key,
+			       event->software != NOT_SOFTWARE ? "software" :
+			       on->absence ? "not measured" : code);
 }
 
 /* The statements that hold on one target, as a bundle file would have them. */
@@ -108,7 +108,7 @@ static void list_bundle(struct listing *listing, const struct resolved_bundle *r
 {
 	const struct bundle_file *file = resolved->file;
 
-	add_bundle(listing, resolved);
+	put_bundle(listing, resolved);
 	append_item(listing->text, whole ? "\n" : "", "%s (%s)\n", resolved->name,
 		    scope_name(file->scopes));
 	list_paragraph(listing, whole ? 2 : 4, file->description ?: "");

@@ -22,18 +22,16 @@ static bool matches(char *const *words, const char *name, const char *descriptio
 	return true;
 }
 
-static struct json_object *add_event(struct listing *listing, const char *kind, const char *name,
-				     const char *detail, const char *description)
+/* Its object in the JSON is left open. */
+static void open_event(struct listing *listing, const char *kind, const char *name,
+		       const char *detail, const char *description)
 {
-	struct json_object *object = list_add_object(listing->json, name, description);
-	GString *text = listing->text;
-
-	tree_set_string(object, "kind", kind);
+	list_open(listing, name, description);
+	put_string(listing->json, "kind", kind);
 	if (listing->title)
-		append_item(text, "\n", "%s:\n", g_steal_pointer(&listing->title));
-	g_string_append_printf(text, "  %s%s\n", name, detail);
+		append_item(listing->text, "\n", "%s:\n", g_steal_pointer(&listing->title));
+	g_string_append_printf(listing->text, "  %s%s\n", name, detail);
 	list_paragraph(listing, DESCRIPTION_INDENT, description);
-	return object;
 }
 
 static void list_builtin(struct listing *listing, const char *title, const char *kind, int first,
@@ -43,8 +41,10 @@ static void list_builtin(struct listing *listing, const char *title, const char 
 	for (int i = first; i < end; i++) {
 		const struct builtin_event *event = &builtin_events[i];
 
-		if (matches(listing->words, event->name, event->description))
-			add_event(listing, kind, event->name, "", event->description);
+		if (!matches(listing->words, event->name, event->description))
+			continue;
+		open_event(listing, kind, event->name, "", event->description);
+		put_end(listing->json);
 	}
 }
 
@@ -55,13 +55,13 @@ static void list_event(struct listing *listing, const struct target *target,
 	g_autofree char *code = list_encoding_text(target, &event->encoding);
 	g_autofree char *detail = g_strdup_printf("  [%s%s]", obstacle ? "refused: " : "",
 						  obstacle ?: code);
-	struct json_object *object;
 
-	object = add_event(listing, "hardware", event->name, detail, event->description);
-	tree_set_string(object, "source", source_names[event->source]);
-	list_set_encoding(object, target, &event->encoding);
+	open_event(listing, "hardware", event->name, detail, event->description);
+	put_string(listing->json, "source", source_names[event->source]);
+	list_put_encoding(listing->json, target, &event->encoding);
 	if (obstacle)
-		tree_set_string(object, "refused", obstacle);
+		put_string(listing->json, "refused", obstacle);
+	put_end(listing->json);
 }
 
 static void list_target(struct listing *listing, const struct target *target)

@@ -12,35 +12,33 @@ static void list_metric(struct listing *listing, struct json_object *metric, uin
 	g_autoptr(GString) heading = g_string_append(g_string_new(name), on_core_type(core_type));
 	g_autofree char *all = metric_groups(metric);
 	g_auto(GStrv) groups = g_strsplit(all, " ", 0);
-	struct json_object *object, *array;
 
 	for (char **word = listing->words; *word; word++)
 		if (!strcasestr(name, *word) && !strcasestr(about, *word) && !has_word(all, *word))
 			return;
-	object = list_add_object(listing->json, name, about);
+	list_open(listing, name, about);
 	if (core_type)
-		tree_set_string(object, "core_type", core_type_name(core_type));
-	array = tree_set_array(object, "groups");
+		put_string(listing->json, "core_type", core_type_name(core_type));
+	put_array(listing->json, "groups");
 	for (char **group = groups; *group; group++) {
 		g_string_append_printf(heading, " [%s]", *group);
-		tree_add_string(array, *group);
+		put_string(listing->json, NULL, *group);
 	}
+	put_end(listing->json);
+	put_end(listing->json);
 	list_paragraph(listing, 0, heading->str);
 	list_paragraph(listing, INDENT, about);
 }
 
 bool list_metrics(struct listing *listing, GError **error)
 {
-	const struct names *names = listing->names;
+	if (!metrics_load(listing->names, error))
+		return false;
+	for (unsigned int t = 0; t < listing->names->nr_targets; t++) {
+		const struct target *target = &listing->names->targets[t];
 
-	for (unsigned int t = 0; t < names->nr_targets; t++) {
-		const struct target *target = &names->targets[t];
-		g_autoptr(GPtrArray) metrics = vendor_read(target, names->tables, true, error);
-
-		if (!metrics)
-			return false;
-		for (unsigned int i = 0; i < metrics->len; i++)
-			list_metric(listing, metrics->pdata[i], target->pmu.core_type);
+		for (unsigned int i = 0; i < target->metrics->len; i++)
+			list_metric(listing, target->metrics->pdata[i], target->pmu.core_type);
 	}
 	return true;
 }
