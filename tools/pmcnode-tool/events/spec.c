@@ -87,11 +87,28 @@ static bool pass_over(struct event_spec *spec, const char *what)
 	return true;
 }
 
-static bool set_field(struct event_spec *spec, const char *name,
-		      const char *text, GError **error)
+static bool set_label(struct event_spec *spec, const char *value, GError **error)
+{
+	size_t length = strlen(value);
+	bool quoted = length > 1 && strchr(QUOTES, *value) && value[length - 1] == *value;
+
+	g_free(spec->label);
+	spec->label = quoted ? g_strndup(value + 1, length - 2) : g_strdup(value);
+	return is_name(spec->label, quoted ? "_.-:=,+ " : "_.-") ||
+	       fail_usage(error,
+			  "a name may have up to %d letters, digits, '_', '.' and '-', and in quotes also ':', '=', ',', '+' and spaces",
+			  MAX_NAME_LENGTH);
+}
+
+static bool set_term(struct event_spec *spec, const char *name, const char *text, GError **error)
 {
 	uint64_t field = field_of(name), value;
 
+	if (has_word("name", name))
+		return set_label(spec, text, error);
+	if (has_word("counters", name))
+		return parse_counters(text, "+", &spec->counters) ||
+		       fail_usage(error, "write counters as 0-3 or 0+2-3, not '%s'", text);
 	if (has_word(IDLE_TERMS, name))
 		return pass_over(spec, name);
 	if (has_word(PEBS_TERMS, name))
@@ -111,39 +128,12 @@ static bool set_field(struct event_spec *spec, const char *name,
 	return true;
 }
 
-static bool set_label(struct event_spec *spec, char *value, GError **error)
-{
-	size_t length = strlen(value);
-	bool quoted = length > 1 && strchr(QUOTES, *value) && value[length - 1] == *value;
-
-	if (quoted) {
-		value[length - 1] = '\0';
-		value++;
-	}
-	if (!is_name(value, quoted ? "_.-:=,+ " : "_.-"))
-		return fail_usage(error,
-				  "a name may have up to %d letters, digits, '_', '.' and '-', and in quotes also ':', '=', ',', '+' and spaces",
-				  MAX_NAME_LENGTH);
-	g_free(spec->label);
-	spec->label = g_strdup(value);
-	return true;
-}
-
 /* Takes "name=value", which it cuts in two. */
-static bool parse_term(struct event_spec *spec, char *name, GError **error)
+static bool parse_term(struct event_spec *spec, char *value, GError **error)
 {
-	char *value = strchr(name, '=');
+	char *name = strsep(&value, "=");
 
-	*value++ = '\0';
-	g_strstrip(name);
-	g_strstrip(value);
-	if (!g_ascii_strcasecmp(name, "counters"))
-		return parse_counters(value, "+", &spec->counters) ||
-		       fail_usage(error, "write counters as 0-3 or 0+2-3, not '%s'",
-				  value);
-	if (!g_ascii_strcasecmp(name, "name"))
-		return set_label(spec, value, error);
-	return set_field(spec, name, value, error);
+	return set_term(spec, g_strstrip(name), g_strstrip(value), error);
 }
 
 /* A name, or a raw code such as "r01c4" or "r0x01c4". */
@@ -239,9 +229,9 @@ static bool parse_plain_form(struct event_spec *spec, char *text, GError **error
 		else if (strchr(word, '='))
 			good = parse_term(spec, word, error);
 		else if (intel_term(word))
-			good = set_field(spec, intel_term(word), word + 1, error);
+			good = set_term(spec, intel_term(word), word + 1, error);
 		else if (has_word(INTEL_WORDS, word))
-			good = set_field(spec, word, "1", error);
+			good = set_term(spec, word, "1", error);
 		else if (is_unit_mask(name, word) || !take_modes(spec, word))
 			g_string_append_printf(name, ":%s", word);
 		if (!good)
@@ -276,7 +266,7 @@ static bool parse_pmu_term(struct event_spec *spec, char *word, GError **error)
 	if (after_name == '=')
 		return parse_term(spec, word, error);
 	if (field_of(word) || has_word(IDLE_TERMS " " PEBS_TERMS, word))
-		return set_field(spec, word, "1", error);
+		return set_term(spec, word, "1", error);
 	return set_name(spec, word, error);
 }
 
@@ -378,6 +368,7 @@ static bool parse_item(struct scanner *scan, GPtrArray *specs, unsigned int grou
 	return true;
 }
 
+/* After a '{'. */
 static bool parse_group(struct scanner *scan, GPtrArray *specs, GError **error)
 {
 	g_autofree char *modifier = NULL;
