@@ -3,7 +3,6 @@
 
 #include "backends.h"
 #include "live/decode.h"
-#include "live/ring.h"
 #include "live/snapshot.h"
 #include "result/histogram.h"
 #include "result/spikes.h"

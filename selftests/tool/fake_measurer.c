@@ -67,10 +67,8 @@ struct fake_thread *fake_attach(void)
 void fake_fold(struct fake_thread *thread)
 {
 	struct fake_thread *sum = fake.threads->pdata[0];
-	struct record_reader reader = {
-		.layout = fake.info.layout, .flags = fake.info.flags, .epoch = fake.info.epoch,
-	};
-	size_t nodes = fake.info.layout.nodes;
+	g_autofree struct pmcnode_cost *costs = g_new(struct pmcnode_cost, fake.info.layout.nr_sets);
+	struct record_reader reader = { fake.info.layout, fake.info.flags, .costs = costs };
 
 	if (!sum->info.nr_folded) {
 		sum = fake_attach();
@@ -78,12 +76,9 @@ void fake_fold(struct fake_thread *thread)
 		g_ptr_array_insert(fake.threads, 0,
 				   g_ptr_array_steal_index(fake.threads, fake.threads->len - 1));
 	}
-	memcpy(sum->buffer, thread->buffer, nodes);
-	for (size_t at = nodes; at < fake.buffer_size; at += records_node_size(&reader))
-		records_add(&reader, sum->buffer + at, thread->buffer + at);
-	sum->info.nr_folded++;
-	sum->info.elapsed_ns += thread->info.elapsed_ns;
-	sum->info.lost |= thread->info.lost;
+	records_open(&reader, thread->buffer, &thread->info);
+	records_add(&reader, FAKE_NODES, sum->buffer);
+	totals_add(&sum->info, &thread->info);
 	g_ptr_array_remove(fake.threads, thread);
 }
 

@@ -5,7 +5,6 @@
 #include "commands/dpdk_option.h"
 #include "commands/stat_options.h"
 #include "live/child.h"
-#include "live/history.h"
 #include "live/host.h"
 #include "live/order.h"
 #include "live/snapshot.h"
@@ -15,6 +14,10 @@
 #include "result/marks.h"
 
 #define POLL_NS	(100 * NSEC_PER_MSEC)
+
+/* The first step between the snapshots of a run's history, and the count that doubles it. */
+#define HISTORY_NS	(125 * NSEC_PER_MSEC)
+#define HISTORY_FULL	16
 
 /* For a command that --for ends to have its last words before the report. */
 #define ENDING_NS	(200 * NSEC_PER_MSEC)
@@ -34,7 +37,8 @@
  * @cut_short: someone else did that to one first
  * @began_ns: on the monotonic clock
  * @began: on the wall clock, in ns
- * @history: for the noise of the final result
+ * @history: snapshots at even steps, whose intervals tell diff how steady each figure was
+ * @step_ns: between those
  * @streamed: the snapshot that ended the last interval of -I
  */
 struct run {
@@ -51,7 +55,8 @@ struct run {
 	bool cut_short;
 	uint64_t began_ns;
 	uint64_t began;
-	struct history history;
+	GPtrArray *history;
+	uint64_t step_ns;
 	struct result *streamed;
 };
 
@@ -130,6 +135,8 @@ static bool begin(struct run *run, GError **error)
 	const struct stat_options *options = run->options;
 
 	run->client = client_new();
+	run->history = g_ptr_array_new_with_free_func((GDestroyNotify)result_free);
+	run->step_ns = HISTORY_NS;
 	if (!find_programs(run, error) ||
 	    !start_prepare(&run->start, run->client, &options->selection,
 			   run->programs->len == 1 ? program_at(run->programs, 0) : NULL, error) ||
@@ -193,23 +200,55 @@ static struct result *take_snapshot(struct run *run, GError **error)
 	return g_steal_pointer(&result);
 }
 
-/* Writes an interval of -I, or else keeps a snapshot for the noise of the result. */
-static bool end_interval(struct run *run, GError **error)
+static bool write_interval(struct run *run, GError **error)
 {
+	struct result *now = take_snapshot(run, error);
 	AUTO_RESULT struct result *interval = NULL;
-	struct result *now;
 
-	run->client->no_samples = !is_streamed(run);
-	now = take_snapshot(run, error);
-	run->client->no_samples = false;
-	if (now && !is_streamed(run))
-		history_add(&run->history, now);
-	if (!now || !is_streamed(run))
-		return now;
+	if (!now)
+		return false;
 	interval = result_since(now, run->streamed);
 	result_free(run->streamed);
 	run->streamed = now;
 	return output_stream(&run->options->output, interval, error);
+}
+
+/* A run's length is not known ahead, so a history that is full loses every other snapshot. */
+static bool add_to_history(struct run *run, GError **error)
+{
+	AUTO_RESULT struct result *now = NULL;
+
+	run->client->no_samples = true;
+	now = take_snapshot(run, error);
+	run->client->no_samples = false;
+	/* The steps begin when there is something to measure. */
+	if (!now || !now->threads->len)
+		return now;
+	g_ptr_array_add(run->history, g_steal_pointer(&now));
+	if (run->history->len == HISTORY_FULL) {
+		for (unsigned int i = 0; i < HISTORY_FULL / 2; i++)
+			g_ptr_array_remove_index(run->history, i);
+		run->step_ns *= 2;
+	}
+	return true;
+}
+
+/* Notes each interval of @history in @result, the snapshot that ends the run. */
+static void note_history(const GPtrArray *history, struct result *result)
+{
+	const struct result *then = NULL;
+
+	for (unsigned int i = 0; i <= history->len; i++) {
+		const struct result *now = i < history->len ? history->pdata[i] : result;
+		AUTO_RESULT struct result *interval = NULL;
+
+		/* What came before a clear is no part of the result. */
+		if (now->started != result->started)
+			continue;
+		interval = result_since(now, then);
+		result_add_interval(result, interval);
+		then = now;
+	}
 }
 
 /* Whether there is more to measure, and less than @limit_ns has passed. */
@@ -271,7 +310,7 @@ static uint64_t next_interval(const struct run *run)
 	if (is_streamed(run))
 		return (elapsed_ns(run) / step + 1) * step;
 	/* Repeated runs have their spread, and need no intervals. */
-	return run->options->nr_runs > 1 ? NEVER : elapsed_ns(run) + history_step_ns(&run->history);
+	return run->options->nr_runs > 1 ? NEVER : elapsed_ns(run) + run->step_ns;
 }
 
 static bool measure(struct run *run, GError **error)
@@ -282,7 +321,7 @@ static bool measure(struct run *run, GError **error)
 		uint64_t due = next_interval(run);
 
 		if (wait_until(run, MIN(due, duration_ns)) && elapsed_ns(run) < duration_ns &&
-		    !end_interval(run, error))
+		    !(is_streamed(run) ? write_interval : add_to_history)(run, error))
 			return false;
 	}
 	return true;
@@ -353,7 +392,7 @@ static bool finish(struct run *run, struct result **sum, GError **error)
 	unsigned int nr_runs = run->options->nr_runs;
 
 	if (is_streamed(run)) {
-		if (!end_interval(run, error))
+		if (!write_interval(run, error))
 			return false;
 	} else {
 		result = take_snapshot(run, error);
@@ -361,7 +400,7 @@ static bool finish(struct run *run, struct result **sum, GError **error)
 			return false;
 		if (nr_runs > 1 && keep_run(run, result, sum) && run->number + 1 < nr_runs)
 			return true;
-		history_apply(&run->history, result);
+		note_history(run->history, result);
 		if (!*sum && !output_write(&run->options->output, result, error))
 			return false;
 	}
@@ -374,7 +413,7 @@ static bool finish(struct run *run, struct result **sum, GError **error)
 static void run_clear(struct run *run)
 {
 	result_free(run->streamed);
-	history_clear(&run->history);
+	g_ptr_array_unref(run->history);
 	uncore_close(run->uncore);
 	start_clear(&run->start);
 	g_clear_pointer(&run->programs, g_array_unref);

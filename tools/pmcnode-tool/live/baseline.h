@@ -9,47 +9,28 @@
 
 #include "measure/records.h"
 
-/* To write one, add each thread in turn, and after it any spikes and its nodes by rising id. */
+/* To write one, add each thread with @reader turned to it. That fails past MAX_LIST bytes. */
 GArray *baseline_new(uint64_t elapsed_ns);
-void baseline_add_thread(GArray *bytes, const struct thread_totals *thread);
-void baseline_add_spikes(GArray *bytes, uint64_t count);
-void baseline_add_node(GArray *bytes, uint32_t id, const void *copy, size_t size);
+bool baseline_add(GArray *bytes, struct record_reader *reader, const struct thread_totals *thread);
 
 /**
- * struct baseline - one that is being read
- * @elapsed_ns: of the measurement, at the clear
- * @earlier: for each thread that the measurement has now, a list of what it
- *	     was at the clear. That is one entry, or none for a later thread.
- *	     For the sum of ended threads it is all that are now in that sum.
- */
-struct baseline {
-	uint64_t elapsed_ns;
-	GPtrArray *earlier;
-};
-
-/**
- * baseline_open() - match a baseline with the threads that there are now
- * @baseline: to fill in; call baseline_close() whether this succeeds or not
+ * baseline_match() - find out what each thread was at the clear
  * @bytes: as the measurer keeps them, and empty before the first clear
- * @node_size: from records_node_size()
+ * @reader: for their layout
  * @threads: of &struct thread_totals, listed after @bytes were
+ * @elapsed_ns: gets that of the measurement then, if it has been cleared
  *
- * Return: false if @bytes are not a baseline of these threads.
+ * Return: for each of @threads a GSList, which is empty for a later thread, and for the sum
+ * of ended threads has all that are now in it. NULL if @bytes are not of these threads.
  */
-bool baseline_open(struct baseline *baseline, const GArray *bytes, size_t node_size,
-		   const GArray *threads);
-void baseline_close(struct baseline *baseline);
+GPtrArray *baseline_match(const GArray *bytes, const struct record_reader *reader,
+			  const GArray *threads, uint64_t *elapsed_ns);
 
-/* Takes the sums at the clear from those of the thread at @index. */
-void baseline_subtract_thread(const struct baseline *baseline, uint32_t index,
-			      struct thread_totals *thread);
+/* Takes one such list from a @thread's totals. Return: its count of spikes at the clear. */
+uint64_t baseline_subtract(const GSList *earlier, struct thread_totals *thread);
 
-/* The same for a copy of one of its nodes, in @state. Ask by rising @id. */
-enum node_copy baseline_subtract_node(struct baseline *baseline, uint32_t index,
-				      const struct record_reader *reader, uint32_t id,
-				      void *copy, enum node_copy state);
-
-/* That thread's count of spikes at the clear. */
-uint64_t baseline_spikes(const struct baseline *baseline, uint32_t index);
+/* As records_copy(), less what that list has of the node. Ask by rising @id. */
+enum node_copy baseline_copy_since(const GSList *earlier, struct record_reader *reader,
+				   uint32_t id, void *copy);
 
 #endif /* LIVE_BASELINE_H */

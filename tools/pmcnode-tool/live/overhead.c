@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+/* How much of a thread's time measuring takes. */
 #include <arch.h>
 #include <handle.h>
 
-#include "live/overhead.h"
+#include "live/decode.h"
 #include "measure/record_layout.h"
 
 #define ROUNDS	5

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reading a thread's ring of spikes, which it may be overwriting as we look. */
 #include "live/decode.h"
-#include "live/ring.h"
 #include "result/spikes.h"
 
 static const struct pmcnode_ring *ring_of(const struct record_reader *reader)
@@ -16,7 +16,8 @@ static uint64_t number_at(const struct pmcnode_ring *ring, uint64_t number)
 
 uint64_t ring_count(const struct record_reader *reader)
 {
-	uint64_t count = __atomic_load_n(&ring_of(reader)->count, __ATOMIC_ACQUIRE);
+	uint64_t count = reader->flags & PMCNODE_WITH_SPIKES ?
+			 __atomic_load_n(&ring_of(reader)->count, __ATOMIC_ACQUIRE) : 0;
 
 	/* One that is being written is for the next reading to find. */
 	if (count && reader->writing && number_at(ring_of(reader), count) < count)

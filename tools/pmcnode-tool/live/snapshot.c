@@ -6,13 +6,10 @@
 #include "live/baseline.h"
 #include "live/decode.h"
 #include "live/host.h"
-#include "live/overhead.h"
 #include "live/refusal.h"
-#include "live/ring.h"
 #include "live/samples.h"
 #include "live/saved.h"
 #include "live/snapshot.h"
-#include "live/thread_whole.h"
 #include "measure/buffer.h"
 #include "result/marks.h"
 #include "result/spikes.h"
@@ -26,24 +23,24 @@
  * struct snapshot - one pass over a measurement; begins as all zero
  * @client: through which
  * @info: the measurement
- * @cleared: the bytes of @baseline
+ * @baseline: to subtract; empty for SINCE_START
+ * @cleared_ns: the elapsed time at which that was left, or 0
  * @threads: of &struct thread_totals
  * @names: of &struct node_info
- * @baseline: to subtract; empty for SINCE_START
+ * @earlier: from baseline_match()
  * @reader: for the threads' record buffers
  * @mapped: the size of the one in hand
- * @copy: room for one node
  */
 struct snapshot {
 	struct client *client;
 	struct measurement_info info;
-	GArray *cleared;
+	GArray *baseline;
+	uint64_t cleared_ns;
 	GArray *threads;
 	GArray *names;
-	struct baseline baseline;
+	GPtrArray *earlier;
 	struct record_reader reader;
 	size_t mapped;
-	void *copy;
 };
 
 static void close_thread(struct snapshot *snapshot)
@@ -55,13 +52,12 @@ static void close_thread(struct snapshot *snapshot)
 
 static void snapshot_close(struct snapshot *snapshot)
 {
-	baseline_close(&snapshot->baseline);
-	g_clear_pointer(&snapshot->cleared, g_array_unref);
+	g_clear_pointer(&snapshot->earlier, g_ptr_array_unref);
+	g_clear_pointer(&snapshot->baseline, g_array_unref);
 	g_clear_pointer(&snapshot->threads, g_array_unref);
 	close_thread(snapshot);
 	g_clear_pointer(&snapshot->names, g_array_unref);
 	g_free(snapshot->reader.costs);
-	g_free(snapshot->copy);
 }
 
 #define AUTO_SNAPSHOT	__attribute__((cleanup(snapshot_close)))
@@ -70,7 +66,6 @@ static bool snapshot_open(struct snapshot *snapshot, struct client *client, uint
 			  enum snapshot_span span, GError **error)
 {
 	const struct measurement_info *info = &snapshot->info;
-	size_t node_size;
 
 	snapshot->client = client;
 	if (!client_measurement(client, id, &snapshot->info, error))
@@ -84,24 +79,23 @@ static bool snapshot_open(struct snapshot *snapshot, struct client *client, uint
 		.costs = g_new(struct pmcnode_cost, info->layout.nr_sets),
 		.patience_us = PATIENCE_US,
 	};
-	node_size = records_node_size(&snapshot->reader);
-	snapshot->copy = g_malloc(node_size);
 
 	/* Each of these must be no older than the one before. */
-	snapshot->cleared = span == SINCE_START ? g_array_new(false, false, 1) :
-			    client_list(client, LIST_BASELINE, id, error);
-	if (snapshot->cleared)
+	snapshot->baseline = span == SINCE_START ? list_new(LIST_BASELINE) :
+			     client_list(client, LIST_BASELINE, id, error);
+	if (snapshot->baseline)
 		snapshot->threads = client_list(client, LIST_TOTALS, id, error);
 	if (snapshot->threads)
 		snapshot->names = client_list(client, LIST_NODES, id, error);
 	if (!snapshot->names)
 		return false;
 
-	if (!baseline_open(&snapshot->baseline, snapshot->cleared, node_size,
-			   snapshot->threads))
+	snapshot->earlier = baseline_match(snapshot->baseline, &snapshot->reader, snapshot->threads,
+					   &snapshot->cleared_ns);
+	if (!snapshot->earlier)
 		return fail(error, "the last clear of this measurement cannot be read; run 'pmcnode-tool clear'");
 	snapshot->reader.origin_tsc = info->started_tsc +
-		(uint64_t)(snapshot->baseline.elapsed_ns / 1e9 * info->tsc_hz);
+		(uint64_t)(snapshot->cleared_ns / 1e9 * info->tsc_hz);
 	return true;
 }
 
@@ -147,38 +141,6 @@ static bool open_thread(struct snapshot *snapshot, uint32_t index, GError **erro
 	return true;
 }
 
-static struct thread *add_thread(struct result *result,
-				 const struct measurement_info *measurement,
-				 const struct thread_totals *info)
-{
-	struct thread *thread = result_add_thread(result, info->name);
-
-	thread->program = result_string(result, measurement->name);
-	thread->pid = measurement->pid;
-	thread->measurement = measurement->id;
-	thread->tid = info->tid;
-	thread->serial = info->id;
-	thread->unattached = info->other;
-	thread->nr_folded = info->nr_folded;
-	thread->elapsed_ns = info->elapsed_ns;
-	thread->overhead = info->spent;
-	thread->profile_faults.lost = info->samples_lost;
-	thread->profile_faults.throttled = info->throttled;
-	thread->profile_faults.overlong = info->overlong;
-	thread->keeps_spikes = measurement->flags & PMCNODE_WITH_SPIKES;
-	memcpy(thread->software, info->software, sizeof(thread->software));
-	whole_from_totals(result, measurement, info, &thread->whole);
-	if (info->stuck_ns)
-		result_add_mark(result, &(struct mark){
-			MARK_STUCK, thread->name, thread->tid, .amount = info->stuck_ns,
-		});
-	if (!hardware_is_void(info->lost)) {
-		thread->slots = info->slots;
-		memcpy(thread->metrics, info->metrics, sizeof(thread->metrics));
-	}
-	return thread;
-}
-
 /* Return: false if the buffer holds what no bracket wrote. */
 static bool add_nodes(struct snapshot *snapshot, uint32_t index, struct result *result,
 		      struct thread *thread)
@@ -186,13 +148,13 @@ static bool add_nodes(struct snapshot *snapshot, uint32_t index, struct result *
 	uint32_t count = MIN(thread_at(snapshot->threads, index)->nr_nodes, snapshot->names->len);
 	const struct node_info *nodes = (const void *)snapshot->names->data;
 	struct record_reader *reader = &snapshot->reader;
+	g_autofree void *copy = g_malloc(records_node_size(reader));
+	const GSList *earlier = snapshot->earlier->pdata[index];
 
 	for (uint32_t id = 0; id < count; id++) {
-		enum node_copy state = records_copy(reader, id, snapshot->copy);
+		enum node_copy state = baseline_copy_since(earlier, reader, id, copy);
 		struct node *node;
 
-		state = baseline_subtract_node(&snapshot->baseline, index, reader, id,
-					       snapshot->copy, state);
 		if (state == NODE_GARBAGE)
 			return false;
 		if (state != NODE_COPIED)
@@ -200,8 +162,8 @@ static bool add_nodes(struct snapshot *snapshot, uint32_t index, struct result *
 		node = result_add_node(result, thread, nodes[id].name);
 		node->order = id + 1;
 		node->input = nodes[id].input;
-		records_decode(reader, snapshot->copy, result, node);
-		thread->overhead += node_overhead(reader, snapshot->copy);
+		records_decode(reader, copy, result, node);
+		thread->overhead += node_overhead(reader, copy);
 	}
 	return true;
 }
@@ -210,17 +172,16 @@ static bool read_thread(struct snapshot *snapshot, uint32_t index, struct result
 			GError **error)
 {
 	struct thread_totals info = *thread_at(snapshot->threads, index);
+	uint64_t old_spikes = baseline_subtract(snapshot->earlier->pdata[index], &info);
 	g_autoptr(GString) lost = g_string_new(NULL);
 	struct thread *thread;
 
 	if (!open_thread(snapshot, index, error))
 		return false;
-	baseline_subtract_thread(&snapshot->baseline, index, &info);
-	thread = add_thread(result, &snapshot->info, &info);
+	thread = totals_decode(result, &snapshot->info, &info);
 	/* Before the nodes, so that each spike is in their sums. */
-	if (snapshot->info.flags & PMCNODE_WITH_SPIKES)
-		ring_read(&snapshot->reader, baseline_spikes(&snapshot->baseline, index),
-			  snapshot->names, result, thread);
+	if (thread->keeps_spikes)
+		ring_read(&snapshot->reader, old_spikes, snapshot->names, result, thread);
 	if (!add_nodes(snapshot, index, result, thread)) {
 		/* The rest of its nodes cannot be trusted either. */
 		g_ptr_array_set_size(thread->nodes, 0);
@@ -270,7 +231,7 @@ static bool check_unchanged(const struct snapshot *snapshot, bool *unchanged, GE
 static void add_time(struct result *result, const struct snapshot *snapshot)
 {
 	const struct measurement_info *info = &snapshot->info;
-	uint64_t start = info->started + snapshot->baseline.elapsed_ns;
+	uint64_t start = info->started + snapshot->cleared_ns;
 	uint64_t end = info->started + info->elapsed_ns;
 
 	if (!result->started) {
@@ -390,28 +351,6 @@ struct result *measurement_read(struct client *client, uint64_t measurement,
 	return g_steal_pointer(&result);
 }
 
-static bool save_thread(struct snapshot *snapshot, uint32_t index, GArray *baseline,
-			GError **error)
-{
-	const struct thread_totals *thread = thread_at(snapshot->threads, index);
-	size_t size = records_node_size(&snapshot->reader);
-
-	if (!open_thread(snapshot, index, error))
-		return false;
-	baseline_add_thread(baseline, thread);
-	if (snapshot->info.flags & PMCNODE_WITH_SPIKES)
-		baseline_add_spikes(baseline, ring_count(&snapshot->reader));
-	for (uint32_t id = 0; id < thread->nr_nodes; id++) {
-		if (baseline->len + size > MAX_LIST)
-			return fail(error,
-				    "the records are over %u MiB, too many to clear; stop and start instead",
-				    MAX_LIST >> 20);
-		if (records_copy(&snapshot->reader, id, snapshot->copy) == NODE_COPIED)
-			baseline_add_node(baseline, id, snapshot->copy, size);
-	}
-	return true;
-}
-
 static bool clear_held(struct client *client, uint64_t measurement, GError **error)
 {
 	struct request_message request = { .type = ASK_CLEAR, .id = measurement };
@@ -423,9 +362,14 @@ static bool clear_held(struct client *client, uint64_t measurement, GError **err
 	if (!snapshot_open(&snapshot, client, measurement, SINCE_START, error))
 		return false;
 	baseline = baseline_new(snapshot.info.elapsed_ns);
-	for (uint32_t i = 0; i < snapshot.threads->len; i++)
-		if (!save_thread(&snapshot, i, baseline, error))
+	for (uint32_t i = 0; i < snapshot.threads->len; i++) {
+		if (!open_thread(&snapshot, i, error))
 			return false;
+		if (!baseline_add(baseline, &snapshot.reader, thread_at(snapshot.threads, i)))
+			return fail(error,
+				    "the records are over %u MiB, too many to clear; stop and start instead",
+				    MAX_LIST >> 20);
+	}
 
 	file = bytes_to_file(baseline->data, baseline->len);
 	err = file < 0 ? file : client_ask(client, request, file, NULL);

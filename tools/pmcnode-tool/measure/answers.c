@@ -184,20 +184,6 @@ static int clear(struct measurement *m, int file)
 	return err;
 }
 
-/* A reader may stay connected for ever, and must not keep the records. */
-static void forget(struct server *server, struct measurement *m)
-{
-	struct peer *peer;
-
-	for_each_pointer(peer, server->peers) {
-		if (peer->listed_id == m->info.id)
-			g_clear_pointer(&peer->listed, g_ptr_array_unref);
-		if (peer->measurement == m)
-			orders_finish(server, peer, 0);
-	}
-	g_ptr_array_remove(server->measurements, m);
-}
-
 static bool is_owner(const struct peer *peer)
 {
 	return !peer->who.uid || peer->who.uid == geteuid();
@@ -230,7 +216,7 @@ static int change(struct server *server, struct peer *peer,
 	case ASK_FORGET:
 		if (request->what != m->info.epoch)
 			return -EAGAIN;
-		forget(server, m);
+		orders_forget(server, m);
 		return 0;
 	default:
 		return -EINVAL;

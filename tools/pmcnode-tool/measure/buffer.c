@@ -64,13 +64,12 @@ size_t buffer_size_for(const struct pmcnode_layout *layout, uint32_t nr_nodes)
 struct buffer *buffer_new(const struct pmcnode_layout *layout, struct budget *budget)
 {
 	int fd = sealed_file("pmcnode-records", PMCNODE_PAGE_SIZE + PMCNODE_MAX_BUFFER);
-	struct buffer buffer = { .fd = fd, .layout = *layout };
+	struct buffer buffer = { .fd = fd, .layout = *layout, .budget = budget };
 
 	if (fd < 0) {
 		errno = -fd;
 		return NULL;
 	}
-	buffer.budget = g_rc_box_acquire(budget);
 	return g_rc_box_dup(sizeof(buffer), &buffer);
 }
 
@@ -82,7 +81,6 @@ static void buffer_clear(void *data)
 		munmap(buffer->shared, buffer->size);
 	close(buffer->fd);
 	buffer->budget->used -= buffer->size;
-	g_rc_box_release(buffer->budget);
 }
 
 void buffer_put(struct buffer *buffer)

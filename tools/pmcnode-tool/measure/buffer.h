@@ -28,7 +28,7 @@ uint64_t memory_limit(void);
  * @records: the page after it
  * @size: the bytes of both that have memory
  * @nr_nodes: that those have room for
- * @budget: a g_rc_box too
+ * @budget: which must outlast it
  */
 struct buffer {
 	int fd;

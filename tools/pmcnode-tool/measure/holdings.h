@@ -87,6 +87,9 @@ int orders_meet(struct server *server, struct peer *peer);
 /* That has ended with the errno @error, or 0. */
 void orders_finish(struct server *server, struct peer *peer, int error);
 
+/* Stops and frees a measurement that readers may have seen. */
+void orders_forget(struct server *server, struct measurement *m);
+
 /* Looks for programs that cannot reach us. Return: when that is next due. */
 uint64_t orders_search(struct server *server, struct peer *asker);
 

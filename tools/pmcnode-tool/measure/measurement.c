@@ -5,7 +5,6 @@
 #include <sys/mman.h>
 #include <arch.h>
 
-#include "measure/fold.h"
 #include "measure/measurement.h"
 
 #define TEND_NS		(100 * NSEC_PER_MSEC)
@@ -19,16 +18,6 @@
 
 /* Of those that have not attached, so that they leave counters and memory to the others. */
 #define MAX_OTHERS	256
-
-static void order_clear(void *order)
-{
-	g_rc_box_release(((struct order *)order)->budget);
-}
-
-void order_put(struct order *order)
-{
-	g_rc_box_release_full(order, order_clear);
-}
 
 static bool is_running(const struct worker *worker)
 {
@@ -58,7 +47,7 @@ static void remove_worker(struct measurement *m, struct worker *worker)
 static struct worker *add_worker(struct measurement *m, const struct thread_info *thread,
 				 uint32_t nr_nodes, int *err)
 {
-	struct buffer *buffer = buffer_new(&m->info.layout, m->order->budget);
+	struct buffer *buffer = buffer_new(&m->info.layout, &m->order->budget);
 	struct worker *worker;
 
 	if (!buffer) {
@@ -130,7 +119,7 @@ static uint32_t room_for(const struct measurement *m, uint32_t nr_nodes, uint32_
 	size_t size = buffer_size_for(&m->info.layout, room);
 
 	return size > PMCNODE_MAX_BUFFER ||
-	       size * MAX(nr_threads, 1) > m->order->budget->limit / 2 ?
+	       size * MAX(nr_threads, 1) > m->order->budget.limit / 2 ?
 	       nr_nodes : room;
 }
 
@@ -183,7 +172,7 @@ static int grow_together(struct measurement *m)
 
 static int make_ready(struct measurement *m, const struct introduction *said)
 {
-	const struct budget *budget = m->order->budget;
+	const struct budget *budget = &m->order->budget;
 	const struct thread_info *thread;
 	uint32_t count = 0;
 	int err;
@@ -275,7 +264,7 @@ void measurement_free(struct measurement *m)
 		munmap(m->file, sizeof(*m->file));
 	fd_close(&m->file_fd);
 	backend_close(&m->backend);
-	order_put(m->order);
+	g_rc_box_release(m->order);
 	g_free(m);
 }
 
@@ -310,7 +299,7 @@ struct worker *measurement_admit(struct measurement *m, const struct thread_info
 		if (is_running(worker) && worker->totals.tid == thread->tid)
 			retire(m, worker);
 	measurement_reap(m, true);
-	fold_ended_threads(m->workers, m->info.flags, &m->store);
+	fold_ended_threads(m);
 	worker = add_worker(m, thread, m->room, &err);
 	measurement_lacks(m, !worker, -err);
 	return worker;

@@ -9,12 +9,12 @@
 /**
  * struct order - a start, which is given to programs as they are met; a g_rc_box
  * @info: what readers are told of it, if it is a standing order
- * @budget: a g_rc_box too
+ * @budget: for the records of all its measurements
  * @config: with its note
  */
 struct order {
 	struct order_info info;
-	struct budget *budget;
+	struct budget budget;
 	struct config config;
 };
 
@@ -89,8 +89,6 @@ struct measurement {
 
 /* measurement.c */
 
-void order_put(struct order *order);
-
 /* Makes ready for the threads that there are. Return: NULL with @err set to a negative errno. */
 struct measurement *measurement_new(struct order *order, const struct helper *helper,
 				    const struct introduction *said, int *err);
@@ -122,6 +120,9 @@ void measurement_halt(struct measurement *m);
 
 /* Takes over @baseline. */
 void measurement_take_baseline(struct measurement *m, GArray *baseline);
+
+/* fold.c: replaces the oldest workers that have stopped by their sum, if there are too many. */
+void fold_ended_threads(struct measurement *m);
 
 /* link.c: the measurer's side of measurer.h. */
 

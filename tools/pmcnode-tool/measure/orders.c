@@ -56,8 +56,7 @@ static struct order *read_order(int file)
 		return NULL;
 	order = g_rc_box_alloc0(sizeof(*order) + bytes->len);
 	memcpy(&order->config, bytes->data, bytes->len);
-	order->budget = g_rc_box_new0(struct budget);
-	order->budget->limit = memory_limit();
+	order->budget.limit = memory_limit();
 	order->info.id = new_id();
 	order->info.counts = order->config.settings.nr_sets;
 	memcpy(order->info.name, order->config.name, sizeof(order->info.name));
@@ -183,12 +182,26 @@ static int measure_process(struct server *server, struct peer *asker, struct ord
 	return err;
 }
 
+/* A reader may stay connected for ever, and must not keep the records. */
+void orders_forget(struct server *server, struct measurement *m)
+{
+	struct peer *peer;
+
+	for_each_pointer(peer, server->peers) {
+		if (peer->listed_id == m->info.id)
+			g_clear_pointer(&peer->listed, g_ptr_array_unref);
+		if (peer->measurement == m)
+			orders_finish(server, peer, 0);
+	}
+	g_ptr_array_remove(server->measurements, m);
+}
+
 /* Once a process opens a graph, or starts one that does, that is what is measured. */
 static void forget_processes(struct server *server)
 {
 	for (unsigned int i = server->measurements->len; i--;)
 		if (!((struct measurement *)server->measurements->pdata[i])->info.program)
-			g_ptr_array_remove_index(server->measurements, i);
+			orders_forget(server, server->measurements->pdata[i]);
 }
 
 void orders_start(struct server *server, struct peer *asker, int file)
@@ -204,7 +217,7 @@ void orders_start(struct server *server, struct peer *asker, int file)
 		asker->reply.error = -measure_process(server, asker, order);
 	else
 		asker->reply.error = -add_order(server, asker, order);
-	g_clear_pointer(&order, order_put);
+	g_clear_pointer(&order, g_rc_box_release);
 	if (!asker->nr_awaited)
 		peer_reply(asker, asker->reply, -1);
 }

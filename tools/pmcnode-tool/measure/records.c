@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Taking a steady copy of a node, and checking that brackets wrote it. */
+/* Taking a steady copy of a node, checking that brackets wrote it, and adding such copies. */
 
 #include <string.h>
 #include <unistd.h>
@@ -363,19 +363,48 @@ static void keep_slowest(const struct record_reader *reader, struct pmcnode_summ
 		keep_if_slower(to, &from->slowest[i]);
 }
 
-void records_add(const struct record_reader *reader, void *sum, const void *copy)
+static void add_node(const struct record_reader *reader, char *sum, const char *copy)
 {
 	for (size_t at = 0; at < records_node_size(reader); at += reader->layout.stats) {
-		struct combining both = { (char *)sum + at, (const char *)copy + at, 1 };
-
-		combine_stats(reader, &both);
-		keep_slowest(reader, (void *)both.to, (const void *)both.from);
+		combine_stats(reader, &(struct combining){ sum + at, copy + at, 1 });
+		keep_slowest(reader, (void *)(sum + at), (const void *)(copy + at));
 	}
 }
 
-void totals_combine(struct thread_totals *totals, const struct thread_totals *other, int sign)
+void records_add(struct record_reader *reader, uint32_t nr_nodes, char *sum)
 {
-	combine_sums(&(struct combining){ (char *)totals, (const char *)other, sign },
-		     offsetof(struct thread_totals, elapsed_ns),
-		     offsetof(struct thread_totals, nr_folded));
+	const struct pmcnode_layout *layout = &reader->layout;
+	g_autofree void *copy = g_malloc(records_node_size(reader));
+	struct pmcnode_cost *costs = (void *)sum;
+
+	/* Every thread runs the same bracket, so the first known cost does for all. */
+	for (uint32_t set = 0; set < layout->nr_sets; set++)
+		if (!costs[set].known)
+			costs[set] = reader->costs[set];
+	/* Only the count is kept, so readers take the spikes themselves as lost. */
+	if (reader->flags & PMCNODE_WITH_SPIKES)
+		((struct pmcnode_ring *)(sum + layout->ring))->count +=
+			((const struct pmcnode_ring *)(reader->buffer + layout->ring))->count;
+	/* What no bracket wrote is added too, so that readers find the sum spoilt. */
+	for (uint32_t id = 0; id < nr_nodes; id++)
+		if (records_copy(reader, id, copy) != NODE_IDLE)
+			add_node(reader, sum + pmcnode_stats_offset(layout, id, 0), copy);
+}
+
+#define TOTALS(field)	offsetof(struct thread_totals, field)
+
+void totals_add(struct thread_totals *sum, const struct thread_totals *part)
+{
+	combine_sums(&(struct combining){ (char *)sum, (const char *)part, 1 }, TOTALS(elapsed_ns),
+		     TOTALS(stuck_ns));
+	sum->nr_folded += !part->nr_folded;
+	sum->lost |= part->lost;
+	if (part->lost_cpu != PMCNODE_NO_CPU)
+		sum->lost_cpu = part->lost_cpu;
+}
+
+void totals_subtract(struct thread_totals *totals, const struct thread_totals *earlier)
+{
+	combine_sums(&(struct combining){ (char *)totals, (const char *)earlier, -1 },
+		     TOTALS(elapsed_ns), TOTALS(nr_folded));
 }

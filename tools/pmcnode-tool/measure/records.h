@@ -74,10 +74,13 @@ enum node_copy records_copy(struct record_reader *reader, uint32_t id, void *cop
 enum node_copy records_subtract(const struct record_reader *reader, void *copy,
 				const void *earlier);
 
-/* Adds a copy of a node to a @sum of such, and keeps the slowest calls of both. */
-void records_add(const struct record_reader *reader, void *sum, const void *copy);
+/* Adds the reader's buffer to another, the @sum of such, and keeps the slowest calls of both. */
+void records_add(struct record_reader *reader, uint32_t nr_nodes, char *sum);
 
-/* Adds a thread's sums to those of another, or with a @sign of -1 takes them away. */
-void totals_combine(struct thread_totals *totals, const struct thread_totals *other, int sign);
+/* Adds an ended thread, or a sum of those, to a @sum. */
+void totals_add(struct thread_totals *sum, const struct thread_totals *part);
+
+/* Takes away what a thread had at a clear. The measurer has zeroed its profile's faults. */
+void totals_subtract(struct thread_totals *totals, const struct thread_totals *earlier);
 
 #endif /* MEASURE_RECORDS_H */

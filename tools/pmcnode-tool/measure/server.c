@@ -25,7 +25,7 @@ static void peer_free(struct server *server, struct peer *peer)
 		server->search_ns = 0;
 	fd_close(&peer->fd);
 	introduction_clear(&peer->said);
-	g_clear_pointer(&peer->order, order_put);
+	g_clear_pointer(&peer->order, g_rc_box_release);
 	g_clear_pointer(&peer->listed, g_ptr_array_unref);
 	g_free(peer);
 }
@@ -229,7 +229,7 @@ struct server *server_start(enum server_role role, int saved, int news, GError *
 		.bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
 		.peers = g_ptr_array_new(),
 		.measurements = g_ptr_array_new_with_free_func(end_measurement),
-		.orders = g_ptr_array_new_with_free_func((GDestroyNotify)order_put),
+		.orders = g_ptr_array_new_with_free_func(g_rc_box_release),
 		.met = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 	};
 	if (!listen_at(server) || server->bell < 0) {

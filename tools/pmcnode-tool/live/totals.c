@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "live/thread_whole.h"
+/* From a measurer's totals of a thread to all that the thread did. */
+#include "live/decode.h"
+#include "result/marks.h"
 
 /* In nanoseconds or clocks: an event that was seen for less is not scaled up. */
 #define LEAST_SEEN	2e7
@@ -31,8 +33,8 @@ static uint64_t event_total(const struct measurement_info *info, const struct th
 	return MIN(sum, (double)INT64_MAX);
 }
 
-void whole_from_totals(const struct result *result, const struct measurement_info *info,
-		       const struct thread_totals *totals, struct whole *whole)
+static void decode_whole(const struct result *result, const struct measurement_info *info,
+			 const struct thread_totals *totals, struct whole *whole)
 {
 	/* Under -C the nodes are counted on some CPUs, and there is no such whole. */
 	bool counted = !(totals->lost & ~LOST_MEMORY) && !totals->nr_gaps &&
@@ -53,4 +55,35 @@ void whole_from_totals(const struct result *result, const struct measurement_inf
 			whole->events[part->event] = event_total(info, totals, part, end - first);
 		first = end;
 	}
+}
+
+struct thread *totals_decode(struct result *result, const struct measurement_info *info,
+			     const struct thread_totals *totals)
+{
+	struct thread *thread = result_add_thread(result, totals->name);
+
+	thread->program = result_string(result, info->name);
+	thread->pid = info->pid;
+	thread->measurement = info->id;
+	thread->tid = totals->tid;
+	thread->serial = totals->id;
+	thread->unattached = totals->other;
+	thread->nr_folded = totals->nr_folded;
+	thread->elapsed_ns = totals->elapsed_ns;
+	thread->overhead = totals->spent;
+	thread->profile_faults.lost = totals->samples_lost;
+	thread->profile_faults.throttled = totals->throttled;
+	thread->profile_faults.overlong = totals->overlong;
+	thread->keeps_spikes = info->flags & PMCNODE_WITH_SPIKES;
+	memcpy(thread->software, totals->software, sizeof(thread->software));
+	decode_whole(result, info, totals, &thread->whole);
+	if (totals->stuck_ns)
+		result_add_mark(result, &(struct mark){
+			MARK_STUCK, thread->name, thread->tid, .amount = totals->stuck_ns,
+		});
+	if (!hardware_is_void(totals->lost)) {
+		thread->slots = totals->slots;
+		memcpy(thread->metrics, totals->metrics, sizeof(thread->metrics));
+	}
+	return thread;
 }
