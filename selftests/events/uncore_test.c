@@ -50,10 +50,10 @@ static void terms_go_where_sysfs_says(void)
 	}
 }
 
-static struct uncore *open_memory_bandwidth(GError **error)
+static GPtrArray *open_memory_bandwidth(GError **error)
 {
 	struct plan *plan = plan_for(ICE_LAKE, NULL, "memory-bandwidth", NULL);
-	struct uncore *uncore = uncore_open(plan, SYSFS, error);
+	GPtrArray *uncore = uncore_open(plan, SYSFS, error);
 
 	plan_free(plan);
 	return uncore;
@@ -87,7 +87,7 @@ static void each_unit_gets_a_row(void)
 {
 	AUTO_RESULT struct result *result = result_new();
 	g_autoptr(GError) error = NULL;
-	struct uncore *uncore;
+	GPtrArray *uncore;
 
 	add_channel("uncore_imc_10");
 	add_channel("uncore_imc_2");
@@ -99,7 +99,7 @@ static void each_unit_gets_a_row(void)
 	}
 	g_usleep(10000);
 	uncore_read(uncore, result);
-	uncore_close(uncore);
+	g_ptr_array_unref(uncore);
 
 	g_assert_cmpuint(result->system->len, ==, 2);
 	for (unsigned int i = 0; i < 2; i++) {

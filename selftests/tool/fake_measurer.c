@@ -67,7 +67,8 @@ struct fake_thread *fake_attach(void)
 void fake_fold(struct fake_thread *thread)
 {
 	struct fake_thread *sum = fake.threads->pdata[0];
-	g_autofree struct pmcnode_cost *costs = g_new(struct pmcnode_cost, fake.info.layout.nr_sets);
+	g_autofree struct pmcnode_cost *costs =
+		g_new(struct pmcnode_cost, fake.info.layout.nr_sets);
 	struct record_reader reader = { fake.info.layout, fake.info.flags, .costs = costs };
 
 	if (!sum->info.nr_folded) {

@@ -48,7 +48,7 @@ struct run {
 	struct client *client;
 	GArray *programs;
 	struct start start;
-	struct uncore *uncore;
+	GPtrArray *uncore;
 	bool has_programs;
 	uint64_t cleared_until;
 	bool stopped;
@@ -72,7 +72,7 @@ static uint64_t elapsed_ns(const struct run *run)
 
 static bool start_clock(struct run *run, GError **error)
 {
-	uncore_close(run->uncore);
+	g_clear_pointer(&run->uncore, g_ptr_array_unref);
 	run->uncore = uncore_open(run->start.plan, UNCORE_SYSFS, error);
 	run->began_ns = now_ns();
 	run->began = wall_ns();
@@ -414,7 +414,7 @@ static void run_clear(struct run *run)
 {
 	result_free(run->streamed);
 	g_ptr_array_unref(run->history);
-	uncore_close(run->uncore);
+	g_clear_pointer(&run->uncore, g_ptr_array_unref);
 	start_clear(&run->start);
 	g_clear_pointer(&run->programs, g_array_unref);
 	client_free(run->client);

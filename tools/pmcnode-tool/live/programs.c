@@ -10,19 +10,23 @@
 #define ANSWER_NS	(2 * NSEC_PER_SEC)
 #define AT_ONCE		256
 
-/* Return: 1 once it has said all, 0 while it has not, or a negative errno. */
-static int listen_to(int fd, pid_t pid, struct introduction *said)
+/* Return: 1 once it has said all, or a negative errno. */
+static int listen_to(int fd, pid_t pid, uint64_t deadline, struct introduction *said)
 {
-	int done = 0;
+	int done = MIN(fd, 0);
 
 	while (!done) {
 		struct pmcnode_message message;
 		ssize_t size = pmcnode_receive(fd, &message, sizeof(message), NULL,
 					       &(unsigned int){ 0 });
 
-		if (size != sizeof(message))
-			return size == -EAGAIN ? 0 : -ESRCH;
-		done = introduction_add(said, pid, &message);
+		if (size == sizeof(message))
+			done = introduction_add(said, pid, &message);
+		else if (size != -EAGAIN)
+			done = -ESRCH;
+		else if (!poll(&(struct pollfd){ fd, POLLIN, 0 }, 1,
+			       (deadline - MIN(deadline, now_ns())) / NSEC_PER_MSEC))
+			done = -ETIMEDOUT;
 	}
 	return done;
 }
@@ -65,12 +69,8 @@ static void visit(struct client *client, const struct helper *helpers, unsigned 
 	deadline = now_ns() + patience_ns;
 	for (unsigned int i = 0; i < count; i++) {
 		struct introduction said = {};
-		int done = MIN(sockets[i], 0);
+		int done = listen_to(sockets[i], helpers[i].pid, deadline, &said);
 
-		while (!done && !(done = listen_to(sockets[i], helpers[i].pid, &said)))
-			if (!poll(&(struct pollfd){ sockets[i], POLLIN, 0 }, 1,
-				  (deadline - MIN(deadline, now_ns())) / NSEC_PER_MSEC))
-				done = -ETIMEDOUT;
 		if (done > 0)
 			add_introduced(client, programs, helpers[i].pid, &said);
 		else if (done != -ESRCH && outsiders)

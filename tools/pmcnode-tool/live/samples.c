@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "live/samples.h"
+#include "result/marks.h"
 #include "result/profile.h"
 #include "result/result_private.h"
 #include "symbols/symbolizer.h"
@@ -82,7 +83,7 @@ static void locate(const struct reading *reading, uint32_t id, const char *path,
 	text = g_strdup_printf("%s: %s", path, fd >= 0 ? object.loss :
 			       fd == -ESTALE ? "it has been overwritten since it ran" :
 			       g_strerror(-fd));
-	result_add_unread_object(reading->result, text);
+	result_add_mark(reading->result, &(struct mark){ MARK_UNREAD, .detail = text });
 }
 
 static const struct frame_info *frame_at(const struct reading *reading, uint32_t id)

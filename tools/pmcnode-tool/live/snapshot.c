@@ -259,7 +259,7 @@ static void add_gaps(struct result *result, const struct snapshot *snapshot)
 		});
 	for_each_element(node, snapshot->names)
 		if (node->missed)
-			result_add_missed(result, node->name);
+			result_add_mark(result, &(struct mark){ MARK_MISSED, .node = node->name });
 }
 
 bool snapshot_add(struct result *result, struct client *client, uint64_t measurement,

@@ -30,10 +30,6 @@ struct unit {
 	int fds[FORMULA_MAX_SYMBOLS];
 };
 
-struct uncore {
-	GPtrArray *units;
-};
-
 static void unit_free(void *data)
 {
 	struct unit *unit = data;
@@ -63,7 +59,7 @@ static bool open_event(struct unit *unit, const char *pmu, unsigned int cpu,
 }
 
 /* A socket of several dies has the PMU once on each. */
-static const char *label_for(const struct uncore *uncore, const char *bundle, const char *pmu,
+static const char *label_for(const GPtrArray *units, const char *bundle, const char *pmu,
 			     unsigned int cpu)
 {
 	g_autofree char *path = g_strdup_printf(PACKAGE_FILE, cpu);
@@ -73,21 +69,21 @@ static const char *label_for(const struct uncore *uncore, const char *bundle, co
 
 	g_string_printf(label, "socket%s%s", package ?: "?", strrchr(pmu, '/'));
 	g_string_replace(label, "/uncore_", "/", 1);
-	for_each_pointer(unit, uncore->units)
+	for_each_pointer(unit, units)
 		if (!strcmp(unit->bundle, bundle) && !strcmp(unit->label, label->str))
 			g_string_append_printf(label, "@cpu%u", cpu);
 	return g_intern_string(label->str);
 }
 
-static bool open_unit(struct uncore *uncore, const struct resolved_bundle *resolved,
+static bool open_unit(GPtrArray *units, const struct resolved_bundle *resolved,
 		      const char *pmu, unsigned int cpu, GError **error)
 {
 	const struct definitions *plain = &resolved->on[0].variant.views[VIEW_PLAIN];
 	struct unit *unit = g_new0(struct unit, 1);
 
 	unit->bundle = g_intern_string(resolved->name);
-	unit->label = label_for(uncore, resolved->name, pmu, cpu);
-	g_ptr_array_add(uncore->units, unit);
+	unit->label = label_for(units, resolved->name, pmu, cpu);
+	g_ptr_array_add(units, unit);
 
 	for (int symbol = -1; next_bit(plain->events, &symbol);) {
 		if (open_event(unit, pmu, cpu, resolved->file->names.names[symbol],
@@ -102,7 +98,7 @@ static bool open_unit(struct uncore *uncore, const struct resolved_bundle *resol
 }
 
 /* perf names one CPU of each socket through which to count. */
-static bool open_pmu(struct uncore *uncore, const struct resolved_bundle *resolved,
+static bool open_pmu(GPtrArray *units, const struct resolved_bundle *resolved,
 		     const char *pmu, GError **error)
 {
 	g_autofree char *mask = sysfs_read(pmu, ".", "cpumask");
@@ -111,7 +107,7 @@ static bool open_pmu(struct uncore *uncore, const struct resolved_bundle *resolv
 	if (!cpus)
 		return fail(error, "%s names no CPU in its cpumask", pmu);
 	for (unsigned int i = 0; i < cpus->len; i++)
-		if (!open_unit(uncore, resolved, pmu,
+		if (!open_unit(units, resolved, pmu,
 			       g_array_index(cpus, unsigned int, i), error))
 			return false;
 	return true;
@@ -135,42 +131,37 @@ static int by_label(const void *a, const void *b)
 	return strcmp(x->bundle, y->bundle) ?: strverscmp(x->label, y->label);
 }
 
-static bool open_bundle(struct uncore *uncore, const struct resolved_bundle *resolved,
+static bool open_bundle(GPtrArray *units, const struct resolved_bundle *resolved,
 			const char *sysfs, GError **error)
 {
 	g_autoptr(GDir) directory = g_dir_open(sysfs, 0, NULL);
 	const char *unit = resolved->on[0].variant.unit, *name;
-	unsigned int before = uncore->units->len;
+	unsigned int before = units->len;
 
 	while (directory && (name = g_dir_read_name(directory))) {
 		g_autofree char *pmu = g_build_filename(sysfs, name, NULL);
 
-		if (is_instance(name, unit) && !open_pmu(uncore, resolved, pmu, error))
+		if (is_instance(name, unit) && !open_pmu(units, resolved, pmu, error))
 			return false;
 	}
-	return uncore->units->len > before ||
+	return units->len > before ||
 	       fail(error,
 		    "bundle %s needs perf's %s PMUs, and %s has none; a virtual machine has no uncore, and a server may need 'modprobe %s'",
 		    resolved->name, unit, sysfs,
 		    g_str_has_prefix(unit, "amd") ? "amd_uncore" : "intel_uncore");
 }
 
-struct uncore *uncore_open(const struct plan *plan, const char *sysfs,
-			   GError **error)
+GPtrArray *uncore_open(const struct plan *plan, const char *sysfs, GError **error)
 {
+	g_autoptr(GPtrArray) units = g_ptr_array_new_with_free_func(unit_free);
 	const struct resolved_bundle *resolved;
-	struct uncore *uncore = g_new0(struct uncore, 1);
 
-	uncore->units = g_ptr_array_new_with_free_func(unit_free);
-	for_each_pointer(resolved, plan->selected->bundles) {
+	for_each_pointer(resolved, plan->selected->bundles)
 		if (resolved->file->scopes == SCOPE_SYSTEM &&
-		    !open_bundle(uncore, resolved, sysfs, error)) {
-			uncore_close(uncore);
+		    !open_bundle(units, resolved, sysfs, error))
 			return NULL;
-		}
-	}
-	g_ptr_array_sort(uncore->units, by_label);
-	return uncore;
+	g_ptr_array_sort(units, by_label);
+	return g_steal_pointer(&units);
 }
 
 /* perf rotates a unit's events if they outnumber its counters. */
@@ -187,10 +178,10 @@ static uint64_t read_count(int fd)
 	return (__uint128_t)reading.count * reading.enabled / reading.running;
 }
 
-void uncore_read(const struct uncore *uncore, struct result *result)
+void uncore_read(const GPtrArray *units, struct result *result)
 {
-	for (unsigned int i = 0; i < uncore->units->len; i++) {
-		const struct unit *unit = uncore->units->pdata[i];
+	for (unsigned int i = 0; i < units->len; i++) {
+		const struct unit *unit = units->pdata[i];
 		struct system_row *row = result_add_system_row(result, unit->bundle,
 							       unit->label,
 							       unit->nr_events);
@@ -201,12 +192,4 @@ void uncore_read(const struct uncore *uncore, struct result *result)
 			row->counts[j].count = read_count(unit->fds[j]);
 		}
 	}
-}
-
-void uncore_close(struct uncore *uncore)
-{
-	if (!uncore)
-		return;
-	g_ptr_array_unref(uncore->units);
-	g_free(uncore);
 }

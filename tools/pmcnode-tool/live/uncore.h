@@ -8,16 +8,12 @@
 #define UNCORE_SYSFS	"/sys/bus/event_source/devices"
 
 /*
- * Starts counting the system-wide bundles of @plan, which may have none, on
- * the PMUs that are described under @sysfs. The plan may then be freed.
+ * Starts counting the system-wide bundles of @plan, which may have none, on the PMUs
+ * that are described under @sysfs. Return: their units, which count until they are freed.
  */
-struct uncore *uncore_open(const struct plan *plan, const char *sysfs,
-			   GError **error);
+GPtrArray *uncore_open(const struct plan *plan, const char *sysfs, GError **error);
 
-/* Adds a row for each unit to @result->system, with its counts so far. */
-void uncore_read(const struct uncore *uncore, struct result *result);
-
-/* Accepts NULL. */
-void uncore_close(struct uncore *uncore);
+/* Adds a row for each to @result->system, with its counts so far. */
+void uncore_read(const GPtrArray *units, struct result *result);
 
 #endif /* LIVE_UNCORE_H */

@@ -196,17 +196,28 @@ static bool may_read(const struct peer *peer)
 				  process_in_group(peer->who.pid, GROUP));
 }
 
-/* Return: 0 or a negative errno. */
-static int change(struct server *server, struct peer *peer,
-		  const struct request_message *request, int file)
+/* Return: a negative errno; or else, for those before ASK_START, a file to send and close. */
+static int answer(struct server *server, struct peer *peer, const struct request_message *request,
+		  int file, uint64_t *value)
 {
 	struct measurement *m = find(server, request->id);
 
+	if (request->type == ASK_LIST)
+		return request->what < NR_LISTS ? list(server, peer, request->what, request->id) :
+						  -EINVAL;
+	if (request->type == ASK_SAVED)
+		return copy_of(server->saved < 0 ? -ENOENT : server->saved);
 	if (request->type == ASK_STOP)
 		return stop(server, request->id);
 	if (!m)
 		return -ESRCH;
 	switch (request->type) {
+	case ASK_RECORDS:
+	case ASK_INTERVAL:
+		return open_records(m, peer, request, value);
+	case ASK_OBJECT:
+		return m->store.objects ? copy_of(objects_file(m->store.objects, request->what)) :
+					  -ESRCH;
 	case ASK_BORROW:
 		peer->borrowed = m->helper.pid;
 		g_hash_table_remove(server->met, m->helper.socket);
@@ -223,49 +234,30 @@ static int change(struct server *server, struct peer *peer,
 	}
 }
 
-/* Return: a file to send and close, or a negative errno. */
-static int look(struct server *server, struct peer *peer,
-		const struct request_message *request, uint64_t *value)
-{
-	struct measurement *m = find(server, request->id);
-
-	switch (request->type) {
-	case ASK_LIST:
-		return request->what < NR_LISTS ? list(server, peer, request->what, request->id) :
-						  -EINVAL;
-	case ASK_SAVED:
-		return copy_of(server->saved < 0 ? -ENOENT : server->saved);
-	case ASK_OBJECT:
-		if (!m || !m->store.objects)
-			return -ESRCH;
-		return copy_of(objects_file(m->store.objects, request->what));
-	default:
-		return m ? open_records(m, peer, request, value) : -ESRCH;
-	}
-}
-
 /* @file may be -1. */
 void answer_request(struct server *server, struct peer *peer,
 		    const struct request_message *request, int file)
 {
-	struct reply reply = {};
-	AUTO_FD int result = -1;
-
 	/* A command has no deadline once it has been let in. */
-	if ((peer->deadline_ns && !may_read(peer)) ||
-	    (request->type >= ASK_START && !is_owner(peer)) || peer->nr_awaited) {
-		reply.error = EACCES;
+	bool refused = (peer->deadline_ns && !may_read(peer)) ||
+		       (request->type >= ASK_START && !is_owner(peer)) || peer->nr_awaited;
+	struct reply reply = {};
+	AUTO_FD int sent = -1;
+	int result = 0;
+
+	if (!refused && request->type == ASK_START) {
+		orders_start(server, peer, file);
+		return;
+	}
+	if (refused) {
+		result = -EACCES;
 	} else if (request->type == ASK_INFO) {
 		peer->deadline_ns = 0;
 		reply.value = own_pid_namespace();
-	} else if (request->type == ASK_START) {
-		orders_start(server, peer, file);
-		return;
-	} else if (request->type > ASK_START) {
-		reply.error = -change(server, peer, request, file);
 	} else {
-		result = look(server, peer, request, &reply.value);
-		reply.error = MAX(-result, 0);
+		result = answer(server, peer, request, file, &reply.value);
+		sent = request->type < ASK_START ? result : -1;
 	}
-	peer_reply(peer, reply, result);
+	reply.error = MAX(-result, 0);
+	peer_reply(peer, reply, sent);
 }
