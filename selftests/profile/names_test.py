@@ -201,6 +201,10 @@ class Symbols(NamesCase):
                     self.call("strip", option, "-o", "program", "whole")
                     self.assertEqual(self.numbered(), names)
 
+    def test_a_function_inside_another_keeps_its_name_in_dwarf(self):
+        self.call("gcc", "-gdwarf-5", "-shared", "-o", "program", SAMPLES / "labels.S")
+        self.assertEqual(self.numbered()[-3:], ["with_label", "second_entry", "with_label"])
+
     def test_odd_and_long_names_stay_apart(self):
         names = ["..@7.loop", "a" * 511, "b" * 600 + "first", "b" * 600 + "second"]
         self.save("names.s", "".join(f'"{name}": mov $0x5a0{n}, %eax\n'

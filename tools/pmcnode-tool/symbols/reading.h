@@ -17,7 +17,7 @@ struct ranges {
 	void *tree;
 };
 
-/* @item gets those addresses from @start up to @end that have none yet. */
+/* Of the ranges that hold an address, it belongs to the first added of those that start last. */
 void ranges_add(struct ranges *ranges, uint64_t start, uint64_t end, void *item);
 void *ranges_find(const struct ranges *ranges, uint64_t address);
 

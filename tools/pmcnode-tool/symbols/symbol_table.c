@@ -98,7 +98,7 @@ static const struct unwind_index *read_unwind_index(Elf *elf, uint64_t *base)
 	return index;
 }
 
-/* From the end, so that a symbol comes before one that it lies in; and objdump's choice first. */
+/* From the end down. Of several names for one address, objdump's choice comes first. */
 static int by_start_and_rank(const void *left, const void *right)
 {
 	const struct symbol *a = left, *b = right;
