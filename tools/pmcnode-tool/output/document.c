@@ -120,6 +120,7 @@ static void put_charts(struct section s, const struct result *totals, const stru
 	html_bars(&s);
 	put_findings(&s, totals);
 	html_timeline(&s);
+	html_spikes(&s);
 	html_flame_graph(&s);
 	html_histograms(&s);
 	put_thread(s, sum, true);

@@ -64,7 +64,9 @@ static const char style_sheet[] =
 	".rate{fill:var(--idle)}circle{fill:currentColor;stroke:var(--card)}\n"
 	".dot{background:currentColor;border-radius:50%}\n"
 	".s0{color:#d6452b}.s1{color:#9b5de0}.s2{color:#1f9d6b}.s3{color:#d18f00}\n"
-	".s4{color:#e0479e}.s5{color:#7c8797}\n";
+	".s4{color:#e0479e}.s5{color:#7c8797}\n"
+	".spikes tr>:nth-child(n+4){text-align:left}\n"
+	".spikes td:not(:last-child){white-space:nowrap}\n";
 
 struct page page_for_terminal(FILE *out, unsigned int width)
 {

@@ -54,6 +54,7 @@ void put_system_tables(const struct section *s);
 /* Only in HTML, for the sum of all threads. Each is a section of the page. */
 void html_bars(const struct section *s);
 void html_timeline(const struct section *s);
+void html_spikes(const struct section *s);
 void html_flame_graph(const struct section *s);
 void html_histograms(const struct section *s);
 

@@ -7,6 +7,10 @@
 #define INDENT		4
 #define THREAD_WIDTH	12
 
+/* In HTML. */
+#define MAX_ROWS	200
+#define MAX_OPEN_ROWS	20
+
 #define USUAL_LEGEND	"A spike's counts are raw; those in brackets are of its node's usual call."
 
 static double spike_us(const struct result *result, const struct spike *spike)
@@ -54,6 +58,44 @@ void put_spike_table(const struct section *s)
 	page_table(s->page, table);
 	if (s->thread->keeps_spikes && !thread_nr_spikes(s->thread))
 		notes_add(s->notes, "Spikes: no %s were seen.", what);
+}
+
+static int longest_first(const void *left, const void *right)
+{
+	const struct listed_spike *a = left, *b = right;
+
+	return larger_first(a->spike->call->clocks, b->spike->call->clocks);
+}
+
+void html_spikes(const struct section *s)
+{
+	g_autoptr(GArray) list = spike_list(s->result, s->output->nodes.globs);
+	unsigned int count = list->len;
+	struct table *table;
+
+	if (!count)
+		return;
+	g_array_sort(list, longest_first);
+	g_array_set_size(list, MIN(count, MAX_ROWS));
+	table = table_new(count == list->len ? "" :
+			  page_text(s->page, "These are %u of %u; --spikes lists them all.",
+				    list->len, count), "Began (UTC)");
+	for_each_listed(list) {
+		table_add_row(table, spell_time(each->spike->unix_ns).text);
+		table_add_number(under(table, "us"), spike_us(s->result, each->spike), 2);
+		table_add_number(under(table, "Usual us"), usual_us(s->result, each->spike), 2);
+		table_add_word(under(table, "Node"), each->spike->node);
+		table_add_word(under(table, "Thread"), each->thread_name);
+		table_add_word(under(table, "Likely Cause"), cause_names[each->cause]);
+		table_add_word(under(table, "Counts"),
+			       spell_counts(s->page, s->result, each->spike));
+	}
+	table_add_footer(table, USUAL_LEGEND);
+	page_section(s->page, "Spikes, longest first", count <= MAX_OPEN_ROWS);
+	html(s->page, "<div class=\"spikes\">");
+	page_table(s->page, table);
+	html(s->page, "</div>");
+	page_end_section(s->page);
 }
 
 static void print_spike(struct page *page, const struct result *result,
