@@ -192,14 +192,13 @@ bool start_prepare(struct start *start, struct client *client, const struct sele
 		       start_prefer_mistake(selection, error) : false;
 	backend_close(&start->backend);
 
-	/* These time every call, and with no counter to read that is all of a reading. */
-	if ((selection->histogram || selection->slower_than) && !start->plan->nr_sets)
+	plan_describe(start->plan, start->description);
+	if (!result_sampling_saves(start->description))
 		start->description->selection.budget_ppm = 0;
 	config_set_limits(start->config, start->description);
 	start->description->tsc_hz = start->config->tsc_hz;
 	start->description->machine.backend = backend_names[start->backend.kind];
 	host_describe(start->description);
-	plan_describe(start->plan, start->description);
 	return config_set_description(&start->config, start->description, error);
 }
 

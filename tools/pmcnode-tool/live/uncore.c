@@ -156,7 +156,7 @@ GPtrArray *uncore_open(const struct plan *plan, const char *sysfs, GError **erro
 	g_autoptr(GPtrArray) units = g_ptr_array_new_with_free_func(unit_free);
 	const struct resolved_bundle *resolved;
 
-	for_each_pointer(resolved, plan->selected->bundles)
+	for_each_pointer(resolved, plan->bundles)
 		if (resolved->file->scopes == SCOPE_SYSTEM &&
 		    !open_bundle(units, resolved, sysfs, error))
 			return NULL;
