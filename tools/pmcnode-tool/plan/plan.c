@@ -70,7 +70,6 @@ struct plan *plan_new(const struct machine *machine, const struct request *reque
 {
 	struct plan *plan = g_new0(struct plan, 1);
 
-	plan->selected = plan;
 	plan->events = g_ptr_array_new();
 	plan->by_key = g_hash_table_new(g_str_hash, g_str_equal);
 	plan->groups = g_array_new(FALSE, FALSE, sizeof(struct event_group));

@@ -77,7 +77,6 @@ struct sampled_events {
  * @groups: of struct event_group
  * @bundles: of struct resolved_bundle *; ratios too
  * @metrics: mask of the targets that read PERF_METRICS
- * @selected: the plan itself
  */
 struct plan {
 	unsigned int nr_sets;
@@ -95,7 +94,6 @@ struct plan {
 	GArray *groups;
 	GPtrArray *bundles;
 	unsigned int metrics;
-	struct plan *selected;
 };
 
 /* An empty request gives the default selection, which suits any machine. */
