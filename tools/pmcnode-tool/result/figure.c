@@ -114,11 +114,3 @@ GPtrArray *thread_costliest(const struct thread *thread, char *const *globs)
 	g_ptr_array_sort(nodes, costlier_first);
 	return nodes;
 }
-
-const struct node **thread_by_cost(const struct thread *thread)
-{
-	GPtrArray *nodes = thread_costliest(thread, NULL);
-
-	g_ptr_array_add(nodes, NULL);
-	return (const struct node **)g_ptr_array_free(nodes, FALSE);
-}

@@ -110,7 +110,8 @@ struct bundle_value *graph_values(const struct graph *graph, const struct metric
 	for_each_node(nodes)
 		if (node->packets)
 			pool_node(result, metrics, &sum.busy, node);
-	metrics_values(metrics, &sum, values);
+	for (unsigned int m = 0; m < metrics->count; m++)
+		values[m] = metric_value(metrics, &sum, m);
 
 	/* That weighs an event's sets alike, though one kind of core may have run far more. */
 	for (unsigned int m = 0; sum.packets && m < METRIC_FIRST_EVENT + metrics->nr_events; m++) {

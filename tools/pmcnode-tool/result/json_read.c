@@ -309,9 +309,11 @@ static void read_doubts(struct reader *r, const struct json *root)
 	for_each_item(r, get(r, root, "marks"))
 		read_mark(r, item);
 	for_each_item(r, get(r, root, "missed_nodes"))
-		result_add_missed(r->result, as_string(r, item) ?: "");
+		result_add_mark(r->result,
+				&(struct mark){ MARK_MISSED, .node = as_string(r, item) ?: "" });
 	for_each_item(r, get(r, root, "unread_objects"))
-		result_add_unread_object(r->result, as_string(r, item) ?: "");
+		result_add_mark(r->result,
+				&(struct mark){ MARK_UNREAD, .detail = as_string(r, item) ?: "" });
 }
 
 /* Return: whether all is well so far. */

@@ -112,16 +112,6 @@ void result_add_mark(struct result *result, const struct mark *mark)
 	g_ptr_array_add(own->marks, set_add(result, &own->mark_set, by_place, &copy, sizeof(copy)));
 }
 
-void result_add_missed(struct result *result, const char *node)
-{
-	result_add_mark(result, &(struct mark){ MARK_MISSED, .node = node });
-}
-
-void result_add_unread_object(struct result *result, const char *text)
-{
-	result_add_mark(result, &(struct mark){ MARK_UNREAD, .detail = text });
-}
-
 static bool is_of_thread(const struct mark *mark, const struct thread *thread)
 {
 	if (!mark->thread || (!thread->tid && !strcmp(thread->name, ALL_THREADS)))

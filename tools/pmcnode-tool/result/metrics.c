@@ -156,13 +156,6 @@ struct bundle_value metric_value(const struct metrics *metrics, const struct nod
 				      figure_is_thin(&figure) };
 }
 
-void metrics_values(const struct metrics *metrics, const struct node *node,
-		    struct bundle_value *values)
-{
-	for (unsigned int i = 0; i < metrics->count; i++)
-		values[i] = metric_value(metrics, node, i);
-}
-
 bool metrics_shows(const struct metrics *metrics, unsigned int index)
 {
 	const struct metric *metric = &metrics->all[index];

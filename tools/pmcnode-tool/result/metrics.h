@@ -83,11 +83,9 @@ static inline struct figure metric_figure(const struct metrics *metrics, const s
 uint64_t metrics_call_event(const struct metrics *metrics,
 			    const struct slow_call *call, unsigned int event);
 
-/* From @node's busy stats: one metric, or one of @values for each. */
+/* From @node's busy stats. */
 struct bundle_value metric_value(const struct metrics *metrics, const struct node *node,
 				 unsigned int index);
-void metrics_values(const struct metrics *metrics, const struct node *node,
-		    struct bundle_value *values);
 
 /*
  * Whether a metric belongs among figures per packet. The makings of a bundle do

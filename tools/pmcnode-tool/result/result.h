@@ -388,10 +388,6 @@ void *result_alloc(struct result *result, size_t size);	/* zeroed */
 /* Adds a copy of @text to @list, which is one of the arrays of @result. */
 void result_add_string(struct result *result, GPtrArray *list, const char *text);
 
-/* These add a mark: of a file whose samples lack names, and of a node that lacks calls. */
-void result_add_unread_object(struct result *result, const char *text);
-void result_add_missed(struct result *result, const char *node);
-
 void result_set_errata(struct result *result, const char *event, const char *errata);
 
 /* For "AUTO_RESULT struct result *result = ...;". */
@@ -531,9 +527,6 @@ static inline int larger_first(double a, double b)
 
 /* A new array of its nodes that match @globs, most busy clocks first. */
 GPtrArray *thread_costliest(const struct thread *thread, char *const *globs);
-
-/* The same of all its nodes, NULL-terminated. Free the array with g_free(). */
-const struct node **thread_by_cost(const struct thread *thread);
 
 #define ALL_THREADS	"all threads"
 
