@@ -73,7 +73,7 @@ static void add_cost(GPtrArray *lines, const struct comparison *c, const struct 
 			       !cost->old_node ? " is new, and" :
 			       !cost->new_node ? " is gone, which" : "",
 			       cost->delta > 0 ? "adds" : "saves", fabs(cost->delta),
-				       c->metric->name);
+			       c->metric->name);
 	if (matched && change_has_other_visits(c, cost))
 		g_string_append_printf(line, " For each of those it handles %.2f packets, where it handled %.2f.",
 				       run_visits(&c->new, cost->new_node),
