@@ -20,7 +20,7 @@ scratch=$here/out/scratch
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work" || exit
-unset MAKEFLAGS MAKELEVEL
+unset MAKEFLAGS MAKELEVEL PREFIX DESTDIR
 PATH=$PATH:/usr/sbin:/sbin
 
 # Runs a command, and shows its output only if it fails.
