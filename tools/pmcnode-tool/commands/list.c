@@ -5,7 +5,7 @@
 #include "commands/commands.h"
 #include "commands/list.h"
 #include "measure/backend.h"
-#include "output/sink.h"
+#include "output/page.h"
 #include "util/printable.h"
 #include "util/ranges.h"
 
@@ -115,7 +115,7 @@ static bool print_listing(struct names *names, char **words, bool json, GError *
 	g_autoptr(GString) text = g_string_new(NULL);
 	struct listing listing = {
 		.names = names, .words = words, .json = &writer, .text = text,
-		.width = sink_width(&(struct sink) { .out = stdout }, 0),
+		.width = page_width(stdout, 0),
 	};
 	const struct kind *kind = kinds;
 	g_autofree char *document = NULL;

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <sys/ioctl.h>
+
 #include "output/page.h"
-#include "output/sink.h"
 #include "util/printable.h"
+
+#define MIN_WIDTH	20
 
 static const char style_sheet[] =
 	":root{color-scheme:light dark;--page:#f4f5f7;--card:#fff;--ink:#1b2330;"
@@ -68,10 +72,22 @@ static const char style_sheet[] =
 	".spikes tr>:nth-child(n+4){text-align:left}\n"
 	".spikes td:not(:last-child){white-space:nowrap}\n";
 
+unsigned int page_width(FILE *out, unsigned int asked)
+{
+	const char *columns = getenv("COLUMNS");
+	struct winsize window;
+	guint64 width = asked;
+
+	if (!width && columns && out == stdout)
+		g_ascii_string_to_unsigned(columns, 10, 1, ANY_WIDTH, &width, NULL);
+	if (!width && !ioctl(fileno(out), TIOCGWINSZ, &window))
+		width = window.ws_col;
+	return width ? CLAMP(width, MIN_WIDTH, ANY_WIDTH) : ANY_WIDTH;
+}
+
 struct page page_for_terminal(FILE *out, unsigned int width)
 {
-	return (struct page){ out, false, sink_width(&(struct sink){ .out = out }, width),
-			      notes_new() };
+	return (struct page){ out, false, page_width(out, width), notes_new() };
 }
 
 struct page page_for_browser(FILE *out, const char *program, const char *subject)

@@ -20,7 +20,10 @@ struct page {
 	GPtrArray *strings;
 };
 
-/* @width is as for sink_width(). HTML is titled by @subject and @program, or NULL. */
+/* What tables must fit: @asked if not 0, $COLUMNS, the terminal, or ANY_WIDTH. */
+unsigned int page_width(FILE *out, unsigned int asked);
+
+/* @width is as for page_width(). HTML is titled by @subject and @program, or NULL. */
 struct page page_for_terminal(FILE *out, unsigned int width);
 struct page page_for_browser(FILE *out, const char *program, const char *subject);
 void page_finish(struct page *page);

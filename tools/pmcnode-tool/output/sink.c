@@ -1,14 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "output/sink.h"
-#include "util/printable.h"
-
-#define MIN_WIDTH	20
 
 static bool cannot_write(const char *name, GError **error)
 {
@@ -125,17 +121,4 @@ bool sink_spares(const char *file, const char *input, GError **error)
 		return fail_usage(error, "-o would overwrite '%s', which is being read; name another file",
 				  input);
 	return true;
-}
-
-unsigned int sink_width(const struct sink *sink, unsigned int asked)
-{
-	const char *columns = getenv("COLUMNS");
-	struct winsize window;
-	guint64 width = asked;
-
-	if (!width && columns && sink->out == stdout)
-		g_ascii_string_to_unsigned(columns, 10, 1, ANY_WIDTH, &width, NULL);
-	if (!width && !ioctl(fileno(sink->out), TIOCGWINSZ, &window))
-		width = window.ws_col;
-	return width ? CLAMP(width, MIN_WIDTH, ANY_WIDTH) : ANY_WIDTH;
 }

@@ -40,7 +40,4 @@ static inline bool sink_would_replace(const struct sink *sink)
 	return sink->file && sink->file->old_size;
 }
 
-/* What tables must fit: @asked if not 0, $COLUMNS, the terminal, or ANY_WIDTH. */
-unsigned int sink_width(const struct sink *sink, unsigned int asked);
-
 #endif /* OUTPUT_SINK_H */
