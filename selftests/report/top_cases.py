@@ -6,7 +6,7 @@ import re
 import shlex
 import subprocess
 
-from harness import ROUTER, TOOL, eventually, needs_counters, row_of
+from harness import MODEL, ROUTER, TOOL, eventually, needs_counters, row_of
 from live import LiveCase, records_kib
 
 NODES = ["drop", "ethernet-input", "ip4-input", "ip4-lookup", "ip4-rewrite", "output", "pcap-input"]
@@ -49,35 +49,49 @@ class Top(LiveCase):
     def status(self):
         return self.tool("status")
 
-    @needs_counters
-    def test_top_sorts_splits_and_switches_on_the_router(self):
-        router = self.spawn("nice", "-n", "19", ROUTER, "--quiet")
-        self.pid = str(router.pid)
+    def start_router(self):
+        """In an emulator it must give way to top."""
+        self.router = self.spawn("nice", "-n", 19 if MODEL else 0, ROUTER, "--quiet", "--workers=2")
+        self.pid = str(self.router.pid)
         eventually(self.status, lambda text: "worker-1" in text and "worker-0" in text)
-        self.open_top("-b", "inst-and-clock")
 
-        screen = self.see(r"2 threads: -b inst-and-clock\nBy % Time; rows 1-7 of 7.*q quit",
+    def press_until(self, pattern, key):
+        """A page is shorter while there is a warning, so no one number of presses would do."""
+        eventually(lambda: self.see("q quit", key), lambda screen: re.search(pattern, screen))
+
+    def test_top_sorts_splits_and_scrolls(self):
+        self.start_router()
+        self.open_top()
+        screen = self.see(r"2 threads: .*\nBy % Time; rows 1-7 of 7.*q quit",
                           where=lambda screen: len(names(screen)) == 7)
         self.assertRegex(screen, r"\nNode +% Time +Calls/s +Packets/s")
         self.see("By name;", "n", where=lambda screen: names(screen) == NODES)
         self.see("By name, reversed", "r", where=lambda screen: names(screen) == NODES[::-1])
+        self.see(r"of 14.*\nworker-0 drop", "r", "t")
 
+        self.tmux("resize-window", "-x", "50", "-y", "12")
+        self.press_until(r"\nworker-1 pcap-input", "NPage")
+        self.press_until(r"\nworker-0 drop", "PPage")
+        self.press_until(r"\nworker-1 pcap-input", "End")
+        self.see(r"\nworker-0 drop", "Home")
+
+    @needs_counters
+    def test_top_switches_bundles_on_the_router(self):
         def sorted_by_last_column(screen):
             cells = [float(cell) for cell in re.findall(r"[ ~](\d+\.\d\d)$", screen, re.M)]
             return len(cells) == 7 and cells == sorted(cells, reverse=True) and cells[0] > cells[-1]
 
-        self.see(r"By IPC; .*-9 of 9.* IPC\n", "r", *9 * ["Right"], where=sorted_by_last_column)
-        self.see(r"of 14.*worker-0 ip4-lookup", "t", where=lambda s: "worker-1 ip4-lookup" in s)
-        self.tmux("resize-window", "-x", "50", "-y", "12")
-        self.see(r"rows \d+-14 of 14.*q quit", *9 * ["NPage"])
-        self.tmux("resize-window", "-x", "80", "-y", "24")
+        self.start_router()
+        self.open_top("-b", "inst-and-clock")
+        self.see(r"2 threads: -b inst-and-clock\nBy % Time; rows 1-7 of 7.*q quit")
+        self.see(r"By IPC; .*-9 of 9.* IPC\n", *9 * ["Right"], where=sorted_by_last_column)
 
         screen = self.see(OTHER_BUNDLE + r"\n.*ip4-lookup", "b")
         self.assertIn(re.search(OTHER_BUNDLE, screen)[0], self.status())
         self.see(r"-b inst-and-clock\n.*ip4-lookup", "B")
         self.see("status 0", "q")
         self.assertIn("not measured", self.status())
-        self.assertEqual(self.end(router), 0)
+        self.assertEqual(self.end(self.router), 0)
 
     @needs_counters
     def test_top_looks_on_and_asks_before_it_replaces_a_measurement(self):
@@ -129,13 +143,12 @@ class Top(LiveCase):
         self.assertLessEqual(set(readers), set(children(self.top())))
 
     def test_top_has_the_graphs_figures_and_the_threads_shares(self):
-        self.pid = str(self.spawn(ROUTER, "--quiet", "--workers=2").pid)
-        eventually(self.status, lambda text: "worker-1" in text and "worker-0" in text)
+        self.start_router()
         self.open_top()
         screen = self.see(r"Packets: \S+ a second at pcap-input.*\nEach packet, over all nodes: "
-                          r"[\d.]+ ns.*\nTime of 2 threads: .*q quit")
+                          r"\??[\d.]+ ns.*\nTime of 2 threads: .*q quit")
         self.assertAlmostEqual(sum(map(float, re.findall(r"([\d.]+)% ", screen))), 100, delta=0.3)
-        self.see(r"Time of worker-\d: [\d.]+% busy", "t")
+        self.see(r"Time of worker-\d: \??[\d.]+% busy", "t")
 
     @needs_counters
     def test_top_borrows_from_an_order_to_switch(self):

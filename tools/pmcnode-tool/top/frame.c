@@ -156,6 +156,9 @@ void view_move(struct view *view, int key)
 	case KEY_HOME:
 		*row = 0;
 		break;
+	case KEY_END:
+		*row = INT_MAX / 2;
+		break;
 	case '\f':
 		screen_invalidate();
 		break;
