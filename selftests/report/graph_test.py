@@ -47,7 +47,7 @@ class Shares(GraphCase):
                           branches=3)
         both["threads"] += with_whole(result(), 2, instructions=1)["threads"]
         self.assertEqual(self.saved(both, "--totals")["threads"][0]["whole"],
-                         {"clocks": 9, "asleep": 0,
+                         {"clocks": 9, "asleep": 0, "waiting": 0,
                           "events": {"instructions": 6, "branches": None}})
 
 
@@ -116,6 +116,13 @@ class Findings(GraphCase):
         self.assertIn("75% of the time that the workers are awake is outside",
                       self.findings(with_whole(nodes, 100000)))
         self.assertNotIn("outside", self.findings(with_whole(nodes, 100000, asleep=74000)))
+
+    def test_a_wait_for_a_cpu_is_not_blamed_on_code_outside_the_nodes(self):
+        nodes = result(node("rx", clocks=20))
+        said = self.findings(with_whole(nodes, 100000, asleep=50000, waiting=30000))
+        self.assertIn("wait for a CPU for 60% of the time that they are awake", said)
+        self.assertNotIn("outside any node", said)
+        self.assertNotIn("wait for", self.findings(with_whole(nodes, 100000, waiting=9000)))
 
     def test_time_with_few_cycles_points_to_the_kernel_or_a_wait(self):
         self.assertIn("only 10% of its time, so the rest is in the kernel or spent waiting",

@@ -47,8 +47,8 @@ def polled(busy, empty_calls, clocks=20, **events):
                 empty={key: empty[key] for key in ("clocks", "events")})
 
 
-def with_whole(document, clocks, asleep=0, **events):
-    whole = {"clocks": clocks, "asleep": asleep, "events": events}
+def with_whole(document, clocks, asleep=0, waiting=0, **events):
+    whole = {"clocks": clocks, "asleep": asleep, "waiting": waiting, "events": events}
     return dict(document, threads=[dict(document["threads"][0], whole=whole)])
 
 

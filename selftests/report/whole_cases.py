@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Threads as a whole, and --sample auto, on the loads of loads.c."""
 
+import os
 import pathlib
 import subprocess
 
@@ -46,6 +47,15 @@ class Whole(ToolCase):
         eventually(lambda: "worker" in self.tool("status"))
         whole = self.json("stat", "-p", pid, "--for", "300ms")["threads"][0]["whole"]
         self.assertGreater(whole["asleep"], whole["clocks"] / 2)
+
+    def test_so_is_a_wait_for_a_cpu(self):
+        pinned = "taskset", "-c", min(os.sched_getaffinity(0)), ROUTER, "--quiet", "--workers=1"
+        pid = [self.spawn(*pinned).pid for _ in range(3)][0]
+        eventually(lambda: self.tool("status").count("worker-0") == 3)
+        result = self.json("stat", "-p", pid, "--for", "500ms")
+        whole = result["threads"][0]["whole"]
+        self.assertGreater(whole["waiting"], whole["clocks"] / 4)
+        self.assertIn("The workers wait for a CPU", result["findings"][-1])
 
     def test_a_thread_that_stays_in_a_bracket_is_marked(self):
         marks = self.stat_until(lambda result: result["marks"], "--", LOADS, "stuck")["marks"]

@@ -33,6 +33,11 @@ static uint64_t event_total(const struct measurement_info *info, const struct th
 	return MIN(sum, (double)INT64_MAX);
 }
 
+static uint64_t to_clocks(const struct result *result, uint64_t ns)
+{
+	return (__uint128_t)ns * result->tsc_hz / NSEC_PER_SEC;
+}
+
 static void decode_whole(const struct result *result, const struct measurement_info *info,
 			 const struct thread_totals *totals, struct whole *whole)
 {
@@ -40,9 +45,9 @@ static void decode_whole(const struct result *result, const struct measurement_i
 	bool counted = !(totals->lost & ~LOST_MEMORY) && !totals->nr_gaps &&
 		       info->layout.nr_sets <= WHOLE_SETS && !(info->flags & PMCNODE_WITH_CPUS);
 
-	whole->clocks = (__uint128_t)totals->elapsed_ns * result->tsc_hz / NSEC_PER_SEC;
-	whole->asleep = (__uint128_t)MIN(totals->asleep_ns, totals->elapsed_ns) * result->tsc_hz /
-			NSEC_PER_SEC;
+	whole->clocks = to_clocks(result, totals->elapsed_ns);
+	whole->asleep = to_clocks(result, MIN(totals->asleep_ns, totals->elapsed_ns));
+	whole->waiting = to_clocks(result, MIN(totals->waiting_ns, totals->elapsed_ns));
 	/* An event's parts are adjacent. */
 	for (unsigned int first = 0, end = 1; first < result->parts->len; end++) {
 		const struct part *part = result_part(result, first);

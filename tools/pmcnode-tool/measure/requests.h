@@ -242,6 +242,7 @@ struct order_info {
  * @id: as that of a measurement
  * @elapsed_ns: for how long it has been measured. Down to @sets are sums.
  * @asleep_ns: for how much of that it was blocked
+ * @waiting_ns: and for how much it waited for a CPU
  * @spent: under a budget, the clocks that its readings have cost
  * @software: thread-wide, by PMCNODE_SW_*
  * @slots: thread-wide top-down slots, with PMCNODE_SET_METRICS
@@ -268,6 +269,7 @@ struct thread_totals {
 	uint64_t id;
 	uint64_t elapsed_ns;
 	uint64_t asleep_ns;
+	uint64_t waiting_ns;
 	uint64_t spent;
 	uint64_t software[PMCNODE_NR_SOFTWARE];
 	uint64_t slots;

@@ -110,31 +110,43 @@ void worker_collect(struct worker *worker, struct profile_store *store)
 			&worker->totals);
 }
 
-/*
- * The scheduler knows for how long a thread has run, or has waited to. It is a little
- * behind for one that is doing either, so a thread that has not slept is left alone.
- */
-static void follow_sleep(struct worker *worker)
+/* Whether it may have been blocked since this was last asked. */
+static bool has_slept(struct worker *worker)
 {
-	pid_t tid = worker->totals.tid;
-	g_autofree char *status = task_read(tid, tid, "status"), *stat = NULL;
+	g_autofree char *status = task_read(worker->totals.tid, worker->totals.tid, "status");
 	const char *line = status ? strstr(status, SLEEPS) : NULL;
 	uint64_t sleeps = line ? g_ascii_strtoull(line + strlen(SLEEPS), NULL, 10) : 0;
 	bool awake = line && strstr(status, "\nState:\tR");
+	bool slept = !awake || !worker->was_awake || sleeps != worker->nr_sleeps;
+
+	worker->was_awake = awake;
+	worker->nr_sleeps = sleeps;
+	return slept;
+}
+
+/*
+ * The scheduler knows for how long a thread has run, or has waited to, and the rest is
+ * sleep. It is a little behind for one that is doing either, which must not pass for sleep.
+ */
+static void follow_sleep(struct worker *worker)
+{
+	struct thread_totals *totals = &worker->totals;
+	bool slept = has_slept(worker);
+	g_autofree char *stat = task_read(totals->tid, totals->tid, "schedstat");
 	uint64_t running = 0, waiting = 0, asleep;
 
 	worker->followed_ns = now_ns();
-	if (awake && worker->was_awake && sleeps == worker->nr_sleeps)
-		return;
-	worker->was_awake = awake;
-	worker->nr_sleeps = sleeps;
-	stat = task_read(tid, tid, "schedstat");
 	if (!stat || sscanf(stat, "%" SCNu64 " %" SCNu64, &running, &waiting) != 2 || !running)
 		return;
-	asleep = now_ns() - running - waiting;
-	worker->asleep_before = worker->asleep_before ?: asleep;
-	if ((int64_t)(asleep - worker->asleep_before) > (int64_t)worker->totals.asleep_ns)
-		worker->totals.asleep_ns = asleep - worker->asleep_before;
+	asleep = worker->followed_ns - running - waiting;
+	if (!worker->asleep_before) {
+		worker->asleep_before = asleep;
+		worker->waiting_before = waiting;
+	}
+	if (slept && (int64_t)(asleep - worker->asleep_before) > (int64_t)totals->asleep_ns)
+		totals->asleep_ns = asleep - worker->asleep_before;
+	if (waiting > worker->waiting_before + totals->waiting_ns)
+		totals->waiting_ns = waiting - worker->waiting_before;
 }
 
 void worker_begin(struct worker *worker)

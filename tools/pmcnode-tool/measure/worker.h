@@ -20,6 +20,7 @@
  * @cpu: where it was as it joined
  * @start_ns: when it did; 0 until then
  * @asleep_before: the time then, less all for which it had run or waited to
+ * @waiting_before: for how long it had waited
  * @followed_ns: when its sleep was last looked at
  * @nr_sleeps: how often it had blocked by then
  * @was_awake: and whether it could run
@@ -41,6 +42,7 @@ struct worker {
 	uint32_t cpu;
 	uint64_t start_ns;
 	uint64_t asleep_before;
+	uint64_t waiting_before;
 	uint64_t followed_ns;
 	uint64_t nr_sleeps;
 	bool was_awake;

@@ -163,6 +163,7 @@ static void read_thread_counts(struct reader *r, const struct json *object, stru
 
 	thread->whole.clocks = get_counted(r, whole, "clocks");
 	thread->whole.asleep = get_counted(r, whole, "asleep");
+	thread->whole.waiting = get_counted(r, whole, "waiting");
 	get_events(r, whole, thread->whole.events);
 	for (unsigned int i = 0; i < r->result->parts->len; i++) {
 		const struct part *part = result_part(r->result, i);

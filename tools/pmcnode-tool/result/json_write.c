@@ -244,6 +244,7 @@ static void put_thread_counts(struct writer *w, const struct result *result,
 	put_object(w, "whole");
 	put_count(w, "clocks", thread->whole.clocks);
 	put_count(w, "asleep", thread->whole.asleep);
+	put_count(w, "waiting", thread->whole.waiting);
 	put_object(w, "events");
 	for (unsigned int i = 0; i < result->events->len; i++)
 		put_named_count(w, result->events->pdata[i], whole_event(&thread->whole, i));

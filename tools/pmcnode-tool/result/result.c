@@ -192,7 +192,7 @@ struct thread *result_add_thread(struct result *result, const char *name)
 	struct thread *thread = result_alloc(result, sizeof(*thread));
 
 	thread->name = result_string(result, name);
-	thread->whole = (struct whole){ NOT_COUNTED, NOT_COUNTED, result->events->len,
+	thread->whole = (struct whole){ NOT_COUNTED, NOT_COUNTED, NOT_COUNTED, result->events->len,
 					result_new_counts(result) };
 	thread->nodes = g_ptr_array_new();
 	thread->spikes = g_ptr_array_new();

@@ -206,12 +206,14 @@ struct profile_faults {
  * struct whole - all that a thread did, in nodes or not. Each count may be NOT_COUNTED.
  * @clocks: for how long it was measured
  * @asleep: those of @clocks in which it was blocked
+ * @waiting: those in which it could have run, but another thread had the CPU
  * @nr_events: as in the result
  * @events: a count for each of them
  */
 struct whole {
 	uint64_t clocks;
 	uint64_t asleep;
+	uint64_t waiting;
 	unsigned int nr_events;
 	uint64_t *events;
 };

@@ -198,10 +198,12 @@ static void add_whole(struct thread *thread, const struct thread *now, const str
 	if (is_blank(thread)) {
 		sum->clocks = 0;
 		sum->asleep = 0;
+		sum->waiting = 0;
 		memset(sum->events, 0, sum->nr_events * sizeof(*sum->events));
 	}
 	add_count(&sum->clocks, now->whole.clocks, old ? old->clocks : 0);
 	add_count(&sum->asleep, now->whole.asleep, old ? old->asleep : 0);
+	add_count(&sum->waiting, now->whole.waiting, old ? old->waiting : 0);
 	for (unsigned int i = 0; i < sum->nr_events; i++)
 		add_count(&sum->events[i], whole_event(&now->whole, i),
 			  old ? whole_event(old, i) : 0);
