@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* loads NAME: one worker under a load whose totals are known; see whole_cases.py. */
+/* loads NAME: one worker under a load whose totals are known. */
 #include <pmcnode.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -82,6 +82,11 @@ int main(int argc, char **argv)
 		calls(100, 50000, 1, 150000);
 	} else if (!strcmp(argv[1], "bystander")) {
 		await_bystander(200);
+	} else if (!strcmp(argv[1], "stalls")) {
+		for (;;) {
+			calls(200, 5, 1, 1);
+			sleepy_call(2000);
+		}
 	} else if (!strcmp(argv[1], "stuck")) {
 		sleepy_call(600000000);
 	} else {

@@ -6,7 +6,7 @@ import json
 
 import tap
 from harness import csv_rows, flat, row_of
-from results import ReportCase, node, result
+from results import ReportCase, node, result, with_whole
 
 
 def nested(name, own, whole):
@@ -76,6 +76,23 @@ class Errors(ReportCase):
                  for name in ("steady", "few", "wild")}
         self.assertEqual(marks, {"steady": "1000.00", "few": "?1000.00", "wild": "?1000.00"})
         self.assertIn("? rests on too few calls", text)
+
+    def test_so_is_all_that_they_leave_unsure(self):
+        steady = drawn("steady", [1000] * 100)
+        text = self.report(with_whole(result(steady, drawn("wild", [10] * 99 + [299010])), 10**9))
+        self.assertIn("Each packet, over all nodes: ?1600.0 ns, ?4000.00 clocks", text)
+        self.assertEqual(row_of(text, "worker"), ["?40.0", "?0.0", "?60.0", "0.0"])
+        self.assertEqual([row_of(table(text, "runtime"), name)[4] for name in ("wild", "steady")],
+                         ["?75.0", "?25.0"])
+        self.assertRegex(flat(text), r"wild takes 75% .* a packet\. That rests on too few calls")
+        self.assertNotIn("outside any node", text)
+
+        text = self.report(with_whole(result(steady, drawn("small", [10] * 5)), 10**9))
+        self.assertIn("Each packet, over all nodes: 404.0 ns", text)
+        self.assertEqual(row_of(text, "worker"), ["10.1", "0.0", "89.9", "0.0"])
+        self.assertEqual([row_of(table(text, "runtime"), name)[4] for name in ("small", "steady")],
+                         ["?1.0", "99.0"])
+        self.assertNotIn("That rests", flat(text))
 
     def test_damaged_sums_are_refused(self):
         for draws in ([], [1, 2, 3], [-1, 0, 0, 0], [5, "x", 0, 0], 7):

@@ -8,6 +8,7 @@ import subprocess
 
 from harness import MODEL, ROUTER, TOOL, eventually, needs_counters, row_of
 from live import LiveCase, records_kib
+from whole_cases import LOADS
 
 NODES = ["drop", "ethernet-input", "ip4-input", "ip4-lookup", "ip4-rewrite", "output", "pcap-input"]
 
@@ -92,6 +93,13 @@ class Top(LiveCase):
         self.see("status 0", "q")
         self.assertIn("not measured", self.status())
         self.assertEqual(self.end(self.router), 0)
+
+    def test_a_stall_in_a_sampled_call_takes_no_more_than_all_the_time(self):
+        """Scaled up, one such call is several times as long as the interval."""
+        self.pid = str(self.spawn(LOADS, "stalls").pid)
+        eventually(self.status, lambda text: "worker" in text)
+        self.open_top("--sample", "1000")
+        self.see(r"\nnode +\?100\.0 ")
 
     @needs_counters
     def test_top_looks_on_and_asks_before_it_replaces_a_measurement(self):

@@ -32,8 +32,8 @@ static void add_figures(struct table *table, const char *name, const struct chan
 	const char *sign = change->delta > 0 ? "+" : "";
 
 	table_add_row(table, name);
-	table_add_value(under(table, "Old"), &change->old, decimals);
-	table_add_value(under(table, "New"), &change->new, decimals);
+	table_add_value(under(table, "Old"), change->old, decimals);
+	table_add_value(under(table, "New"), change->new, decimals);
 	table_add_prefixed(under(table, "Change"), sign, change->delta, decimals);
 	if (percent)
 		table_add_prefixed(under(table, "%%"), sign, change->percent, 1);
@@ -130,7 +130,7 @@ static void put_unmatched(struct page *page, const char *title, const struct run
 		table_add_row(table, node->name);
 		table_add_count(under(table, "Calls"), node->calls);
 		table_add_count(under(table, "Packets"), node->packets);
-		table_add_value(under(table, "%s", metric->heading), &value, metric->decimals);
+		table_add_value(under(table, "%s", metric->heading), value, metric->decimals);
 	}
 	page_table(page, table);
 }

@@ -25,7 +25,7 @@ static void add_row(struct table *table, const struct bundle *bundle, const char
 		/* A bundle's calls leave out the empty ones, which the runtime table's include. */
 		table_add_value(under(table, "%s", strcmp(heading, "Calls") ? heading :
 				      "Busy Calls"),
-				&values[i], bundle->columns[i].decimals);
+				values[i], bundle->columns[i].decimals);
 	}
 }
 

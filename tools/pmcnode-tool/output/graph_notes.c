@@ -36,14 +36,16 @@ GPtrArray *notes_graph(const struct result *result, const struct metrics *metric
 		notes_add(lines, "Packets: those of %s", inputs);
 
 	if (values[METRIC_CLOCKS].known && result->tsc_hz)
-		name_list_add(&costs, "%s ns", spell(clocks_to_ns(result, values->number), 1).text);
+		name_list_add(&costs, "%s%s ns", thin_prefix(values->thin),
+			      spell(clocks_to_ns(result, values->number), 1).text);
 	for (unsigned int i = 0; i < METRIC_FIRST_EVENT + metrics->nr_events; i++) {
 		const char *name = metrics->all[i].name;
 
 		/* Of the events that only bundles asked for, these two mean something alone. */
 		if (values[i].known && (metrics_shows(metrics, i) || !strcmp(name, "cpu-cycles") ||
 					!strcmp(name, "instructions")))
-			name_list_add(&costs, "%s %s", spell(values[i].number, 2).text, name);
+			name_list_add(&costs, "%s%s %s", thin_prefix(values[i].thin),
+				      spell(values[i].number, 2).text, name);
 	}
 	name_list_note(&costs, lines, "Each packet, over all nodes:");
 	return lines;

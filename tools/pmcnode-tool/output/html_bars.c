@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The page's bars: each node's cost, and what bounds it. */
 #include "output/section.h"
+#include "result/whole.h"
 
 /* A chart shows the first nodes; the tables have them all. */
 #define MAX_BARS	24
@@ -27,7 +28,7 @@ static void end_bars(const struct section *s, struct table *figures)
 }
 
 static void put_cost_bar(const struct section *s, struct table *figures, const struct node *node,
-			 double longest, double all_busy)
+			 double longest, const struct node_sum *all_busy)
 {
 	double busy = node_busy_clocks(node), idle = MIN(node_empty_clocks(node), longest - busy);
 	struct figure clocks = node->busy.clocks.packets ? node->busy.clocks : (struct figure){};
@@ -36,7 +37,7 @@ static void put_cost_bar(const struct section *s, struct table *figures, const s
 	html_name(s->page, "span", node->name);
 	html(s->page, "<div class=\"bar\"><span class=\"busy\" style=\"width:%.2f%%\"></span><span class=\"idle\" style=\"width:%.2f%%\"></span></div>",
 	     100 * busy / longest, 100 * idle / longest);
-	table_add_number(figures, node->busy.clocks.measured ? 100 * busy / all_busy : NAN, 1);
+	table_add_value(figures, node_percent(node, false, all_busy), 1);
 	table_add_figure(figures, &clocks, false, clocks_to_ns(s->result, 1));
 	table_add_figure(figures, &clocks, false, 1);
 	for (unsigned int i = first; i < figures->cells->len; i++)
@@ -48,11 +49,10 @@ static void put_costs(const struct section *s)
 {
 	unsigned int count = MIN(s->nodes->len, MAX_BARS);
 	struct node **nodes = (struct node **)s->nodes->pdata;
-	double longest = 0, all_busy = 0, most_busy = 0;
+	struct node_sum all_busy = thread_node_clocks(s->thread, false);
+	double longest = 0, most_busy = 0;
 	struct table *figures;
 
-	for_each_node(s->thread->nodes)
-		all_busy += node_busy_clocks(node);
 	for (unsigned int i = 0; i < count; i++) {
 		most_busy = MAX(most_busy, node_busy_clocks(nodes[i]));
 		longest = MAX(longest, node_busy_clocks(nodes[i]) + node_empty_clocks(nodes[i]));
@@ -69,7 +69,7 @@ static void put_costs(const struct section *s)
 	html(s->page, "<div class=\"bars\"><span></span><span></span><b>%% Busy</b><b>ns/Packet</b><b>Clocks/Packet</b>\n");
 	figures = table_new("", "");
 	for (unsigned int i = 0; i < count; i++)
-		put_cost_bar(s, figures, nodes[i], longest, all_busy);
+		put_cost_bar(s, figures, nodes[i], longest, &all_busy);
 	end_bars(s, figures);
 }
 
@@ -102,7 +102,7 @@ static void put_stack(struct page *page, struct table *figures, const struct bun
 		html(page, "<span class=\"c%u\" style=\"width:%.2f%%\" title=\"%s: %.1f\">",
 		     colour++ % NR_COLOURS, percent * scale, bundle->columns[i].heading, percent);
 		if (percent >= MIN_LABELLED) {
-			table_add_value(figures, &values[i], 0);
+			table_add_value(figures, values[i], 0);
 			html(page, "%s%%", (char *)figures->cells->pdata[figures->cells->len - 1]);
 		}
 		html(page, "</span>");

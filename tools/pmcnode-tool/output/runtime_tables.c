@@ -39,13 +39,15 @@ static void add_ratios(const struct section *s, struct table *table, const struc
 		if (!bundle->ratio)
 			continue;
 		bundle_node_values(bundle, node, values);
-		table_add_value(under(table, "%s", bundle->name), values,
+		table_add_value(under(table, "%s", bundle->name), values[0],
 				bundle->columns[0].decimals);
 	}
 }
 
-static void put_runtime(const struct section *s, double busy_clocks)
+/* Shares are of all the nodes, whichever of them are shown. */
+static void put_runtime(const struct section *s)
 {
+	struct node_sum busy = thread_node_clocks(s->thread, false);
 	struct table *table = table_new("runtime: each node's work and what it cost", "Node");
 	bool suspends = false, other_items = false;
 
@@ -61,8 +63,7 @@ static void put_runtime(const struct section *s, double busy_clocks)
 		if (suspends)
 			table_add_count(under(table, "Suspends"), node->suspends);
 		table_add_number(under(table, "Packets/Call"), node_vector_size(node), 2);
-		table_add_number(under(table, "%% Busy"), node->busy.clocks.measured ?
-				 100 * node_busy_clocks(node) / busy_clocks : NAN, 1);
+		table_add_value(under(table, "%% Busy"), node_percent(node, false, &busy), 1);
 		if (other_items)
 			table_add_word(under(table, "Item"), item_of(node));
 		add_costs(s, table, &node->busy, node_was_busy(node), other_items ? "Item" : "Packet");
@@ -75,8 +76,9 @@ static void put_runtime(const struct section *s, double busy_clocks)
 	page_table(s->page, table);
 }
 
-static void put_empty_calls(const struct section *s, double all_clocks)
+static void put_empty_calls(const struct section *s)
 {
+	struct node_sum all = thread_node_clocks(s->thread, true);
 	struct table *table = table_new("empty calls: what it cost to find no packets", "Node");
 
 	for_each_node(s->nodes) {
@@ -86,8 +88,8 @@ static void put_empty_calls(const struct section *s, double all_clocks)
 		table_add_count(under(table, "Empty"), node->empty_calls);
 		table_add_number(under(table, "%% of Calls"),
 				 100.0 * node->empty_calls / node->calls, 1);
-		table_add_number(under(table, "%% of All Clocks"), node->empty.clocks.measured ?
-				 100 * node_empty_clocks(node) / all_clocks : NAN, 1);
+		table_add_value(under(table, "%% of All Clocks"),
+				node_percent(node, true, &all), 1);
 		add_costs(s, table, &node->empty, true, "Empty");
 	}
 	page_table(s->page, table);
@@ -171,19 +173,12 @@ static void put_max(const struct section *s)
 
 void put_runtime_tables(const struct section *s)
 {
-	double busy = 0, empty = 0;
-
-	/* Shares are of all the nodes, whichever of them are shown. */
-	for_each_node(s->thread->nodes) {
-		busy += node_busy_clocks(node);
-		empty += node_empty_clocks(node);
-	}
-	put_runtime(s, busy);
+	put_runtime(s);
 	put_nested(s);
 	put_errors(s);
 	if (s->output->max || s->page->html)
 		put_max(s);
-	put_empty_calls(s, busy + empty);
+	put_empty_calls(s);
 }
 
 void put_spread_table(const struct section *s)
@@ -226,13 +221,14 @@ void put_shares_table(const struct section *s)
 				nr_events = s->metrics->nr_asked ?: MIN(s->metrics->nr_events, 2);
 	for_each_thread(s->result->threads) {
 		struct shares shares = thread_shares(s->result, thread);
+		const char *sign = thin_prefix(shares.thin);
 
 		if (isnan(shares.outside))
 			continue;
 		table_add_row(table, thread->name);
-		table_add_number(under(table, "%% Busy"), 100 * shares.busy, 1);
-		table_add_number(under(table, "%% Empty"), 100 * shares.empty, 1);
-		table_add_number(under(table, "%% Outside"), 100 * shares.outside, 1);
+		table_add_prefixed(under(table, "%% Busy"), sign, 100 * shares.busy, 1);
+		table_add_prefixed(under(table, "%% Empty"), sign, 100 * shares.empty, 1);
+		table_add_prefixed(under(table, "%% Outside"), sign, 100 * shares.outside, 1);
 		table_add_number(under(table, "%% Measuring"), 100 * shares.measuring, 1);
 		for (unsigned int i = 0; i < nr_events; i++)
 			table_add_count(under(table, "%s in All",

@@ -95,18 +95,17 @@ void table_add_number(struct table *table, double number, unsigned int decimals)
 	table_add_prefixed(table, "", number, decimals);
 }
 
-void table_add_value(struct table *table, const struct bundle_value *value,
-		     unsigned int decimals)
+void table_add_value(struct table *table, struct bundle_value value, unsigned int decimals)
 {
-	table_add_prefixed(table, value->noisy ? PREFIX_NOISY : value->thin ? PREFIX_THIN : "",
-			   value_or_nan(*value), decimals);
+	table_add_prefixed(table, value.noisy ? PREFIX_NOISY : thin_prefix(value.thin),
+			   value_or_nan(value), decimals);
 }
 
 void table_add_figure(struct table *table, const struct figure *figure, bool ran, double scale)
 {
 	const char *prefix = !figure->has_net && figure->count ? PREFIX_RAW :
 			     figure_is_noise(figure) ? PREFIX_NOISY :
-			     figure_is_thin(figure) ? PREFIX_THIN : "";
+			     thin_prefix(figure_is_thin(figure));
 
 	if (ran && !figure->measured)
 		table_add_word(table, TEXT_NOT_MEASURED);

@@ -15,6 +15,11 @@
 
 #define MAX_HEADING_LINES	3
 
+static inline const char *thin_prefix(bool thin)
+{
+	return thin ? PREFIX_THIN : "";
+}
+
 /**
  * struct spelled - a text that can be returned and passed on in one expression
  * @text: with its NUL
@@ -79,8 +84,7 @@ void table_add_count(struct table *table, uint64_t count);
 void table_add_number(struct table *table, double number, unsigned int decimals);
 void table_add_prefixed(struct table *table, const char *prefix, double number,
 			unsigned int decimals);
-void table_add_value(struct table *table, const struct bundle_value *value,
-		     unsigned int decimals);
+void table_add_value(struct table *table, struct bundle_value value, unsigned int decimals);
 
 /* @figure per packet or the like, times @scale; @ran says that there was something to read. */
 void table_add_figure(struct table *table, const struct figure *figure, bool ran, double scale);

@@ -41,12 +41,35 @@ double figure_error(const struct figure *figure)
 	return sqrt(residuals * draws->count / (draws->count - 1)) / figure_units(figure);
 }
 
-bool figure_is_thin(const struct figure *figure)
+/* Its error as a part of its value, up to 1. It is that too if too little was seen to tell. */
+static double figure_doubt(const struct figure *figure)
 {
 	if (!figure->measured || !figure->draws.count)
-		return false;
-	return figure_readings(figure) < FEW_BRACKETS || figure->draws.count < FEW_DRAWS ||
-	       figure_error(figure) > LARGE_ERROR * figure_per_unit(figure);
+		return 0;
+	if (figure_readings(figure) < FEW_BRACKETS || figure->draws.count < FEW_DRAWS)
+		return 1;
+	return fmin(fmax(figure_error(figure) / figure_per_unit(figure), 0), 1);
+}
+
+bool figure_is_thin(const struct figure *figure)
+{
+	return figure_doubt(figure) > LARGE_ERROR;
+}
+
+double node_sum_add(struct node_sum *all, const struct figure *figure, double count)
+{
+	double error;
+
+	count = fmax(count, 0);
+	error = count * figure_doubt(figure);
+	all->sum += count;
+	all->variance += error * error;
+	return count;
+}
+
+bool node_sum_is_thin(const struct node_sum *all)
+{
+	return sqrt(all->variance) > LARGE_ERROR * all->sum;
 }
 
 unsigned int result_nr_attached(const struct result *result)
@@ -84,10 +107,16 @@ double figure_over_brackets(const struct figure *figure, double brackets)
 	       figure_value(figure) * brackets / figure_readings(figure) : NAN;
 }
 
+double figure_over_node(const struct figure *figure, const struct node *node)
+{
+	if (figure->packets && !node->suspends)
+		return figure_value(figure) * node->packets / figure->packets;
+	return figure_over_brackets(figure, (double)node_busy_calls(node) + node->suspends);
+}
+
 double node_busy_clocks(const struct node *node)
 {
-	return fmax(figure_over_brackets(&node->busy.clocks,
-					 (double)node_busy_calls(node) + node->suspends), 0);
+	return fmax(figure_over_node(&node->busy.clocks, node), 0);
 }
 
 double node_empty_clocks(const struct node *node)

@@ -64,13 +64,16 @@ static const struct statement *find_rule(const struct bundle *bundle,
 /*
  * The parser has seen to it that each "{key}" is whole and names a column. What
  * follows a semicolon is advice, which modelled counts give no ground for.
+ *
+ * Return: whether a figure in the phrase rests on too few calls.
  */
-static void append_phrase(GString *line, const struct result *result,
+static bool append_phrase(GString *line, const struct result *result,
 			  const struct bundle *bundle, const char *text,
 			  const struct bundle_value *values)
 {
 	g_autofree char *said = g_strndup(text, strcspn(text, result->machine.modelled ? ";" : ""));
 	const char *phrase = said, *open;
+	bool thin = false;
 
 	while ((open = strchr(phrase, '{'))) {
 		const char *close = strchr(open, '}');
@@ -84,9 +87,11 @@ static void append_phrase(GString *line, const struct result *result,
 					       values[column].number);
 		else
 			g_string_append_c(line, '-');
+		thin |= values[column].thin;
 		phrase = close + 1;
 	}
 	g_string_append_printf(line, "%s.", phrase);
+	return thin;
 }
 
 static bool was_run(const GPtrArray *bundles, const char *name)
@@ -135,13 +140,14 @@ static bool append_wait(GString *line, const struct result *result, const struct
 }
 
 static char *node_finding(const GPtrArray *bundles, const struct result *result,
-			  const struct node *node, double percent)
+			  const struct node *node, struct bundle_value percent)
 {
 	g_autoptr(GPtrArray) next = g_ptr_array_new();
 	double clocks = figure_per_unit(&node->busy.clocks);
 	GString *line = g_string_new(node->name);
+	bool thin = percent.thin;
 
-	g_string_append_printf(line, " takes %.0f%% of the busy time", percent);
+	g_string_append_printf(line, " takes %.0f%% of the busy time", percent.number);
 	if (node->busy.clocks.measured && node->busy.clocks.packets) {
 		g_string_append_printf(line, ", %.1f clocks", clocks);
 		if (result->tsc_hz)
@@ -158,9 +164,11 @@ static char *node_finding(const GPtrArray *bundles, const struct result *result,
 		if (!rule || !is_plausible_throughout(bundle, result, node->name))
 			continue;
 		g_string_append(line, " It ");
-		append_phrase(line, result, bundle, rule->text, values);
+		thin |= append_phrase(line, result, bundle, rule->text, values);
 		suggest(next, rule, bundles);
 	}
+	if (thin)
+		g_string_append(line, " That rests on too few calls; measure for longer.");
 	if (!append_wait(line, result, node))
 		append_next(line, next);
 	return g_string_free(line, FALSE);
@@ -170,15 +178,13 @@ static void add_node_findings(GPtrArray *findings, const GPtrArray *bundles,
 			      const struct result *result, const struct thread *all, char **globs)
 {
 	g_autoptr(GPtrArray) nodes = thread_costliest(all, globs);
-	double all_clocks = 0;
+	struct node_sum busy = thread_node_clocks(all, false);
 
-	for_each_node(all->nodes)
-		all_clocks += node_busy_clocks(node);
 	for_each_node(nodes) {
-		double percent = 100 * node_busy_clocks(node) / all_clocks;
+		struct bundle_value percent = node_percent(node, false, &busy);
 
-		if (all_clocks && findings->len < MAX_NODES && node_was_busy(node) &&
-		    (!findings->len || percent >= MIN_PERCENT))
+		if (busy.sum && findings->len < MAX_NODES && node_was_busy(node) &&
+		    (!findings->len || percent.number >= MIN_PERCENT))
 			g_ptr_array_add(findings, node_finding(bundles, result, node, percent));
 	}
 }
@@ -233,6 +239,8 @@ static void add_outside_finding(GPtrArray *findings, const struct result *result
 	for_each_thread(result->threads) {
 		struct shares sums = thread_divide(result, NULL, thread, METRIC_CLOCKS);
 
+		if (sums.thin)
+			return;
 		in_nodes += sums.busy + sums.empty;
 		measuring += sums.measuring;
 	}

@@ -115,11 +115,16 @@ struct bundle_value *graph_values(const struct graph *graph, const struct metric
 
 	/* That weighs an event's sets alike, though one kind of core may have run far more. */
 	for (unsigned int m = 0; sum.packets && m < METRIC_FIRST_EVENT + metrics->nr_events; m++) {
-		double count = 0;
+		struct node_sum all = {};
 
-		for_each_node(nodes)
-			count += node->packets ? fmax(node_busy_sum(metrics, node, m), 0) : 0;
-		values[m].number = count / sum.packets;
+		for_each_node(nodes) {
+			struct figure figure = metric_figure(metrics, &node->busy, m);
+
+			if (node->packets)
+				node_sum_add(&all, &figure, figure_over_node(&figure, node));
+		}
+		values[m].number = all.sum / sum.packets;
+		values[m].thin = node_sum_is_thin(&all);
 	}
 	return values;
 }

@@ -475,6 +475,20 @@ double figure_error(const struct figure *figure);
 /* Whether it saw too few of the brackets, or too few for how much they differ. */
 bool figure_is_thin(const struct figure *figure);
 
+/**
+ * struct node_sum - a sum over nodes, whose figures may have seen only some brackets
+ * @sum: of what they would be had they seen them all
+ * @variance: of that
+ */
+struct node_sum {
+	double sum;
+	double variance;
+};
+
+/* Adds and returns @count, which was worked out from @figure; NAN is taken as 0. */
+double node_sum_add(struct node_sum *all, const struct figure *figure, double count);
+bool node_sum_is_thin(const struct node_sum *all);
+
 /* Whether its value is too close to the brackets' noise to mean anything. */
 static inline bool figure_is_noise(const struct figure *figure)
 {
@@ -501,6 +515,9 @@ double node_vector_size(const struct node *node);
 
 /* What @figure would be had it seen so many @brackets; NAN if it saw none. */
 double figure_over_brackets(const struct figure *figure, double brackets);
+
+/* Likewise for all the busy calls of @node; by their packets, if they have any. */
+double figure_over_node(const struct figure *figure, const struct node *node);
 
 /* The self clocks of all its busy or empty brackets, scaled up if they were sampled. */
 double node_busy_clocks(const struct node *node);

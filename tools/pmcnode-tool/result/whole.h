@@ -11,12 +11,14 @@
  * @empty: to calls with none, likewise
  * @outside: to no node; NAN if the whole is not known
  * @measuring: to the brackets; of an event, only what they count between their two readings
+ * @thin: @busy and @empty together rest on too few calls, and so does @outside
  */
 struct shares {
 	double busy;
 	double empty;
 	double outside;
 	double measuring;
+	bool thin;
 };
 
 /*
@@ -35,8 +37,11 @@ struct shares thread_divide(const struct result *result, const struct metrics *m
 /* As parts of the thread's time, which sum to 1; or all NAN. */
 struct shares thread_shares(const struct result *result, const struct thread *thread);
 
-/* What @figure, which is of the busy calls of @node, would be had it seen them all. */
-double figure_over_node(const struct figure *figure, const struct node *node);
+/* The self clocks of all the busy calls in @thread, and with @empty of the others too. */
+struct node_sum thread_node_clocks(const struct thread *thread, bool empty);
+
+/* The busy or the empty calls of @node, as a percentage of @all such clocks. */
+struct bundle_value node_percent(const struct node *node, bool empty, const struct node_sum *all);
 
 static inline uint64_t whole_event(const struct whole *whole, unsigned int event)
 {

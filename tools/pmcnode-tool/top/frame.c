@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What top shows round its table, and what its keys do. */
 #include "output/notes.h"
+#include "output/table.h"
 #include "top/view.h"
 #include "util/printable.h"
 
@@ -18,6 +19,7 @@ static char *spell_shares(const struct view *view, const struct result *interval
 	g_autofree char *name = NULL;
 	struct shares sum = {};
 	unsigned int count = 0;
+	const char *sign;
 
 	for_each_thread(interval->threads) {
 		struct shares shares = thread_shares(interval, thread);
@@ -29,15 +31,17 @@ static char *spell_shares(const struct view *view, const struct result *interval
 		sum.empty += shares.empty;
 		sum.outside += shares.outside;
 		sum.measuring += shares.measuring;
+		sum.thin |= shares.thin;
 		g_free(name);
 		name = count++ ? g_strdup_printf("%u threads", count) :
 				 text_printable(thread->name);
 	}
 	if (!count)
 		return g_strdup("");
-	return g_strdup_printf("Time of %s: %.1f%% busy, %.1f%% empty, %.1f%% outside, %.1f%% measuring",
-			       name, 100 * sum.busy / count, 100 * sum.empty / count,
-			       100 * sum.outside / count, 100 * sum.measuring / count);
+	sign = thin_prefix(sum.thin);
+	return g_strdup_printf("Time of %s: %s%.1f%% busy, %s%.1f%% empty, %s%.1f%% outside, %.1f%% measuring",
+			       name, sign, 100 * sum.busy / count, sign, 100 * sum.empty / count,
+			       sign, 100 * sum.outside / count, 100 * sum.measuring / count);
 }
 
 /* The graph's packets, what each costs, and where the threads' time goes. */

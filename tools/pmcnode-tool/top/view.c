@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* top's table of nodes, and the profile of the one that Enter has opened. */
 #include "output/section.h"
+#include "result/whole.h"
 #include "top/view.h"
 
 /* The columns that every interval has, by SORT_*. The result's metrics follow. */
@@ -71,14 +72,25 @@ static void add_metric(struct table *table, const struct metrics *metrics, const
 		       unsigned int index)
 {
 	if (metrics->all[index].bundle) {
-		struct bundle_value value = metric_value(metrics, node, index);
-
-		table_add_value(table, &value, metrics->all[index].decimals);
+		table_add_value(table, metric_value(metrics, node, index),
+				metrics->all[index].decimals);
 	} else {
 		struct figure figure = metric_figure(metrics, &node->busy, index);
 
 		table_add_figure(table, &figure, node_was_busy(node), 1);
 	}
+}
+
+/* One stall in a sampled call can put the estimates above all the time that there was. */
+static struct bundle_value time_percent(const struct sheet *sheet, const struct ranked *row)
+{
+	struct node_sum all = thread_node_clocks(row->thread, true);
+	double elapsed = sheet->result->elapsed_ns / clocks_to_ns(sheet->result, 1) *
+			 sheet->nr_threads;
+
+	if (all.sum <= elapsed)
+		all = (struct node_sum){ .sum = elapsed };
+	return node_percent(row->node, false, &all);
 }
 
 static void add_row(const struct sheet *sheet, struct table *table, const struct ranked *row)
@@ -88,8 +100,7 @@ static void add_row(const struct sheet *sheet, struct table *table, const struct
 	const struct node *node = row->node;
 
 	table_add_row(table, sheet->view->by_thread ? name : node->name);
-	table_add_number(table, 100 * node_busy_clocks(node) /
-			 (seconds * sheet->result->tsc_hz * sheet->nr_threads), 1);
+	table_add_value(table, time_percent(sheet, row), 1);
 	table_add_word(table, spell_roughly(node->calls / seconds).text);
 	table_add_word(table, spell_roughly(node->packets / seconds).text);
 	table_add_number(table, node_vector_size(node), 1);
