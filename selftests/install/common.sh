@@ -64,7 +64,9 @@ need_throwaway_root()
 	for path in /proc /dev "$work" "${kdir%/*}"; do
 		mkdir -p "$root$path" && mount --rbind "$path" "$root$path" || exit
 	done
-	inside sh -ec "rm -rf /lib/modules; mkdir -p /lib/modules/$release
+	# Without that flag, dpkg does not index all of the machine's manual pages again.
+	inside sh -ec "rm -rf /lib/modules /var/lib/man-db/auto-update
+		mkdir -p /lib/modules/$release
 		ln -s '$kdir' /lib/modules/$release/build" || exit
 }
 
