@@ -271,6 +271,16 @@ class Total(DiffCase):
         self.assertIn("slept", self.judge(worker(), inside, status=0, metrics=["clocks"]))
         self.judge(released(worker()), released(inside), status=0, metrics=["clocks"])
 
+    def test_a_wait_for_a_cpu_is_not_work_between_the_nodes(self):
+        def waited(outside):
+            document = worker(outside=outside)
+            document["threads"][0]["whole"]["waiting"] = 100000
+            return document
+
+        self.judge(worker(), waited(110000), status=0, metrics=["clocks"])
+        self.assertIn("Work outside the nodes adds 20.00 clocks",
+                      self.judge(worker(), waited(130000), status=3, metrics=["clocks"]))
+
     def test_a_little_sleep_elsewhere_does_not_excuse_a_poll(self):
         for asleep, status in (5 * 10**7, 3), (10**9, 0):
             self.judge(worker(), worker(poll=80, asleep=asleep), status=status, metrics=["clocks"])
@@ -408,6 +418,12 @@ class Warnings(DiffCase):
                                 ({"threads": "w"}, "-t: all in OLD, w in NEW"),
                                 ({"cpus": "1"}, "-C: all"), ({"nodes": "n"}, "--node: all")):
             self.assertIn(told, self.warnings(dict(run(n=1), selection=selection)))
+
+    def test_a_wait_for_a_cpu_is_told_where_time_is_compared(self):
+        pair = with_whole(run(n=1), 10**6), with_whole(run(n=1), 10**6, waiting=400000)
+        told = "in NEW, the workers waited for a CPU for 40% of their time awake"
+        self.assertIn(told, " ".join(self.found(*pair, "--metric", "clocks")["warnings"]))
+        self.assertNotIn("waited", " ".join(self.found(*pair)["warnings"]))
 
     def test_other_events_are_told(self):
         self.assertRegex(self.warnings(result(node("n", cpu_cycles=1, branches=1))),

@@ -26,6 +26,7 @@ void run_find_sleep(struct run_totals *run)
 		double clocks = count_or_nan(thread->whole.asleep);
 
 		run->all_asleep += thread->nodes->len ? clocks : 0;
+		run->all_waiting += thread->nodes->len ? count_or_nan(thread->whole.waiting) : 0;
 		for_each_node(thread->nodes) {
 			double *sum = g_hash_table_lookup(run->asleep, node->name);
 
@@ -200,6 +201,15 @@ static double cost_of_sleep(const struct comparison *c, const struct run_totals 
 	return more > 0 && most > 0 ? fmin(more, most) : 0;
 }
 
+/* Likewise on waiting for a CPU, which is no work of the program's. */
+static double cost_of_waiting(const struct run_totals *run, const struct run_totals *other)
+{
+	double more = run->all_waiting / run->graph.packets -
+		      other->all_waiting / other->graph.packets;
+
+	return run->metric == METRIC_CLOCKS && more > 0 ? more : 0;
+}
+
 /*
  * One run cannot show how much of the cost goes with packets, with calls, with
  * idle polls or with none of them. Each way gives a cost that OLD would have had
@@ -241,6 +251,8 @@ void comparison_set_outside(struct comparison *c)
 		return;
 	delta -= CLAMP(delta, -cost_of_sleep(c, &c->old, &c->new),
 		       cost_of_sleep(c, &c->new, &c->old));
+	delta -= CLAMP(delta, -cost_of_waiting(&c->old, &c->new),
+		       cost_of_waiting(&c->new, &c->old));
 	base = fmax(base, -delta);
 	change_set(&c->outside, as_value(base), as_value(base + delta));
 

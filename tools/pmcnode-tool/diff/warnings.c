@@ -61,6 +61,7 @@ static void warn_of_run(struct comparison *c, const struct run_totals *run,
 	g_autoptr(GArray) notes = mark_notes(run->totals, run->metrics);
 	const char *name = c->metric->name;
 	const char *errata = g_hash_table_lookup(run->totals->errata, name);
+	double waiting = graph_waiting(run->result);
 	struct name_list only = {};
 
 	for_each_string(run->totals->events)
@@ -75,6 +76,9 @@ static void warn_of_run(struct comparison *c, const struct run_totals *run,
 			notes_add(c->warnings, "in %s, %s", run->label, note->text);
 	}
 	/* These bear on the very event that is compared. */
+	if (waiting >= MUCH_WAITING && (run->metric == METRIC_CLOCKS || c->metric->ns_per_clock))
+		notes_add(c->warnings, "in %s, the workers waited for a CPU for %.0f%% of their time awake; give each a CPU of its own",
+			  run->label, 100 * waiting);
 	if (errata)
 		notes_add(c->warnings, "%s may miscount in %s; its CPU has errata %s", name,
 			  run->label, errata);

@@ -16,9 +16,6 @@
 /* Time outside the nodes is told from this share on. */
 #define MUCH_OUTSIDE	0.25
 
-/* And time spent waiting for a CPU, from this one. */
-#define MUCH_WAITING	0.1
-
 /* A bracket's own code outside its readings may cost so many times that between them. */
 #define BRACKET_SPILL	3
 
@@ -212,30 +209,18 @@ static void add_spike_finding(GPtrArray *findings, const struct result *result,
 	g_ptr_array_add(findings, g_string_free(line, FALSE));
 }
 
-/* Return: whether there is one. Nothing tells how much of such a wait was inside a node. */
-static bool add_waiting_finding(GPtrArray *findings, const struct result *result)
-{
-	double waiting = 0, awake = 0;
-
-	for_each_thread(result->threads) {
-		if (!thread->nodes->len)
-			continue;
-		waiting += count_or_nan(thread->whole.waiting);
-		awake += count_or_nan(thread->whole.clocks) - count_or_nan(thread->whole.asleep);
-	}
-	if (!(awake > 0 && waiting >= MUCH_WAITING * awake))
-		return false;
-	g_ptr_array_add(findings,
-			g_strdup_printf("The workers wait for a CPU for %.0f%% of the time that they are awake, which adds to the time in nodes and outside them. Give each a CPU of its own.",
-					100 * fmin(waiting / awake, 1)));
-	return true;
-}
-
 static void add_outside_finding(GPtrArray *findings, const struct result *result)
 {
 	double outside = graph_outside(result, NULL, METRIC_CLOCKS, 1);
-	double in_nodes = 0, measuring = 0, share;
+	double in_nodes = 0, measuring = 0, waiting = graph_waiting(result), share;
 
+	/* Nothing tells how much of such a wait was inside a node. */
+	if (waiting >= MUCH_WAITING) {
+		g_ptr_array_add(findings,
+				g_strdup_printf("The workers wait for a CPU for %.0f%% of the time that they are awake, which adds to the time in nodes and outside them. Give each a CPU of its own.",
+						100 * waiting));
+		return;
+	}
 	for_each_thread(result->threads) {
 		struct shares sums = thread_divide(result, NULL, thread, METRIC_CLOCKS);
 
@@ -289,8 +274,7 @@ GPtrArray *findings_with_totals(const GPtrArray *bundles, const struct result *r
 	for_each_thread(totals->threads) {
 		add_node_findings(findings, bundles, result, thread, globs);
 		add_spike_finding(findings, result, thread, globs);
-		if (!add_waiting_finding(findings, result))
-			add_outside_finding(findings, result);
+		add_outside_finding(findings, result);
 	}
 	for_each_bundle(bundles)
 		if (bundle->scopes == SCOPE_THREAD)

@@ -146,3 +146,18 @@ double graph_outside(const struct result *result, const struct metrics *metrics,
 	}
 	return sum;
 }
+
+double graph_waiting(const struct result *result)
+{
+	double waiting = 0, awake = 0;
+
+	for_each_thread(result->threads) {
+		const struct whole *whole = &thread->whole;
+
+		if (!thread->nodes->len)
+			continue;
+		waiting += count_or_nan(whole->waiting);
+		awake += count_or_nan(whole->clocks) - count_or_nan(whole->asleep);
+	}
+	return awake > 0 ? waiting / fmax(awake, waiting) : NAN;
+}

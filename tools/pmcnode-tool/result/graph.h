@@ -57,4 +57,10 @@ struct bundle_value *graph_values(const struct graph *graph, const struct metric
 double graph_outside(const struct result *result, const struct metrics *metrics,
 		     unsigned int metric, double sleep_weight);
 
+/* The part of their time awake for which those threads waited for a CPU, or NAN. */
+double graph_waiting(const struct result *result);
+
+/* From this part on, that spoils the times. */
+#define MUCH_WAITING	0.1
+
 #endif /* RESULT_GRAPH_H */
