@@ -2,6 +2,9 @@
 /*
  * What a command asks of a measurer, and what it is told. A request and its
  * reply are one message each, and what does not fit comes as a file beside it.
+ *
+ * A daemon may outlive an upgrade. So a release that changes these layouts needs
+ * a new number in PMCNODE_MEASURER_PREFIX.
  */
 #ifndef MEASURE_REQUESTS_H
 #define MEASURE_REQUESTS_H
@@ -242,7 +245,7 @@ struct order_info {
  * @id: as that of a measurement
  * @elapsed_ns: for how long it has been measured. Down to @sets are sums.
  * @asleep_ns: for how much of that it was blocked
- * @waiting_ns: and for how much it waited for a CPU
+ * @waiting_ns: and for how much it waited for a CPU that was busy
  * @spent: under a budget, the clocks that its readings have cost
  * @software: thread-wide, by PMCNODE_SW_*
  * @slots: thread-wide top-down slots, with PMCNODE_SET_METRICS

@@ -8,6 +8,9 @@
 /* How far off a spike's wall-clock time may be. */
 #define CLOCK_SLACK_NS	20000
 
+/* Even an idle CPU may take so long to wake for a thread. */
+#define WAKE_NS		100000
+
 #define SLEEPS		"\nvoluntary_ctxt_switches:"
 
 #define PUT(field, value)	__atomic_store_n(&(field), value, __ATOMIC_RELEASE)
@@ -115,7 +118,8 @@ static bool has_slept(struct worker *worker)
 {
 	g_autofree char *status = task_read(worker->totals.tid, worker->totals.tid, "status");
 	const char *line = status ? strstr(status, SLEEPS) : NULL;
-	uint64_t sleeps = line ? g_ascii_strtoull(line + strlen(SLEEPS), NULL, 10) : 0;
+	uint64_t sleeps = line ? g_ascii_strtoull(line + strlen(SLEEPS), NULL, 10) :
+				 worker->nr_sleeps;
 	bool awake = line && strstr(status, "\nState:\tR");
 	bool slept = !awake || !worker->was_awake || sleeps != worker->nr_sleeps;
 
@@ -131,22 +135,23 @@ static bool has_slept(struct worker *worker)
 static void follow_sleep(struct worker *worker)
 {
 	struct thread_totals *totals = &worker->totals;
+	uint64_t sleeps_before = worker->nr_sleeps;
 	bool slept = has_slept(worker);
 	g_autofree char *stat = task_read(totals->tid, totals->tid, "schedstat");
-	uint64_t running = 0, waiting = 0, asleep;
+	uint64_t running = 0, waiting = 0, asleep, excused;
 
 	worker->followed_ns = now_ns();
 	if (!stat || sscanf(stat, "%" SCNu64 " %" SCNu64, &running, &waiting) != 2 || !running)
 		return;
 	asleep = worker->followed_ns - running - waiting;
-	if (!worker->asleep_before) {
+	excused = worker->waited_ns + (worker->nr_sleeps - sleeps_before) * WAKE_NS;
+	if (!worker->asleep_before)
 		worker->asleep_before = asleep;
-		worker->waiting_before = waiting;
-	}
+	else if ((int64_t)(waiting - excused) > 0)
+		totals->waiting_ns += waiting - excused;
+	worker->waited_ns = waiting;
 	if (slept && (int64_t)(asleep - worker->asleep_before) > (int64_t)totals->asleep_ns)
 		totals->asleep_ns = asleep - worker->asleep_before;
-	if (waiting > worker->waiting_before + totals->waiting_ns)
-		totals->waiting_ns = waiting - worker->waiting_before;
 }
 
 void worker_begin(struct worker *worker)

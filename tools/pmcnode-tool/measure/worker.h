@@ -20,9 +20,9 @@
  * @cpu: where it was as it joined
  * @start_ns: when it did; 0 until then
  * @asleep_before: the time then, less all for which it had run or waited to
- * @waiting_before: for how long it had waited
  * @followed_ns: when its sleep was last looked at
- * @nr_sleeps: how often it had blocked by then
+ * @waited_ns: for how long it had waited to run by then
+ * @nr_sleeps: how often it had blocked
  * @was_awake: and whether it could run
  * @tended_spent: &pmcnode_progress.spent when it was last tended
  * @nudged: it has been, since its last reading
@@ -42,8 +42,8 @@ struct worker {
 	uint32_t cpu;
 	uint64_t start_ns;
 	uint64_t asleep_before;
-	uint64_t waiting_before;
 	uint64_t followed_ns;
+	uint64_t waited_ns;
 	uint64_t nr_sleeps;
 	bool was_awake;
 	uint64_t tended_spent;
