@@ -137,6 +137,15 @@ class Top(LiveCase):
         eventually(busy_screen, lambda screen: re.search(
             r"By Calls/s; rows 1-2 of 2.*\nmain a-many .*\nmain a-few ", screen, re.S))
 
+    def test_a_lull_leaves_the_rows_and_the_cursor(self):
+        self.start_subject("a", "b", "c")
+        self.open_top("--sort", "node")
+        self.see("rows")
+        self.tell("call 0 9 1", "call 1 9 1", "call 2 9 1")
+        self.see("rows 1-3 of 3")
+        self.see(r"\na +- +0 .*\nb +- +0 .*\nc +- +0 ", "Down")
+        self.see("To see inside b,", "Enter")
+
     def test_enter_opens_a_node(self):
         self.pid = str(self.spawn(ROUTER, "--quiet", "--workers=1").pid)
         eventually(self.status, lambda text: "worker-0" in text)

@@ -556,8 +556,8 @@ GPtrArray *thread_costliest(const struct thread *thread, char *const *globs);
 struct result *result_totals(const struct result *result);
 
 /*
- * What happened between two snapshots of one measurement. Threads match by
- * serial, and folded ones with all that they have taken in.
+ * What happened between two snapshots of one measurement, with the threads of @now in
+ * its order. They match by serial, and folded ones with all that they have taken in.
  * If @then is NULL or began at another time, as it does after a clear, this is
  * a copy of @now. To know each max, both must have been read FOR_INTERVAL.
  */

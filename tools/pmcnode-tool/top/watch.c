@@ -56,6 +56,23 @@ static bool find_program_again(struct watch *watch)
 	return false;
 }
 
+/* A node keeps its row through a lull, or the cursor would lose its place. */
+static struct result *interval_with_idle_nodes(const struct result *now, const struct result *then)
+{
+	struct result *interval = result_since(now, then);
+
+	for (unsigned int i = 0; i < now->threads->len; i++) {
+		const struct thread *all = now->threads->pdata[i];
+		struct thread *thread = interval->threads->pdata[i];
+
+		for_each_node(all->nodes)
+			if (thread->elapsed_ns &&
+			    !g_hash_table_contains(thread->by_name, node->name))
+				result_add_node(interval, thread, node->name);
+	}
+	return interval;
+}
+
 bool watch_update(struct watch *watch)
 {
 	struct result *now;
@@ -69,7 +86,7 @@ bool watch_update(struct watch *watch)
 	if (!now)
 		return true;
 	result_free(watch->interval);
-	watch->interval = watch->snapshot ? result_since(now, watch->snapshot) : NULL;
+	watch->interval = watch->snapshot ? interval_with_idle_nodes(now, watch->snapshot) : NULL;
 	result_free(watch->snapshot);
 	watch->snapshot = now;
 	return true;
