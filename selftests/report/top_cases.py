@@ -58,7 +58,7 @@ class Top(LiveCase):
 
     def press_until(self, pattern, key):
         """A page is shorter while there is a warning, so no one number of presses would do."""
-        eventually(lambda: self.see("q quit", key), lambda screen: re.search(pattern, screen))
+        eventually(lambda: self.see("q quit", key), lambda screen: re.search(pattern, screen, re.S))
 
     def test_top_sorts_splits_and_scrolls(self):
         self.start_router()
@@ -68,13 +68,16 @@ class Top(LiveCase):
         self.assertRegex(screen, r"\nNode +% Time +Calls/s +Packets/s")
         self.see("By name;", "n", where=lambda screen: names(screen) == NODES)
         self.see("By name, reversed", "r", where=lambda screen: names(screen) == NODES[::-1])
-        self.see(r"of 14.*\nworker-0 drop", "r", "t")
+        self.tmux("resize-window", "-x", "80", "-y", "40")
+        self.see(r"of 14.*worker-0 ip4-lookup", "r", "t",
+                 where=lambda screen: "worker-1 ip4-lookup" in screen)
 
+        first, last = r"rows 1-\d of 14.*\nworker-0 drop", r"rows \d+-14 of 14.*\nworker-1 pcap"
         self.tmux("resize-window", "-x", "50", "-y", "12")
-        self.press_until(r"\nworker-1 pcap-input", "NPage")
-        self.press_until(r"\nworker-0 drop", "PPage")
-        self.press_until(r"\nworker-1 pcap-input", "End")
-        self.see(r"\nworker-0 drop", "Home")
+        self.press_until(last, "NPage")
+        self.press_until(first, "PPage")
+        self.see(last, "End")
+        self.see(first, "Home")
 
     @needs_counters
     def test_top_switches_bundles_on_the_router(self):
