@@ -40,7 +40,6 @@ struct gate {
  * @unmatched: those of them that did not run in the other
  * @asleep: from a node's name to the clocks for which its threads slept: a double, or NAN
  * @all_asleep: the same for all the threads that ran nodes
- * @all_waiting: and the clocks for which those waited for a CPU
  * @outside: stands for what is in no node, and has that profile
  */
 struct run_totals {
@@ -55,7 +54,6 @@ struct run_totals {
 	GPtrArray *unmatched;
 	GHashTable *asleep;
 	double all_asleep;
-	double all_waiting;
 	struct node outside;
 };
 

@@ -26,7 +26,6 @@ void run_find_sleep(struct run_totals *run)
 		double clocks = count_or_nan(thread->whole.asleep);
 
 		run->all_asleep += thread->nodes->len ? clocks : 0;
-		run->all_waiting += thread->nodes->len ? count_or_nan(thread->whole.waiting) : 0;
 		for_each_node(thread->nodes) {
 			double *sum = g_hash_table_lookup(run->asleep, node->name);
 
@@ -204,8 +203,8 @@ static double cost_of_sleep(const struct comparison *c, const struct run_totals 
 /* Likewise on waiting for a CPU, which is no work of the program's. */
 static double cost_of_waiting(const struct run_totals *run, const struct run_totals *other)
 {
-	double more = run->all_waiting / run->graph.packets -
-		      other->all_waiting / other->graph.packets;
+	double more = graph_waiting(run->result).clocks / run->graph.packets -
+		      graph_waiting(other->result).clocks / other->graph.packets;
 
 	return run->metric == METRIC_CLOCKS && more > 0 ? more : 0;
 }

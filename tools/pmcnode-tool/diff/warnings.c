@@ -61,7 +61,7 @@ static void warn_of_run(struct comparison *c, const struct run_totals *run,
 	g_autoptr(GArray) notes = mark_notes(run->totals, run->metrics);
 	const char *name = c->metric->name;
 	const char *errata = g_hash_table_lookup(run->totals->errata, name);
-	double waiting = graph_waiting(run->result);
+	double waiting = graph_waiting(run->result).share;
 	struct name_list only = {};
 
 	for_each_string(run->totals->events)

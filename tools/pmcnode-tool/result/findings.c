@@ -212,7 +212,7 @@ static void add_spike_finding(GPtrArray *findings, const struct result *result,
 static void add_outside_finding(GPtrArray *findings, const struct result *result)
 {
 	double outside = graph_outside(result, NULL, METRIC_CLOCKS, 1);
-	double in_nodes = 0, measuring = 0, waiting = graph_waiting(result), share;
+	double in_nodes = 0, measuring = 0, waiting = graph_waiting(result).share, share;
 
 	/* Nothing tells how much of such a wait was inside a node. */
 	if (waiting >= MUCH_WAITING) {

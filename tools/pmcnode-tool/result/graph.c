@@ -147,7 +147,7 @@ double graph_outside(const struct result *result, const struct metrics *metrics,
 	return sum;
 }
 
-double graph_waiting(const struct result *result)
+struct waiting graph_waiting(const struct result *result)
 {
 	double waiting = 0, awake = 0;
 
@@ -159,5 +159,5 @@ double graph_waiting(const struct result *result)
 		waiting += count_or_nan(whole->waiting);
 		awake += count_or_nan(whole->clocks) - count_or_nan(whole->asleep);
 	}
-	return awake > 0 ? waiting / fmax(awake, waiting) : NAN;
+	return (struct waiting){ waiting, awake > 0 ? waiting / fmax(awake, waiting) : NAN };
 }

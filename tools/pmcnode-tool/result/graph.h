@@ -57,10 +57,19 @@ struct bundle_value *graph_values(const struct graph *graph, const struct metric
 double graph_outside(const struct result *result, const struct metrics *metrics,
 		     unsigned int metric, double sleep_weight);
 
-/* The part of their time awake for which those threads waited for a CPU, or NAN. */
-double graph_waiting(const struct result *result);
+/**
+ * struct waiting - for how long those threads waited for a CPU; NAN if that is not known
+ * @clocks: in all
+ * @share: as a part of their time awake
+ */
+struct waiting {
+	double clocks;
+	double share;
+};
 
-/* From this part on, that spoils the times. */
+struct waiting graph_waiting(const struct result *result);
+
+/* From this share on, that spoils the times. */
 #define MUCH_WAITING	0.1
 
 #endif /* RESULT_GRAPH_H */
