@@ -186,6 +186,12 @@ class Mock(Attaching):
             self.run_tool("start", "--dpdk", mistake, "-p", program.pid, status=2)
         self.assertFalse(has_adapter(program.pid))
 
+    def test_a_threads_id_leaves_it_alone(self):
+        program = self.launch(HERE / "mock")
+        self.assert_refused(["start", "--dpdk", "-p", interrupt_thread(program.pid).name],
+                            "is a thread", f"-p {program.pid}")
+        self.assertFalse(has_adapter(program.pid))
+
     def test_vpp_is_told_to_add_the_plugin(self):
         program = self.launch(shutil.copy(HERE / "mock", self.dir / "vpp_main"))
         self.assert_untouched(program, "pmcnode_plugin.so", "startup.conf")

@@ -104,7 +104,7 @@ class Command(ToolCase):
 
     def test_clear_before_anything_was_started(self):
         self.assertIn("nothing to clear", self.run_tool("clear").stderr)
-        self.assert_refused(["clear", "-p", 1], "no program is attached")
+        self.assert_refused(["clear", "-p", 1], "process 1 is not attached", "pmcnode_open()")
 
 
 tap.main(Command)

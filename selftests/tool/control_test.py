@@ -67,6 +67,18 @@ class Control(Case):
         program.order("cpu=0", "run=5", "cpu=1", "run=7")
         self.assert_lengths(nodes(self.json("show")), 7)
 
+    def test_an_id_that_is_no_process_is_told_apart(self):
+        program = self.known()
+        thread = max(set(map(int, os.listdir(f"/proc/{program.pid}/task"))) - {program.pid})
+        zombie = self.spawn("true").pid
+        os.waitid(os.P_PID, zombie, os.WEXITED | os.WNOWAIT)
+        for command in ("stat", "start", "stop", "clear", "show", "status"):
+            self.assert_refused([command, "-p", thread], f"{thread} is a thread of known",
+                                f"-p {program.pid}")
+            # No kernel gives out an id as high as the second.
+            for pid in zombie, 1 << 23:
+                self.assert_refused([command, "-p", pid], f"no process {pid} is running")
+
     def test_status_and_choosing_among_programs(self):
         self.assert_refused(["show"], "no program is attached")
         first, second = self.known(2), self.known()

@@ -39,6 +39,8 @@ bool dpdk_prepare(const char *what, const char *pid, const struct selection *sel
 		return true;
 	if (!parse_pid(pid, &number, error))
 		return false;
+	if (!process_check(number, error))
+		return start_prefer_mistake(selection, error);
 	helpers = helpers_find(number);
 	if (!helpers->len && !what && attach_hint(number))
 		notice("process %u has no nodes, but %s", number, attach_hint(number));

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <poll.h>
+#include <signal.h>
 
 #include "live/outsiders.h"
 #include "live/programs.h"
@@ -9,6 +10,8 @@
 /* For all of them together. One that is named is worth a longer wait. */
 #define ANSWER_NS	(2 * NSEC_PER_SEC)
 #define AT_ONCE		256
+
+#define HOW_TO_ATTACH	"a program attaches by calling pmcnode_open()"
 
 /* Return: 1 once it has said all, or a negative errno. */
 static int listen_to(int fd, pid_t pid, uint64_t deadline, struct introduction *said)
@@ -173,6 +176,24 @@ bool parse_pid(const char *text, uint32_t *pid, GError **error)
 	return true;
 }
 
+bool process_check(uint32_t pid, GError **error)
+{
+	uint32_t process = task_status(pid, pid, "Tgid");
+	g_autofree char *name = NULL, *shown = NULL;
+
+	/* /proc may hide another user's process, but kill() does not. */
+	if (process ? process_has_ended(pid) : kill(pid, 0) && errno == ESRCH)
+		return fail(error,
+			    "no process %u is running; 'pmcnode-tool status' lists the programs that run or have ended",
+			    pid);
+	if (!process || process == pid)
+		return true;
+	name = task_name(process, process);
+	shown = text_printable(name ?: "");
+	return fail(error, "%u is a thread of %s; give -p %u, and choose its threads with -t", pid,
+		    shown, process);
+}
+
 bool program_find(struct client *client, const char *text, struct program_info *program,
 		  GError **error)
 {
@@ -181,7 +202,7 @@ bool program_find(struct client *client, const char *text, struct program_info *
 	g_autofree char *words = NULL;
 	uint32_t pid;
 
-	if (!parse_pid(text, &pid, error))
+	if (!parse_pid(text, &pid, error) || (pid && !process_check(pid, error)))
 		return false;
 	programs = programs_find(client, pid, outsiders);
 	if (programs->len == 1 || (pid && programs->len)) {
@@ -200,11 +221,12 @@ bool program_find(struct client *client, const char *text, struct program_info *
 		programs = programs_find(client, 0, NULL);
 	}
 	words = programs_list(programs);
-	if (!programs->len)
-		return fail(error, "no program%s is attached; a program attaches by calling pmcnode_open()",
-			    geteuid() ? " of this user" : "");
 	if (pid)
-		return fail(error, "process %u is not attached; these are: %s", pid, words);
+		return fail(error, "process %u is not attached; %s%s", pid,
+			    programs->len ? "these are: " : HOW_TO_ATTACH, words);
+	if (!programs->len)
+		return fail(error, "no program%s is attached; " HOW_TO_ATTACH,
+			    geteuid() ? " of this user" : "");
 	return fail_usage(error, "several programs are attached: %s; choose one with -p", words);
 }
 

@@ -55,6 +55,9 @@ static inline const struct program_info *program_at(const GArray *programs, unsi
 /* The argument of -p. NULL gives a @pid of 0. */
 bool parse_pid(const char *text, uint32_t *pid, GError **error);
 
+/* Fails for the id of a thread, of a process that has ended, or of nothing. */
+bool process_check(uint32_t pid, GError **error);
+
 /* The program that the argument of -p names; with NULL, the only one. */
 bool program_find(struct client *client, const char *pid, struct program_info *program,
 		  GError **error);
