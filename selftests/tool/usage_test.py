@@ -18,6 +18,7 @@ class Usage(Case):
     def test_no_command_and_an_unknown_one(self):
         self.assert_refused([], "Usage", status=2)
         self.assert_refused(["strat"], "'strat'", status=2)
+        self.assert_refused(["reprot"], "did you mean 'report'?", status=2)
         self.assert_refused(["stat", "--frobnicate"], "--frobnicate", status=2)
         self.assert_refused(["stop", "123"], "'123'", "-p PID", status=2)
 

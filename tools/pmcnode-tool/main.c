@@ -7,6 +7,7 @@
 
 #include "commands/commands.h"
 #include "util/printable.h"
+#include "util/spelling.h"
 #include "util/util.h"
 
 static const struct command {
@@ -43,6 +44,7 @@ static void usage(FILE *out)
 static int dispatch(int argc, char **argv)
 {
 	const char *name = argv[0];
+	struct nearest nearest = { .typed = name };
 	g_autofree char *shown = NULL;
 
 	if (!strcmp(name, "--version") || !strcmp(name, "version")) {
@@ -56,12 +58,14 @@ static int dispatch(int argc, char **argv)
 		usage(stdout);
 		return EXIT_SUCCESS;
 	}
-	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
 		if (!strcmp(name, commands[i].name))
 			return commands[i].run(argc, argv);
+		nearest_consider(&nearest, commands[i].name);
+	}
 
 	shown = text_printable(name);
-	notice("'%s' is not a command; see 'pmcnode-tool --help'", shown);
+	notice("'%s' is not a command%s; see 'pmcnode-tool --help'", shown, nearest.hint);
 	return EXIT_USAGE;
 }
 
