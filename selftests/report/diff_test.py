@@ -55,6 +55,10 @@ class Changes(DiffCase):
         self.assertEqual(row_of(text[text.index("\na: "):], "instructions")[-1], "same")
         self.assertNotIn("\nb: ", text)
 
+    def test_the_compared_figure_is_not_among_the_others(self):
+        text = self.diff(run(a=100), run(a=150))
+        self.assertNotIn("\ncpu-cycles ", text[text.index("\na: "):])
+
     def test_names_stay_text_within_80_columns(self):
         old, new = (result(*(node(name, cpu_cycles=each) for name in HOSTILE)) for each in (1, 2))
         text = self.diff(old, new, "--width", "80", "--fail-above", "5", status=3)

@@ -158,7 +158,7 @@ static void put_metrics(struct page *page, const struct comparison *c, const str
 		const struct metric *metric = &c->new.metrics->all[i];
 		struct change change = comparison_measure(c, node, metric->name);
 
-		if (!isnan(change.delta) && metrics_shows(c->new.metrics, i))
+		if (i != c->new.metric && !isnan(change.delta) && metrics_shows(c->new.metrics, i))
 			add_change(table, metric->bundle ? metric->heading : metric->name, &change,
 				   metric->decimals, false);
 	}
