@@ -89,6 +89,7 @@ class Planted(ToolCase):
         result = self.stat_until(lambda result: len(blocked(result)) >= 20, *self.STAT,
                                  "--slow=ip4-lookup:lock", status=0)
         self.assertEqual(set(blocked(result)), {"ip4-lookup"})
+        self.assertIn("--slow=ip4-lookup:lock", result["command"])
 
 
 class Budget(ToolCase):

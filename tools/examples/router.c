@@ -107,8 +107,11 @@ static struct options parse_options(int argc, char **argv)
 						      MAX_WORKERS);
 			break;
 		case 'S':
-			options.how = optarg;
-			options.slow = parse_node(strsep(&options.how, ":"));
+			/* Not split in place, since a report shows the command line. */
+			options.slow = parse_node(strndupa(optarg, strcspn(optarg, ":")));
+			options.how = strchr(optarg, ':');
+			if (options.how)
+				options.how++;
 			break;
 		case 'q':
 			options.quiet = true;
