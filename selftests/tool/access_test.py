@@ -163,6 +163,7 @@ class Users(AccessCase):
             self.become(BOB, GROUP)
             for command in "stat", "start", "show", "spikes", "clear", "stop", "status":
                 self.assert_refused([command, "-p", program.pid], "is another user's")
+            self.assertIn("sudo", self.tool("status"))
             self.assert_refused(["stop", "--program", "known"], "no standing order")
             self.become(*measurer)
             self.assertEqual(self.light_calls("show", "-p", program.pid), 4)

@@ -196,7 +196,8 @@ static void list_all(const char *pid, bool as_json, GError **error)
 		writer = writer_begin(stdout, true);
 	list_programs(client, programs, false, json);
 	if (!programs->len && !json)
-		puts("No program is attached.");
+		puts(geteuid() ? "No program of this user is attached; sudo lists everyone's." :
+				 "No program is attached.");
 	if (!pid)
 		list_rest(client, programs, outsiders, json);
 	if (json)
