@@ -20,7 +20,6 @@ uint64_t field_get(uint64_t word, uint64_t field);
 
 #define ANY_COUNTER	UINT32_MAX
 #define NO_FIXED	(-1)
-#define FIXED_SLOTS	3
 
 /* The second MSRs that the module programs, one of each in a core. */
 enum second_msr {
