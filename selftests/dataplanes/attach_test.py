@@ -192,6 +192,12 @@ class Mock(Attaching):
                             "is a thread", f"-p {program.pid}")
         self.assertFalse(has_adapter(program.pid))
 
+    def test_a_later_id_that_is_wrong_leaves_it_alone(self):
+        program = self.launch(HERE / "mock")
+        self.assert_refused(["stat", "--dpdk", "--for", "10ms", "-p", f"{program.pid},{1 << 23}"],
+                            f"no process {1 << 23} is running")
+        self.assertFalse(has_adapter(program.pid))
+
     def test_vpp_is_told_to_add_the_plugin(self):
         program = self.launch(shutil.copy(HERE / "mock", self.dir / "vpp_main"))
         self.assert_untouched(program, "pmcnode_plugin.so", "startup.conf")

@@ -83,10 +83,15 @@ static bool find_programs(struct run *run, GError **error)
 {
 	char *const *pid = run->options->pids ?: (char *[]){ NULL, NULL };
 	struct program_info program;
+	uint32_t number;
 
 	run->programs = g_array_new(false, false, sizeof(program));
 	if (measures_command(run->options))
 		return true;
+	/* One wrong id is reason to touch none of the programs. */
+	for (char *const *each = pid; *each; each++)
+		if (!parse_pid(*each, &number, error) || !process_check(number, error))
+			return start_prefer_mistake(&run->options->selection, error);
 	do {
 		if (!dpdk_prepare(run->options->dpdk, *pid, &run->options->selection, error))
 			return false;
