@@ -5,7 +5,15 @@
 
 import tap
 from control_test import Control
-from harness import on_each_backend
+from harness import ToolCase, on_each_backend
 from stat_test import Stat
 
-tap.main(*on_each_backend(Stat, Control))
+KTHREADD = 2
+
+
+class Kernel(ToolCase):
+    def test_its_threads_are_not_dpdk_programs(self):
+        self.assert_refused(["start", "--dpdk", "-p", KTHREADD], "it is a kernel thread")
+
+
+tap.main(*on_each_backend(Stat, Control), Kernel)

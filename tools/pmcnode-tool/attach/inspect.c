@@ -9,6 +9,7 @@
 #define MAX_IMAGES	4096
 #define MAX_SEGMENTS	64
 #define MAX_SEARCH	(64U << 20)
+#define PF_KTHREAD	0x00200000
 
 /* A read that meets the end of a mapping is short. */
 char *inspect_string(pid_t pid, uintptr_t address, size_t size)
@@ -96,6 +97,10 @@ GArray *inspect_images(pid_t pid, GError **error)
 	char byte;
 	gsize size;
 
+	if (task_stat(pid, pid, STAT_FLAGS) & PF_KTHREAD) {
+		fail(error, "it is a kernel thread; give the id of a DPDK program");
+		return NULL;
+	}
 	/* To read memory takes the right to trace, and that is checked before the address. */
 	if (!g_file_get_contents(path, &auxv, &size, NULL) ||
 	    (!read_memory(pid, 0, &byte, 1) && errno == EPERM)) {

@@ -17,7 +17,7 @@ char *task_name(pid_t pid, pid_t tid);
 uint64_t task_status(pid_t pid, pid_t tid, const char *key);
 
 /* In a thread's stat, counted from the first field after its name. */
-enum stat_field { STAT_START_CODE = 23, STAT_END_CODE, STAT_PROCESSOR = 36 };
+enum stat_field { STAT_FLAGS = 6, STAT_START_CODE = 23, STAT_END_CODE, STAT_PROCESSOR = 36 };
 
 uint64_t task_stat(pid_t pid, pid_t tid, enum stat_field field);
 
