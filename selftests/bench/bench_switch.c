@@ -20,7 +20,9 @@ int main(void)
 	printf("%s added to a context switch of %.0f:\n",
 	       switch_is_modelled() ? "Instructions (modelled)" : "Clocks", plain);
 	printf("%6.0f  of a bystander, while another thread is measured\n",
-	       bystander_switch_cost() - plain);
+	       bystander_switch_cost(WITH_MODULE) - plain);
+	printf("%6.0f  of a bystander, while another thread has any perf event\n",
+	       bystander_switch_cost(WITH_PERF) - plain);
 	printf("%6.0f  of a measured thread, with 1 event\n", measured_switch_cost(1) - plain);
 	printf("%6.0f  of a measured thread, with 4 events\n", measured_switch_cost(4) - plain);
 	printf("%6.0f  of any thread, while none is measured\n", switch_cost() - plain);

@@ -7,8 +7,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 #include <x86intrin.h>
+#include <linux/perf_event.h>
 #include <linux/pmcnode.h>
 
 #include "switch_meter.h"
@@ -160,28 +162,48 @@ double measured_switch_cost(unsigned int events)
 	return cost;
 }
 
-static void *count_and_sleep(void *barrier)
+static int open_perf_event(void)
 {
-	int fd = open_counters(0, 4);
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+	};
+	int fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 
-	pthread_barrier_wait(barrier);
-	pthread_barrier_wait(barrier);
+	if (fd < 0)
+		err(EXIT_FAILURE, "perf_event_open");
+	return fd;
+}
+
+struct sleeper {
+	enum switch_counting counting;
+	pthread_barrier_t barrier;
+};
+
+static void *count_and_sleep(void *arg)
+{
+	struct sleeper *sleeper = arg;
+	int fd = sleeper->counting == WITH_PERF ? open_perf_event() : open_counters(0, 4);
+
+	pthread_barrier_wait(&sleeper->barrier);
+	pthread_barrier_wait(&sleeper->barrier);
 	close(fd);
 	return NULL;
 }
 
-double bystander_switch_cost(void)
+double bystander_switch_cost(enum switch_counting counting)
 {
-	pthread_barrier_t barrier;
-	pthread_t sleeper;
+	struct sleeper sleeper = { .counting = counting };
+	pthread_t thread;
 	double cost;
 
-	pthread_barrier_init(&barrier, NULL, 2);
-	if (pthread_create(&sleeper, NULL, count_and_sleep, &barrier))
+	pthread_barrier_init(&sleeper.barrier, NULL, 2);
+	if (pthread_create(&thread, NULL, count_and_sleep, &sleeper))
 		errx(EXIT_FAILURE, "cannot start a thread");
-	pthread_barrier_wait(&barrier);
+	pthread_barrier_wait(&sleeper.barrier);
 	cost = switch_cost();
-	pthread_barrier_wait(&barrier);
-	pthread_join(sleeper, NULL);
+	pthread_barrier_wait(&sleeper.barrier);
+	pthread_join(thread, NULL);
 	return cost;
 }

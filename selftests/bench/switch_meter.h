@@ -17,10 +17,12 @@ double switch_cost(void);
 /* The same while the caller has counters for @events events. */
 double measured_switch_cost(unsigned int events);
 
+enum switch_counting { WITH_PERF, WITH_MODULE };
+
 /*
- * The same while only a third thread has four, and sleeps. Call it first: a thread
+ * The same while only a third thread counts, and sleeps. Call it first: a thread
  * that has once had counters keeps an empty perf context, which perf then switches.
  */
-double bystander_switch_cost(void);
+double bystander_switch_cost(enum switch_counting counting);
 
 #endif /* BENCH_SWITCH_METER_H */

@@ -10,8 +10,11 @@
 #include "kselftest.h"
 
 #define MEASURED	1400
-/* Of these, perf takes 105 from every switch while any thread has an event. */
-#define BYSTANDER	135
+/*
+ * While any thread has an event, every switch goes through perf's hook too. What
+ * that costs changes between releases of Linux 6.12, so it is measured apart.
+ */
+#define BYSTANDER	30
 
 static void test_cost(const char *what, double cost, double least, double most)
 {
@@ -22,7 +25,7 @@ static void test_cost(const char *what, double cost, double least, double most)
 int main(void)
 {
 	cpu_set_t first = {};
-	double plain;
+	double plain, with_perf;
 
 	ksft_print_header();
 	if (!switch_is_modelled() || strcmp(getenv("PMCNODE_KERNEL") ?: "", "6.12"))
@@ -33,7 +36,9 @@ int main(void)
 
 	ksft_set_plan(3);
 	plain = switch_cost();
-	test_cost("a bystander", bystander_switch_cost() - plain, 10, BYSTANDER);
+	with_perf = bystander_switch_cost(WITH_PERF);
+	test_cost("beyond perf's hook, a bystander",
+		  bystander_switch_cost(WITH_MODULE) - with_perf, 10, BYSTANDER);
 	test_cost("a thread with four events", measured_switch_cost(4) - plain, 100, MEASURED);
 	/* The scheduler's own path varies by a few instructions. */
 	test_cost("afterwards, that thread", switch_cost() - plain, -5, 5);
